@@ -1,0 +1,84 @@
+"""What one compilation is asked for: its target, its options and its optimisations."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from tinytriton.errors import Location
+
+OPTIMISATIONS = {
+    "fold": "evaluate constants and simplify algebra",
+    "cse": "compute a repeated expression once",
+    "dce": "drop what nothing uses",
+    "licm": "move loop-invariant work out of loops",
+    "unroll": "unroll loops on request, and very short ones",
+    "fma": "fuse a multiply with the add that follows",
+    "prefetch": "load the next iteration's tiles early in loops without a dot",
+    "coalesce": "give neighbouring threads neighbouring addresses",
+    "vectorize": "access up to 16 bytes per instruction",
+    "full-tiles": "vectorise where a mask turns out to be all true",
+    "shuffle": "exchange data within a warp without shared memory",
+    "swizzle": "permute shared memory to avoid bank conflicts",
+    "tensor-cores": "run dot on tensor cores",
+    "pipeline": "copy a dot's operands num_stages iterations ahead",
+    "wgmma": "use Hopper's asynchronous warpgroup matrix instructions",
+    "tma": "load box-shaped tiles with bulk tensor copies",
+    "tma-store": "store box-shaped tiles with bulk tensor copies",
+    "warp-specialize": "issue bulk copies from a producer warp",
+    "persistent": "run many programs per block, so that one's loads overlap another's stores",
+}
+
+
+@dataclass(frozen=True)
+class Target:
+    """An instruction set and the limits of the device that runs it."""
+
+    arch: str = "sm_90a"  # or "sm_80"
+    chip: str = "sm_90a"  # what the PTX is assembled for
+    shared_bytes: int = 232_448  # per block
+
+    @property
+    def is_hopper(self) -> bool:
+        return self.arch == "sm_90a"
+
+
+DEFAULT_TARGETS = {"sm_90a": Target(), "sm_80": Target("sm_80", "sm_80", 166_912)}
+
+
+@dataclass(frozen=True)
+class Options:
+    target: Target = DEFAULT_TARGETS["sm_90a"]
+    num_warps: int = 4
+    num_stages: int = 3
+    enable_fp_fusion: bool = True
+    maxnreg: int | None = None
+    debug: bool = False
+    disabled: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Remark:
+    """What an optimisation did on a line, or why it could not."""
+
+    optimisation: str
+    applied: bool
+    message: str
+    location: Location | None
+
+
+@dataclass
+class Context:
+    """What every pass receives beside the kernel."""
+
+    options: Options = Options()
+    remarks: list[Remark] = field(default_factory=list)
+
+    def enabled(self, optimisation: str) -> bool:
+        assert optimisation in OPTIMISATIONS, optimisation
+        return optimisation not in self.options.disabled
+
+    def applied(self, optimisation: str, location: Location | None, message: str) -> None:
+        self.remarks.append(Remark(optimisation, True, message, location))
+
+    def missed(self, optimisation: str, location: Location | None, message: str) -> None:
+        self.remarks.append(Remark(optimisation, False, message, location))
