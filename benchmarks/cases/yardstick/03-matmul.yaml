@@ -4,7 +4,6 @@ title: Matmul of 16-bit floats
 kernel: kernels.py:matmul
 params: {M: [128, 72], N: 136, K: 200, dtype: [float16, bfloat16], weights: [false, true], bias: None}
 constexpr: {BM: 64, BN: 64, BK: 64}
-where: weights == (dtype == bfloat16)
 grid: [cdiv(M, BM) * cdiv(N, BN)]
 inputs:
   a: {shape: [M, K], dtype: dtype}
