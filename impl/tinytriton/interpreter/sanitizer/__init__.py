@@ -1,0 +1,1 @@
+"""Monitors that catch a kernel's mistakes."""
