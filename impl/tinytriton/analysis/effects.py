@@ -1,0 +1,122 @@
+"""What tile ops do besides giving results, and which arguments' memory they touch."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from tinytriton.analysis.flow import control_flows, count_uses
+from tinytriton.ir.core import Kernel, Op, Value
+from tinytriton.ir.tile_ops import COMBINING, CONTROL, ELEMENTWISE, SHAPES, SOURCES
+
+Roots = frozenset[int] | None  # parameter positions; None is any memory at all
+
+ATOMICS = frozenset({"atomic", "atomic_cas"})
+WRITES = ATOMICS | {"store", "box_store"}
+_PURE = frozenset(ELEMENTWISE | SOURCES | SHAPES | COMBINING)
+_NEVER_FENCES = _PURE | {*CONTROL, "store", "box_load", "box_store", "assert", "assume", "print"}
+_MOVES_POINTERS = frozenset({*SHAPES, "addptr", "bitcast", "select", "hint", "gather"})
+
+
+def is_pure(op: Op) -> bool:
+    """Whether its results depend on its operands alone, and it does nothing else.
+
+    Control flow and unknown ops are not pure.
+    """
+    return op.name in _PURE or (op.name == "asm" and bool(op.attrs["pure"]))
+
+
+def is_plain_load(op: Op) -> bool:
+    return op.name == "load" and not op.attrs.get("volatile")
+
+
+def is_fence(op: Op) -> bool:
+    """Whether no access may move across it. Control flow is a fence if it holds one."""
+    if op.regions:
+        return any(is_fence(inner) for region in op.regions for inner in region.ops)
+    if op.name in ATOMICS:
+        return bool(op.attrs["sem"] != "relaxed")
+    return not (op.name in _NEVER_FENCES or is_pure(op) or is_plain_load(op))
+
+
+def may_write(op: Op) -> bool:
+    """Whether memory may read differently after it, or after anything inside it."""
+    if op.regions:
+        return any(may_write(inner) for region in op.regions for inner in region.ops)
+    return op.name in WRITES or is_fence(op)
+
+
+def pointer_roots(kernel: Kernel) -> dict[Value, Roots]:
+    """For every pointer value, the parameters that it may derive from."""
+    roots: dict[Value, Roots] = {
+        parameter: frozenset({position})
+        for position, parameter in enumerate(kernel.body.args)
+        if _is_pointer(parameter)
+    }
+    targets: dict[Value, list[Value]] = defaultdict(list)
+    for op in kernel.body.walk():
+        if op.name in CONTROL:
+            flows = [flow for flow in control_flows(op) if _is_pointer(flow[0])]
+        elif op.regions:
+            made = (*op.results, *(arg for region in op.regions for arg in region.args))
+            roots.update(dict.fromkeys(filter(_is_pointer, made)))
+            continue
+        else:
+            results = list(filter(_is_pointer, op.results))
+            moves = results and op.name in _MOVES_POINTERS
+            sources = filter(_is_pointer, op.operands) if moves else ()
+            flows = [(source, result) for source in sources for result in results]
+            if not flows:
+                roots.update(dict.fromkeys(results))
+        for source, target in flows:
+            targets[source].append(target)
+    pending = list(roots)
+    while pending:
+        source = pending.pop()
+        for target in targets.get(source, ()):
+            merged = _union(roots[source], roots.get(target, frozenset()))
+            if target not in roots or merged != roots[target]:
+                roots[target] = merged
+                pending.append(target)
+    return roots
+
+
+def written_parameters(kernel: Kernel) -> Roots:
+    """The parameters that the kernel may write through."""
+    roots = pointer_roots(kernel)
+    written: Roots = frozenset()
+    for op in kernel.body.walk():
+        if op.name == "box_store":
+            written = _union(written, frozenset({op.attrs["array"].parameter}))
+        elif op.name in WRITES:
+            written = _union(written, roots[op.operands[0]])
+        elif op.name == "asm" and not is_pure(op):
+            return None
+    return written
+
+
+def may_share_block(kernel: Kernel) -> bool:
+    """Whether programs may run one after another in a persistent block."""
+    uses = count_uses(kernel.body)
+    return not any(
+        (op.name in ATOMICS and uses[op.result] > 0)
+        or (op.name == "load" and not is_plain_load(op))
+        or (op.name == "special" and op.attrs["register"] == "smid")
+        or (op.name == "asm" and not is_pure(op))
+        or op.name == "grid_dependency"
+        for op in kernel.body.walk()
+    )
+
+
+def may_overlap(a: Roots, b: Roots) -> bool:
+    """Whether accesses with these roots may go through one argument."""
+    if a is None or b is None:
+        return a != frozenset() and b != frozenset()
+    return not a.isdisjoint(b)
+
+
+def _is_pointer(value: Value) -> bool:
+    return value.type.element.kind == "pointer"
+
+
+def _union(a: Roots, b: Roots) -> Roots:
+    return None if a is None or b is None else a | b
