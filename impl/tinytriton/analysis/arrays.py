@@ -1,0 +1,82 @@
+"""The strided array behind a load or store, and the checks that a launch must pass to use it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tinytriton.analysis.polynomials import Polynomial
+from tinytriton.analysis.ranges import Condition, Ranges
+from tinytriton.ir.tensor_maps import ArrayShape, UnqualifiedError
+from tinytriton.ir.types import Element
+
+# The limits of bulk tensor copies.
+ALIGNMENT = 16  # bytes: of the base, the strides and the start of each row of a box
+MAX_RANK = 5
+MAX_COORDINATE = (1 << 31) - 1
+MAX_STRIDE = (1 << 40) - ALIGNMENT
+
+
+class Dimension(NamedTuple):
+    axis: int | None  # of the tile
+    size: int  # of the tile along it
+    stride: Polynomial  # in elements
+    coordinate: Polynomial  # of the tile's first element
+    bounds: tuple[Polynomial, ...] = ()  # the mask is false from the least of these on
+
+
+@dataclass(frozen=True, repr=False)
+class ImpliedArray:
+    """A `StridedArray`. Its offset, strides and bounds depend only on the launch."""
+
+    parameter: int
+    element: Element
+    offset: Polynomial  # in elements
+    dimensions: tuple[Dimension, ...]
+    conditions: tuple[Condition, ...]
+    is_stored: bool
+
+    @property
+    def axes(self) -> tuple[int | None, ...]:
+        return tuple(dimension.axis for dimension in self.dimensions)
+
+    def resolve(self, arguments: Sequence[int | float], grid: tuple[int, int, int]) -> ArrayShape:
+        ranges, size = Ranges(arguments, grid), self.element.bytes
+        for condition in self.conditions:
+            self._require(ranges.holds(condition), condition.failure)
+        extents = tuple(_extent(dimension, ranges) for dimension in self.dimensions)
+        self._require(min(extents) >= 1, "the mask leaves an extent below 1")
+
+        # A dimension of extent 1 never uses its stride, which may then be anything.
+        strides = tuple(
+            ranges.value(dimension.stride) * size if extent > 1 else ALIGNMENT
+            for dimension, extent in zip(self.dimensions[1:], extents[1:], strict=True)
+        )
+        for stride in strides:
+            self._require(0 < stride <= MAX_STRIDE, f"a stride of {stride} bytes is out of range")
+            self._require_aligned(stride, f"a stride of {stride} bytes is not a multiple of 16")
+        offset = ranges.value(self.offset) * size
+        self._require_aligned(offset, f"an offset of {offset} bytes is not a multiple of 16")
+        starts = ranges.divisor(self.dimensions[0].coordinate) * size
+        self._require_aligned(starts, "a tile's rows may start off a 16-byte boundary")
+        if self.is_stored:  # the hardware writes whole units of 16 bytes
+            self._require_aligned(extents[0] * size, "the rows end off a 16-byte boundary")
+        return ArrayShape(offset, extents, strides)
+
+    def _require(self, holds: bool, failure: str) -> None:
+        if not holds:
+            raise UnqualifiedError("tma-store" if self.is_stored else "tma", failure)
+
+    def _require_aligned(self, count: int, failure: str) -> None:
+        self._require(count % ALIGNMENT == 0, failure)
+
+    def __repr__(self) -> str:
+        strides = ", ".join(repr(dimension.stride) for dimension in self.dimensions)
+        return f"array(parameter{self.parameter}, axes={self.axes}, strides=({strides}))"
+
+
+def _extent(dimension: Dimension, ranges: Ranges) -> int:
+    """As far as the mask allows and the tiles may reach."""
+    reach = min(ranges.bounds(dimension.coordinate)[1] + dimension.size, MAX_COORDINATE + 1)
+    return int(min([reach, *map(ranges.value, dimension.bounds)]))

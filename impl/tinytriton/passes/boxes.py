@@ -1,0 +1,248 @@
+"""Recognises loads and stores of boxes of strided arrays, which bulk tensor copies can do.
+
+An address is `offset + sum((coordinate + index) * stride)` over the array's dimensions. Any way of
+sharing its terms among coordinates gives the same addresses; the choices here aim at the one that
+passes the checks at launch. Whether a copy may run early or late is the caller's question.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from tinytriton.analysis.affine import (
+    AffineForms,
+    Form,
+    NotAffineError,
+    all_conditions,
+    index_atom,
+    not_negative,
+)
+from tinytriton.analysis.arrays import ALIGNMENT, MAX_COORDINATE, MAX_RANK, Dimension, ImpliedArray
+from tinytriton.analysis.polynomials import (
+    ONE,
+    ZERO,
+    Monomial,
+    Polynomial,
+    Term,
+    is_index,
+    magnitude,
+    varies,
+)
+from tinytriton.analysis.ranges import Condition, Ranges
+from tinytriton.ir.core import Kernel, Op, Value, constant_of
+from tinytriton.ir.types import I32
+from tinytriton.passes.scalars import ScalarEmitter
+
+
+@dataclass(frozen=True)
+class Box:
+    """Its coordinates number the kernel's loops, so apply it before adding or removing one."""
+
+    array: ImpliedArray
+
+
+class _NoBoxError(Exception):
+    pass
+
+
+def match_boxes(kernel: Kernel, ops: Iterable[Op]) -> dict[Op, Box | str]:
+    """For each load or store, its box or the reason why it has none."""
+    forms = AffineForms(kernel)
+    matches: dict[Op, Box | str] = {}
+    for op in ops:
+        try:
+            matches[op] = Box(_match(kernel, forms, op))
+        except _NoBoxError as error:
+            matches[op] = str(error)
+    return matches
+
+
+def apply_boxes(kernel: Kernel, boxes: Mapping[Op, Box]) -> dict[Op, Op]:
+    """Turns each op into a `box_load` or `box_store` in place. Its result stays the same value."""
+    emitter = ScalarEmitter(kernel)
+    for op in emitter.visit(boxes):
+        array = boxes[op].array
+        coordinates = [emitter.emit(dimension.coordinate, I32) for dimension in array.dimensions]
+        op.operands = coordinates if op.name == "load" else [op.operands[1], *coordinates]
+        op.name, op.attrs = f"box_{op.name}", {"array": array}
+    return {op: op for op in boxes}
+
+
+def _match(kernel: Kernel, forms: AffineForms, op: Op) -> ImpliedArray:
+    if op.name not in ("load", "store") or op.attrs.get("volatile"):
+        raise _NoBoxError("it is not a plain load or store")
+    pointers, mask = op.operands[0], op.operands[1 if op.name == "load" else 2]
+    if op.name == "load" and not constant_of(mask) and not _is_zero(op.operands[2]):
+        raise _NoBoxError("`other` is not zero")
+    address, inside = _form(forms, pointers, "address"), _form(forms, mask, "mask")
+    assert address.parameter is not None
+    if kernel.divisors[address.parameter] < ALIGNMENT:
+        raise _NoBoxError("the array does not start on a 16-byte boundary")
+
+    builder = _ArrayBuilder(address.value, pointers.type.shape)
+    for limit in inside.limits:
+        builder.add_limit(limit)
+    builder.place_varying_terms()
+    builder.place_fixed_terms()
+    element = pointers.type.pointee
+    _check_layout(builder.dimensions, element.bytes)
+
+    conditions = all_conditions(address.conditions, inside.conditions, builder.conditions())
+    return ImpliedArray(
+        address.parameter,
+        element,
+        builder.rest,
+        tuple(builder.dimensions),
+        tuple(filter(_is_open, conditions)),
+        op.name == "store",
+    )
+
+
+def _form(forms: AffineForms, value: Value, role: str) -> Form:
+    try:
+        return forms.of(value)
+    except NotAffineError as error:
+        raise _NoBoxError(f"the {role} {error}") from None
+
+
+def _is_zero(value: Value) -> bool:
+    while value.op is not None and value.op.name in ("broadcast", "reshape", "cast"):
+        value = value.op.operands[0]
+    number = constant_of(value)
+    return number == 0 and math.copysign(1, number) > 0
+
+
+def _is_open(condition: Condition) -> bool:
+    """Whether only a launch can decide it. Raises if no launch meets it."""
+    if not all(map(is_index, condition.value.atoms())):
+        return True
+    if not Ranges().holds(condition):
+        raise _NoBoxError(condition.failure)
+    return False
+
+
+def _check_layout(dimensions: list[Dimension], element_bytes: int) -> None:
+    if len(dimensions) > MAX_RANK:
+        raise _NoBoxError(f"the array would have more than {MAX_RANK} dimensions")
+    if dimensions[0].size * element_bytes < ALIGNMENT:
+        raise _NoBoxError("the tile's rows are shorter than 16 bytes")
+    for dimension in dimensions[1:]:
+        stride = (dimension.stride * element_bytes).constant
+        if stride is not None and (stride < 0 or stride % ALIGNMENT):
+            raise _NoBoxError(f"a stride of {stride} bytes is not a positive multiple of 16")
+
+
+class _ArrayBuilder:
+    """Moves the terms of an address from `rest` into coordinates."""
+
+    def __init__(self, address: Polynomial, shape: tuple[int, ...]) -> None:
+        indexed, self.rest = address.partition(is_index)
+        self.dimensions: list[Dimension] = []
+        self.always_true: list[Polynomial] = []
+        for axis, size in reversed(list(enumerate(shape))):
+            if size == 1:
+                continue
+            stride = indexed.quotient(Polynomial.of(index_atom(axis, size)))
+            if not stride:
+                raise _NoBoxError(f"the address repeats along axis {axis}")
+            if not stride.is_fixed:
+                raise _NoBoxError(f"the stride of axis {axis} varies within the launch")
+            self.dimensions.append(Dimension(axis, size, stride, ZERO))
+        self.dimensions.sort(key=lambda dimension: dimension.stride != ONE)
+        if not self.dimensions or self.dimensions[0].stride != ONE:
+            raise _NoBoxError("no axis is known to be contiguous")
+
+    def move(self, number: int, amount: Polynomial) -> None:
+        """Adds to a coordinate. Bounds move along, so only a fixed amount may meet any."""
+        axis, size, stride, coordinate, bounds = self.dimensions[number]
+        moved = tuple(bound + amount for bound in bounds)
+        self.dimensions[number] = Dimension(axis, size, stride, coordinate + amount, moved)
+        self.rest -= amount * stride
+
+    def add_limit(self, limit: Polynomial) -> None:
+        """`coordinate + index < bound` gives an extent. Any other limit must hold throughout."""
+        indexed, uniform = limit.partition(is_index)
+        if len(indexed.terms) > 1:
+            raise _NoBoxError("the mask is not a box")
+        varying, fixed = uniform.partition(varies)
+        coordinate = varying * -1
+        for number, dimension in enumerate(self.dimensions):
+            assert dimension.axis is not None
+            if indexed.terms != (((index_atom(dimension.axis, dimension.size),), -1),):
+                continue
+            if not dimension.bounds and self.has_terms_of(coordinate * dimension.stride):
+                self.move(number, coordinate)
+            if (moved := self.dimensions[number]).coordinate == coordinate:
+                self.dimensions[number] = moved._replace(bounds=(*moved.bounds, fixed + 1))
+                return
+        self.always_true.append(limit)
+
+    def has_terms_of(self, part: Polynomial) -> bool:
+        return dict(part.terms).keys() <= dict(self.rest.terms).keys()
+
+    def outer_dimensions(self) -> list[int]:
+        """All but the contiguous one, those with the longest strides first."""
+        return sorted(
+            range(1, len(self.dimensions)),
+            key=lambda number: max(map(magnitude, self.dimensions[number].stride.terms)),
+            reverse=True,
+        )
+
+    def absorb(self, number: int, terms: Polynomial) -> None:
+        stride = self.dimensions[number].stride
+        amount = terms.quotient(stride)
+        if amount and len((terms - amount * stride).terms) < len(terms.terms):
+            self.move(number, amount)
+
+    def place_varying_terms(self) -> None:
+        """Into unmasked axes where they fit, and otherwise into dimensions of their own."""
+        for number in self.outer_dimensions():
+            if not self.dimensions[number].bounds:
+                self.absorb(number, self.rest.partition(varies)[0])
+        if not self.dimensions[0].bounds:
+            self.move(0, Polynomial(filter(self.runs_along_rows, self.rest.terms)))
+        for variable, stride in _by_variable(self.rest):
+            self.add_dimension(variable, stride)
+
+    def runs_along_rows(self, term: Term) -> bool:
+        atoms, factor = term
+        row_strides = (dimension.stride.constant for dimension in self.dimensions[1:])
+        is_small = all(map(varies, atoms)) and all(factor < s for s in row_strides if s)
+        return any(map(varies, atoms)) and (is_small or factor < 0)
+
+    def add_dimension(self, variable: Polynomial, stride: Polynomial) -> None:
+        for number, dimension in enumerate(self.dimensions):
+            ratio = stride.quotient(dimension.stride)
+            if dimension.axis is None and ratio * dimension.stride == stride:
+                self.move(number, variable * ratio)
+                return
+        sign = 1 if max(stride.terms, key=magnitude)[1] > 0 else -1
+        self.dimensions.append(Dimension(None, 1, stride * sign, ZERO))
+        self.move(len(self.dimensions) - 1, variable * sign)
+
+    def place_fixed_terms(self) -> None:
+        """What no stride divides stays as the offset, unless the rows count down from it."""
+        for number in self.outer_dimensions():
+            self.absorb(number, self.rest)
+        if any(factor < 0 for _, factor in self.dimensions[0].coordinate.terms):
+            self.move(0, self.rest)
+
+    def conditions(self) -> Iterable[Condition]:
+        for limit in self.always_true:
+            yield not_negative(limit, "the mask cuts a tile elsewhere than at the array's far edge")
+        for _, size, _, coordinate, _ in self.dimensions:
+            failure = "a coordinate may be negative, or too large for 32 bits"
+            yield Condition(coordinate, 0, MAX_COORDINATE - size + 1, failure)
+
+
+def _by_variable(polynomial: Polynomial) -> list[tuple[Polynomial, Polynomial]]:
+    """Each product of varying atoms with the fixed factor that it has, the smallest first."""
+    factors: dict[Monomial, list[Term]] = defaultdict(list)
+    for atoms, factor in polynomial.terms:
+        if variable := tuple(filter(varies, atoms)):
+            factors[variable].append((tuple(atom for atom in atoms if atom.is_fixed), factor))
+    ordered = sorted(factors.items(), key=lambda item: max(map(magnitude, item[1])))
+    return [(Polynomial([(variable, 1)]), Polynomial(terms)) for variable, terms in ordered]

@@ -1,0 +1,101 @@
+"""Turns polynomials back into scalar ops, each outside every loop that it does not depend on."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+from functools import reduce
+
+from tinytriton.analysis.polynomials import Atom, Polynomial, Term
+from tinytriton.errors import Location
+from tinytriton.ir.builder import Builder
+from tinytriton.ir.core import Block, Kernel, Op, Value, constant_of
+from tinytriton.ir.types import SCALARS, Scalar, Type
+from tinytriton.passes.emit import arithmetic, convert
+
+
+class ScalarEmitter:
+    def __init__(self, kernel: Kernel) -> None:
+        self._body = kernel.body
+        self._loops = [op for op in kernel.body.walk() if op.name == "for"]
+        self._emitted: dict[tuple[Polynomial, Scalar] | Atom, Value] = {}
+        self._location: Location | None = None
+
+    def visit(self, wanted: Container[Op], block: Block | None = None) -> Iterator[Op]:
+        """Stops at each wanted op in program order. What is emitted meanwhile comes before it."""
+        block = block or self._body
+        ops, block.ops = block.ops, []
+        for op in ops:
+            if op in wanted:
+                self._location = op.location
+                yield op
+            for region in op.regions:
+                yield from self.visit(wanted, region)
+            block.ops.append(op)
+
+    def emit(self, polynomial: Polynomial, element: Scalar) -> Value:
+        """Its value modulo the width of `element`."""
+        if (key := (polynomial, element)) not in self._emitted:
+            self._emitted[key] = self._sum(polynomial, element)
+        return self._emitted[key]
+
+    def _builder(self, loop_number: int) -> Builder:
+        block = self._loops[loop_number].regions[0] if loop_number >= 0 else self._body
+        return Builder(block, self._location)
+
+    def _sum(self, polynomial: Polynomial, element: Scalar) -> Value:
+        terms = sorted(polynomial.terms, key=lambda term: (_innermost_loop(term), not term[0]))
+        if len(terms) <= 1:
+            return self._product(terms[0] if terms else ((), 0), element)
+        outer, last = (self.emit(Polynomial(part), element) for part in (terms[:-1], terms[-1:]))
+        return arithmetic(self._builder(_innermost_loop(terms[-1])), "add", outer, last)
+
+    def _product(self, term: Term, element: Scalar) -> Value:
+        (atoms, factor), type = term, Type(element)
+        builder, values = self._builder(_innermost_loop(term)), []
+        for atom in atoms:
+            step = atom.kind == "counter" and constant_of(self._loops[atom.number].operands[2])
+            if step and step > 0 and factor % step == 0:  # saves dividing by the step
+                values.append(convert(builder, self._progress(atom.number), type))
+                factor //= step
+            else:
+                values.append(convert(builder, self._atom(atom), type))
+        if factor != 1 or not values:
+            values.append(builder.const(_wrap(factor, element), type))
+        return reduce(lambda a, b: arithmetic(builder, "mul", a, b), values)
+
+    def _progress(self, number: int) -> Value:
+        """How far a loop's index is from its start."""
+        loop = self._loops[number]
+        index, start = loop.regions[0].args[0], loop.operands[0]
+        if constant_of(start) == 0:
+            return index
+        return arithmetic(self._builder(number), "sub", index, start)
+
+    def _atom(self, atom: Atom) -> Value:
+        if atom not in self._emitted:
+            self._emitted[atom] = self._compute(atom)
+        return self._emitted[atom]
+
+    def _compute(self, atom: Atom) -> Value:
+        builder, element = self._builder(_innermost_loop(((atom,), 1))), SCALARS[atom.type]
+        match atom.kind:
+            case "parameter":
+                return self._body.args[atom.number]
+            case "program_id" | "num_programs":
+                return builder.value(atom.kind, (), Type(element), axis=atom.number)
+            case "counter":
+                step = self._loops[atom.number].operands[2]
+                return arithmetic(builder, "div", self._progress(atom.number), step)
+        a, b = (self.emit(operand, element) for operand in atom.operands)
+        return arithmetic(builder, atom.kind, a, b)
+
+
+def _innermost_loop(term: Term) -> int:
+    """Loops are numbered outside in. -1 is none."""
+    atoms = Polynomial([term]).nested_atoms()
+    return max((atom.number for atom in atoms if atom.kind == "counter"), default=-1)
+
+
+def _wrap(number: int, element: Scalar) -> int:
+    low = -(1 << element.bits - 1) if element.kind == "int" else 0
+    return (number - low) % (1 << element.bits) + low
