@@ -18,12 +18,24 @@ def in_range(builder: Builder, loop: Op, index: Value) -> Value:
     return builder.value("lt" if constant_of(step) > 0 else "gt", (index, stop), Type(I1))
 
 
+def has_next(builder: Builder, loop: Op, index: Value) -> Value:
+    """Whether another iteration follows the one at `index`, even if `index + step` would wrap."""
+    stop, step = loop.operands[1], constant_of(loop.operands[2])
+    left = arithmetic(builder, "sub", *((stop, index) if step > 0 else (index, stop)))
+    left = convert(builder, left, _unsigned(left))
+    return builder.value("gt", (left, builder.const(abs(step), left.type)), Type(I1))
+
+
+def _unsigned(value: Value) -> Type:
+    return Type(SCALARS[f"u{value.type.element.bits}"])
+
+
 def distance_to_end(builder: Builder, loop: Op) -> Value:
     """How far a `for` with a constant step has to go, 0 if nowhere. Unsigned, so that it fits."""
     start, stop, step = loop.operands[:3]
     low, high = (start, stop) if constant_of(step) > 0 else (stop, start)
     distance = arithmetic(builder, "sub", arithmetic(builder, "max", low, high), low)
-    return convert(builder, distance, Type(SCALARS[f"u{start.type.element.bits}"]))
+    return convert(builder, distance, _unsigned(start))
 
 
 def convert(builder: Builder, value: Value, type: Type) -> Value:
