@@ -148,23 +148,11 @@ def load_cases(path: str | Path) -> list[Case]:
     return list(cases.values())
 
 
-def looks_like_cases(path: Path) -> bool:
-    """Whether a YAML file is meant for us, judged leniently so that a broken case is reported."""
-    if path.suffix.lower() not in (".yaml", ".yml"):
-        return False
-    with path.open("rb") as file:
-        head = file.read(1_000_000).replace(b"\0", b"")  # UTF-16 has ASCII between zeros
-    keys = set(re.findall(rb"""(?:^|[\s{,\xbf\xfe\xff])["']?(\w+)["']? *:""", head))
-    names_a_kernel = re.search(rb"@(triton\.)?jit|\.py *::? *\w", head)
-    others = keys & {b"title", b"outputs", b"error", b"expect", b"constexpr", b"covers"}
-    return bool(names_a_kernel) and len(others) >= (1 if b"kernel" in keys else 3)
-
-
 def _load_case(path: Path, document: Document) -> Case:
     try:
         spec = CaseSpec.model_validate(document.value)
     except ValidationError as error:
-        raise _explain(path, document, error) from None
+        raise explain_invalid(path, document, error) from None
     line = document.line("kernel")
     try:
         kernel = find_kernel(spec.kernel, path, line)
@@ -177,7 +165,7 @@ def _load_case(path: Path, document: Document) -> Case:
     return case
 
 
-def _explain(path: Path, document: Document, invalid: ValidationError) -> CaseError:
+def explain_invalid(path: Path, document: Document, invalid: ValidationError) -> CaseError:
     error = invalid.errors()[0]
     keys = [key for key in error["loc"] if not re.fullmatch(r"<\w+>|\[key\]", str(key))]
     where = ".".join(key for key in keys if isinstance(key, str))

@@ -1,4 +1,4 @@
-"""The error for a case that cannot be run as written."""
+"""The errors for a case, or a run, that cannot go ahead as written."""
 
 from __future__ import annotations
 
@@ -16,6 +16,10 @@ class CaseError(Exception):
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}: {self.message}"
+
+
+class SetupError(Exception):
+    """A run that cannot start: an unknown or unavailable backend, say."""
 
 
 def suggest(word: str, valid: Iterable[str], cutoff: float = 0.5) -> str:

@@ -1,0 +1,161 @@
+"""The `tilespec` command. Exit status: 0 passed, 1 a failure, 2 could not run."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tilespec.discovery import shipped_spec
+from tilespec.errors import CaseError, SetupError
+
+app = typer.Typer(
+    help="Run Triton kernels against cases written in YAML.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _option(text: str, metavar: str | None = None) -> Any:
+    return typer.Option(help=text, metavar=metavar, show_default=False)
+
+
+Names = list[str] | None
+Outputs = Annotated[
+    list[Path] | None,
+    _option("Write results: .json, .xml (JUnit), .md or .html (matrix), .txt (failures).", "FILE"),
+]
+
+
+@app.command(
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+    options_metavar="[PATH...] [OPTIONS]",
+)
+def run(
+    context: typer.Context,
+    backend: Annotated[
+        Names, _option("Default: interpreter, simulator, and cuda or else ptx.", "NAME")
+    ] = None,
+    full: Annotated[bool, typer.Option("--full", help="Sweep every variant, and blame.")] = False,
+    variant: Annotated[Names, _option("Only this variant, such as no-fold.", "NAME")] = None,
+    blame: Annotated[bool, typer.Option("--blame", help="Name the pass at fault.")] = False,
+    shard: Annotated[str | None, _option("Run one part of N.", "I/N")] = None,
+    per_case: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Sample N combinations of each case.")
+    ] = None,
+    timeout: Annotated[
+        float, typer.Option(min=0.001, max=1e6, metavar="SECONDS", help="For one item.")
+    ] = 120,
+    time_limit: Annotated[
+        float | None, _option("After this, report the remaining items as not run.", "SECONDS")
+    ] = None,
+    in_process: Annotated[
+        bool, typer.Option("--in-process", help="No isolation and no timeout, for debugging.")
+    ] = False,
+    expected_failures: Annotated[
+        Names, _option("Use this list for a backend, in place of its own.", "BACKEND=FILE")
+    ] = None,
+    output: Outputs = None,
+) -> None:
+    """Run cases (by default the spec's). Other options, such as -k, -x and -n, go to pytest."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # workers, not threads, use the cores
+    import pytest
+
+    from tilespec.backends import default_backends
+    from tilespec.results.files import check_output
+
+    for path in output or []:
+        check_output(path)
+    values = context.params | {"backend": backend or default_backends()}
+    ours = [flag for name, value in values.items() for flag in _plugin_flags(name, value)]
+    spread = any(word.startswith(("-n", "--numprocesses", "--tx")) for word in context.args)
+    status = pytest.main(
+        [
+            *("-p", "tilespec.plugin", "--tilespec-brief", *ours),
+            *("-q", "--tb=no", "-rN", "--continue-on-collection-errors"),
+            *("-o", "python_files=no-python-tests", "-o", "addopts="),
+            *(["--dist=worksteal"] if spread else []),
+            *context.args,
+            *([] if _names_paths(context.args) else [str(shipped_spec())]),
+        ]
+    )
+    if status == pytest.ExitCode.NO_TESTS_COLLECTED:
+        raise SetupError("no case was found, or none was selected")
+    raise typer.Exit(min(int(status), 2))
+
+
+def _plugin_flags(name: str, value: Any) -> list[str]:
+    flag = f"--tilespec-{name.replace('_', '-')}"
+    if value is None or isinstance(value, bool):
+        return [flag] if value else []
+    return [f"{flag}={item}" for item in (value if isinstance(value, list | tuple) else [value])]
+
+
+def _names_paths(words: list[str]) -> bool:
+    """Whether pytest would find a path among these arguments. Only its parser can tell."""
+    import pytest
+
+    class Probe:
+        found = False
+
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_cmdline_main(self, config: pytest.Config) -> int:
+            self.found = bool(config.option.file_or_dir)
+            return 0
+
+    probe = Probe()
+    if words and not words[0].startswith("-"):
+        return True
+    if words and pytest.main([*words, "-o", "addopts=", "--noconftest"], plugins=[probe]):
+        raise typer.Exit(2)
+    return probe.found
+
+
+@app.command()
+def check(
+    paths: Annotated[list[Path] | None, typer.Argument(exists=True, metavar="[PATH...]")] = None,
+    every: Annotated[
+        bool, typer.Option("--every", help="Evaluate each combination, not just a case's first.")
+    ] = False,
+) -> None:
+    """Validate cases without running them; for the spec, its coverage too."""
+    from tilespec import checking
+
+    findings = checking.check(paths or [shipped_spec()], every)
+    for mistake in findings.mistakes:
+        print(str(mistake).removeprefix(f"{Path.cwd()}{os.sep}"))
+    if not (findings.cases or findings.mistakes):
+        raise SetupError("no case was found")
+    clauses = f", {findings.clauses} clauses" if findings.clauses else ""
+    counts = f"{len(findings.cases)} cases, {findings.combinations} combinations{clauses}"
+    print(f"{counts}: {len(findings.mistakes) or 'no'} mistakes")
+    raise typer.Exit(1 if findings.mistakes else 0)
+
+
+@app.command()
+def report(
+    files: Annotated[list[Path], typer.Argument(metavar="RESULTS.json...")], output: Outputs = None
+) -> None:
+    """Merge the results of runs or shards, print their table, and write them in other forms."""
+    from tilespec.results.files import write_results
+    from tilespec.results.records import exit_status, merge, read_results
+    from tilespec.results.summary import topic_table
+
+    results = merge(result for file in files for result in read_results(file))
+    for path in output or []:
+        write_results(path, results)
+    print(topic_table(results))
+    raise typer.Exit(exit_status(results))
+
+
+def main() -> None:
+    try:
+        app(prog_name="tilespec")
+    except (SetupError, CaseError) as error:
+        print(f"tilespec: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,145 @@
+"""Running one combination of a case on one backend, and deciding whether it conforms."""
+
+from __future__ import annotations
+
+import re
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tilespec.arrays import GuardedMemory
+from tilespec.backends.base import Backend, Launch, LaunchError
+from tilespec.comparison import describe_mismatch, poison
+from tilespec.dtypes import bits
+from tilespec.errors import CaseError
+from tilespec.instances import Instance
+from tilespec.results.records import Status
+from tilespec.schema import ExpectedError
+from tilespec.variants import PLAIN, Variant
+
+_FRAMES_SHOWN = 4
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    message: str = ""
+    cause: str = ""  # equal for failures of different cases that have one reason
+    raised: bool = False  # the backend did, so its process may be damaged
+
+
+def judge(
+    instance: Instance, backend: Backend, variant: Variant = PLAIN, scratch: str | None = None
+) -> Verdict:
+    try:
+        return _judge(instance, backend, variant, scratch)
+    except CaseError as error:
+        return Verdict("invalid", str(error))
+    except Exception as error:
+        return _crash(error)
+
+
+def _judge(instance: Instance, backend: Backend, variant: Variant, scratch: str | None) -> Verdict:
+    case, memory = instance.case, GuardedMemory()
+    placed = _place_arrays(instance, memory, backend.computes)
+    arguments = instance.arguments(placed, backend.implementation)
+    if variant.num_warps:
+        arguments["num_warps"] = variant.num_warps
+    checks = frozenset(case.spec.checks)
+    launch = Launch(case.kernel, instance.grid, arguments, memory.buffers, checks, variant, scratch)
+    expected = case.spec.error
+    try:
+        backend.launch(launch)
+    except LaunchError as error:
+        return _judge_error(error, expected, backend, variant)
+    if not backend.computes and not (expected and expected.phase == "compile"):
+        return Verdict("compiled")
+    if expected:
+        return Verdict("failed", f"expected {_describe(expected)}, but no error came")
+    problems = list(_wrong_outputs(instance, memory, placed))
+    return Verdict("failed", "\n".join(problems)) if problems else Verdict("passed")
+
+
+def _place_arrays(instance: Instance, memory: GuardedMemory, poisoned: bool) -> dict[str, Any]:
+    outputs = instance.case.spec.outputs
+    wanted = {*outputs, *(parameter.name for parameter in instance.case.kernel.parameters)}
+    values = {name: value for name, value in instance.names.items() if name in wanted}
+    for name in outputs:
+        if name not in values and poisoned:
+            values[name] = poison(instance.expectations[name])
+        elif name not in values:
+            values[name] = np.zeros(*instance.output_layout(name))
+    return {name: memory.place(name, value) for name, value in values.items()}
+
+
+def _wrong_outputs(
+    instance: Instance, memory: GuardedMemory, placed: dict[str, Any]
+) -> Iterator[str]:
+    expectations = instance.expectations
+    names = instance.names | {name: placed[name] for name in expectations}
+    for name, expectation in expectations.items():
+        actual, before = placed[name], memory.before(placed[name])
+        if expectation.expect is not None:
+            if mismatch := describe_mismatch(name, actual, before, expectation):
+                yield mismatch
+            continue
+        check = instance.case.spec.outputs[name].check
+        if not np.all(instance.evaluate(check, "outputs", name, "check", names=names)):
+            unwritten = ((bits(actual) == bits(before)) & expectation.mask).sum()
+            tail = f"; {unwritten} elements never written" if unwritten else ""
+            values = np.array2string(actual, threshold=16)
+            yield f"{name}: the check is false{tail}\n  {check}\n  {name} = {values}"
+    yield from memory.stray_writes({name: each.mask for name, each in expectations.items()})
+
+
+def _judge_error(
+    error: LaunchError, expected: ExpectedError | None, backend: Backend, variant: Variant
+) -> Verdict:
+    if expected is None:
+        if variant.name and error.kind == "resource":
+            return Verdict("not-applicable", f"does not fit with {variant.name}", raised=True)
+        cause = re.sub(r"\d+", "N", error.message.strip().rpartition("\n")[2])[:200]
+        return Verdict(
+            "failed", f"unexpected {error.phase or 'kernel'} error:\n{error}", cause, True
+        )
+    if difference := _difference(error, expected, backend.judged_on_phase_alone):
+        message = f"expected {_describe(expected)}, but {difference}:\n{error}"
+        return Verdict("failed", message, raised=True)
+    return Verdict("passed", raised=True)
+
+
+def _difference(error: LaunchError, expected: ExpectedError, phase_alone: bool) -> str | None:
+    if expected.phase not in ([error.phase] if error.phase else ["compile", "run"]):
+        return f"it came in the phase {error.phase or 'compile or run'}"
+    if phase_alone:
+        return None
+    if expected.kind and error.kind != expected.kind:
+        return f"its kind is {error.kind}"
+    if not error.message:  # a GPU prints a failed assertion's text and line, and returns neither
+        return None
+    if expected.match and not re.search(expected.match, error.message):
+        return f"its message does not match `{expected.match}`"
+    if expected.line and expected.line not in error.source_line:
+        return f"it does not blame the line with `{expected.line}`"
+    return None
+
+
+def _describe(expected: ExpectedError) -> str:
+    return f"a {expected.phase} error" + (f" of kind {expected.kind}" if expected.kind else "")
+
+
+def _crash(error: BaseException) -> Verdict:
+    """The innermost frames of the exception that started it, one line each."""
+    summary = f"{type(error).__name__}: {error}"[:1500]
+    while error.__cause__ is not None:
+        error = error.__cause__
+    frames = traceback.extract_tb(error.__traceback__)[-_FRAMES_SHOWN:]
+    places = [f"{'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno}" for frame in frames]
+    lines = [f"  {at} in {f.name}: {f.line}" for at, f in zip(places, frames, strict=True)]
+    gist = re.sub(r"[\d%]+", "", str(error).partition("\n")[0])[:40]
+    cause = f"{type(error).__name__} {places[-1:]} {gist}"
+    return Verdict("failed", "\n".join([f"crashed: {summary}", *lines]), cause, True)

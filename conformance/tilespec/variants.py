@@ -1,0 +1,48 @@
+"""Ways to compile a case that must not change its result, which `--full` sweeps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tilespec.cases import Case
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str = ""
+    disable: frozenset[str] = frozenset()
+    arch: str | None = None
+    num_warps: int | None = None
+    checks: frozenset[str] = frozenset()
+    stop_after: str | None = None  # interpret the tile IR as it is after this pass
+
+    def suits(self, case: Case) -> bool:
+        """A case that chooses its warps keeps them, and only the plain run judges an error."""
+        if case.spec.error or case.spec.checks:
+            return not self.name
+        chooses_warps = "num_warps" in {*case.spec.launch, *case.spec.params, *case.spec.constexpr}
+        return not (self.num_warps and chooses_warps)
+
+
+PLAIN = Variant()
+
+
+def compiler_variants() -> list[Variant]:
+    import tinytriton
+
+    names = list(tinytriton.OPTIMISATIONS)
+    return [
+        *(Variant(f"no-{name}", disable=frozenset([name])) for name in names),
+        Variant("no-optimisations", disable=frozenset(names)),
+        Variant("sm_80", arch="sm_80"),
+        *(Variant(f"warps-{count}", num_warps=count) for count in (1, 2, 8)),
+    ]
+
+
+def interpreter_variants() -> list[Variant]:
+    import tinytriton
+
+    last = tinytriton.TILE_PASS_NAMES[-1]
+    return [Variant("claims", checks=frozenset(["claims"])), Variant("optimised", stop_after=last)]
