@@ -1,0 +1,77 @@
+"""TMA: boxes copied between global and shared memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tinytriton.ir.core import Op
+from tinytriton.simulator.global_memory import Located
+from tinytriton.simulator.machine import Crew, handles
+from tinytriton.simulator.ordering import WARP, Accessor, Array, Engine, FaultError
+from tinytriton.simulator.shared_memory import BASE, swizzled
+from tinytriton.simulator.synchronisation import find_mbarrier
+from tinytriton.simulator.tensor_map import CHUNK, TensorMap
+
+BOX_ALIGNMENT = 128
+
+
+def _issues(crew: Crew, mask: Array, *operands: Array) -> Iterator[list[int]]:
+    """Per issuing thread, its warp and then its operands."""
+    for row in np.flatnonzero(crew.spread(mask, 1)).tolist():
+        values = [int(operand[row % len(operand), 0]) for operand in operands]
+        yield [crew.warps.start + row // WARP, *values]
+
+
+def _chunks(tensor: TensorMap, address: int) -> Array:
+    if address % BOX_ALIGNMENT:
+        raise FaultError(f"a box at {address - BASE} is not aligned to {BOX_ALIGNMENT} bytes")
+    return swizzled(address + np.arange(0, tensor.bytes, CHUNK), tensor.swizzle)
+
+
+def _locate(
+    crew: Crew, tensor: TensorMap, corner: list[int], storing: bool
+) -> tuple[Located, Array] | None:
+    """The box's accesses and their mask, in whole chunks if no chunk crosses the array's edge."""
+    pointers, inside = tensor.elements(corner, storing)
+    if not inside.any():
+        return None
+    vector = CHUNK // tensor.element
+    if (inside[::vector] != inside[vector - 1 :: vector]).any():
+        vector = 1
+    pointers, inside = pointers[::vector], inside[::vector]
+    return crew.block.launch.memory.locate(pointers[inside], tensor.element, vector), inside
+
+
+@handles("tma_load")
+def _load(crew: Crew, op: Op, addresses: Array, bars: Array, mask: Array, *corners: Array) -> None:
+    block, clocks = crew.block, crew.block.clocks
+    tensor = block.launch.tensor_maps[op.attrs["map"]]
+    for warp, address, bar, *corner in _issues(crew, mask, addresses, bars, *corners):
+        mbarrier = find_mbarrier(crew, bar, clocks.fenced[warp])
+        data = np.zeros((tensor.bytes // CHUNK, CHUNK), np.uint8)
+        if found := _locate(crew, tensor, corner, storing=False):
+            where, inside = found
+            data.reshape(-1, where.size)[inside] = block.launch.memory.read(where)
+            block.log.record(op, where, np.full(len(where.addresses), warp))
+        mbarrier.last_load = mbarrier.phase + 1
+        who = Accessor(clocks.known[warp : warp + 1], 0, mbarrier.agent, mbarrier.last_load)
+        block.shared.write(op, _chunks(tensor, address), data, who)
+        mbarrier.signal(mbarrier.gathering, 0, -tensor.bytes)
+        block.signals += 1
+
+
+@handles("tma_store")
+def _store(crew: Crew, op: Op, addresses: Array, mask: Array, *corners: Array) -> None:
+    block, clocks = crew.block, crew.block.clocks
+    tensor = block.launch.tensor_maps[op.attrs["map"]]
+    for warp, address, *corner in _issues(crew, mask, addresses, *corners):
+        agent, epoch = clocks.agent(Engine.BULK_STORE, warp), crew.commits[Engine.BULK_STORE] + 1
+        block.bulk_stores[agent] = epoch
+        who = Accessor(clocks.fenced[warp : warp + 1], 0, agent, epoch)
+        data = block.shared.read(_chunks(tensor, address), CHUNK, who)
+        if found := _locate(crew, tensor, corner, storing=True):
+            where, inside = found
+            changed = block.launch.memory.write(where, data.reshape(-1, where.size)[inside])
+            block.log.record(op, where, np.full(len(changed), warp), changed)

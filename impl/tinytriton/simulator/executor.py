@@ -1,0 +1,177 @@
+"""Runs one block: its control flow, and its roles as coroutines that yield where they wait."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Generator, Iterator
+from typing import Any, NamedTuple
+
+from tinytriton.errors import CompilerBugError, KernelError
+from tinytriton.interpreter.memory import AccessError
+from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.ir.roles import WARPGROUP, role_warps
+from tinytriton.ir.tile_ops import ELEMENTWISE
+from tinytriton.numerics import definition, numpy_dtype
+from tinytriton.simulator import (  # noqa: F401 (each adds its ops to HANDLERS)
+    bulk_copies,
+    effects,
+    global_access,
+    registers,
+    shared_access,
+    synchronisation,
+)
+from tinytriton.simulator.machine import HANDLERS, Crew, ThreadBlock, uniform
+from tinytriton.simulator.matrix import Pending
+from tinytriton.simulator.ordering import WARP, FaultError, describe
+from tinytriton.simulator.registers import constant
+
+# A coroutine yields the op that it waits at. A `while` waits for another block.
+Waits = Generator[Op, None, Any]
+
+_REPEATABLE = {*ELEMENTWISE, "const", "thread_id", "warp_id", "shared_buffer", "pick", "shuffle"}
+_TAKE_PENDING = {"yield", "wgmma", "wgmma_wait", "for", "while"}
+
+
+class _Step(NamedTuple):
+    op: Op
+    run: Callable[..., Any]
+    waits: bool
+    remembered: dict[range, Any] | None  # by crew, if the result is the same in every block
+
+
+class Executor:
+    """Holds what the blocks of one launch have in common."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel = kernel
+        self.steps: dict[Block, list[_Step]] = {}
+        self.invariant = set(kernel.body.args)
+        self.has_wgmma = any(op.name == "wgmma" for op in kernel.body.walk())
+
+    def run(self, block: ThreadBlock, arguments: dict[Value, Any]) -> Iterator[Op]:
+        """Yields whenever the block spins on global memory."""
+        warps = range(block.launch.warps)
+        crew = Crew(block, warps, warps, dict(arguments))
+        try:
+            yield from _take_turns(block, [self._region(crew, self.kernel.body)])
+            _check_finished(block)
+        except FaultError as fault:
+            raise self.bug(f"block {block.index}: {fault}") from None
+
+    def bug(self, message: str) -> CompilerBugError:
+        return CompilerBugError(f"the simulator found a fault in {self.kernel.name}, {message}")
+
+    def _plan(self, op: Op) -> _Step:
+        run: Callable[..., Any]
+        if op.name in ELEMENTWISE and op.name != "bitcast":
+            function = definition(op)
+            run = lambda crew, op, *operands: function(*operands)  # noqa: E731
+        else:
+            run = getattr(self, f"_{op.name}") if op.regions else HANDLERS[op.name]
+        invariant = op.name in _REPEATABLE and self.invariant.issuperset(op.operands)
+        if invariant:
+            self.invariant.add(op.result)
+        return _Step(op, run, inspect.isgeneratorfunction(run), {} if invariant else None)
+
+    def _region(self, crew: Crew, region: Block, *arguments: Any) -> Waits:
+        """Gives the yielded values."""
+        if region not in self.steps:
+            self.steps[region] = [self._plan(op) for op in region.ops[:-1]]
+        values, warps = crew.values, crew.warps
+        values.update(zip(region.args, arguments, strict=False))
+        for op, run, waits, remembered in self.steps[region]:
+            if remembered and warps in remembered:
+                values[op.results[0]] = remembered[warps]
+                continue
+            operands = [values[operand] for operand in op.operands]
+            try:
+                if self.has_wgmma and op.name not in _TAKE_PENDING:
+                    _check_ready(operands)
+                result = (
+                    (yield from run(crew, op, *operands)) if waits else run(crew, op, *operands)
+                )
+            except FaultError as fault:
+                raise self.bug(f"block {crew.block.index}: {describe(op)}: {fault}") from None
+            except AccessError as error:
+                raise _bounds_error(crew, op, error) from None
+            if isinstance(result, list):
+                values.update(zip(op.results, result, strict=True))
+            elif op.results:
+                values[op.results[0]] = result
+                if remembered is not None:
+                    remembered[warps] = result
+        return [values[operand] for operand in region.yielded]
+
+    def _if(self, crew: Crew, op: Op, condition: Any) -> Waits:
+        taken = op.regions[0 if uniform(condition, "the condition") else 1]
+        return (yield from self._region(crew, taken))
+
+    def _for(self, crew: Crew, op: Op, *operands: Any) -> Waits:
+        start, stop, step = (uniform(bound, "a bound") for bound in operands[:3])
+        body, carried = op.regions[0], list(operands[3:])
+        dtype = numpy_dtype(body.args[0].type.element)
+        for index in range(start, stop, step) if step else ():
+            carried = yield from self._region(crew, body, constant(index, dtype), *carried)
+        return carried
+
+    def _while(self, crew: Crew, op: Op, *initial: Any) -> Waits:
+        (test, body), carried, polls = op.regions, list(initial), crew.polls
+        while uniform((yield from self._region(crew, test, *carried))[0], "the condition"):
+            if crew.polls != polls:
+                polls = crew.polls
+                yield op
+            carried = yield from self._region(crew, body, *carried)
+        return carried
+
+    def _roles(self, crew: Crew, op: Op) -> Waits:
+        roles = role_warps(op)
+        if roles[-1].stop > len(crew.warps):
+            raise FaultError(f"the roles need {roles[-1].stop} warps, not {len(crew.warps)}")
+        coroutines = []
+        for role, region in zip(roles, op.regions, strict=True):
+            # Warpgroups that hand a named barrier to each other cannot run in lockstep.
+            apart = any(inner.name == "named_barrier" for inner in region.walk())
+            width = WARPGROUP if apart else len(role)
+            for first in role[::width]:
+                warps = range(first, min(first + width, role.stop))
+                rows = slice(warps.start * WARP, warps.stop * WARP)
+                values = {key: v if len(v) == 1 else v[rows] for key, v in crew.values.items()}
+                member = Crew(crew.block, role, warps, values, dict(crew.commits))
+                coroutines.append(self._region(member, region))
+        yield from _take_turns(crew.block, coroutines)
+        return []
+
+
+def _take_turns(block: ThreadBlock, coroutines: list[Waits]) -> Iterator[Op]:
+    while coroutines:
+        signals = block.signals
+        waiting = {c: op for c in coroutines if (op := next(c, None)) is not None}
+        coroutines = list(waiting)
+        if spinning := [op for op in waiting.values() if op.name == "while"]:
+            yield spinning[0]
+        elif waiting and block.signals == signals:
+            raise FaultError(
+                f"deadlock: warps wait at {', '.join(map(describe, waiting.values()))}"
+            )
+
+
+def _check_ready(operands: list[Any]) -> None:
+    for operand in operands:
+        if isinstance(operand, Pending):
+            raise FaultError("uses the result of a `wgmma` before a `wgmma_wait` covers it")
+
+
+def _check_finished(block: ThreadBlock) -> None:
+    """The next block gets this one's shared memory, so no copy may still be using it."""
+    observed = block.clocks.known.max(axis=0)
+    if any(observed[agent] < epoch for agent, epoch in block.bulk_stores.items()):
+        raise FaultError("it ends without a `tma_wait` for its last `tma_store`")
+    if any(observed[m.agent] < m.last_load for m in block.mbarriers.values()):
+        raise FaultError("it ends without an `mbarrier_wait` for its last `tma_load`")
+
+
+def _bounds_error(crew: Crew, op: Op, error: AccessError) -> KernelError:
+    verb = "store to" if "store" in op.name else "atomic on" if "atomic" in op.name else "load of"
+    message = f"{verb} {error}, in block {crew.block.index}"
+    hint = "mask the lanes that fall outside; the interpreter backend says more"
+    return KernelError("run", "bounds", message, op.location, "memory.bounds", hint)

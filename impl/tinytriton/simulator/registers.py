@@ -1,0 +1,111 @@
+"""Ops that touch only registers. Elementwise ones come straight from `numerics`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from tinytriton.ir.core import Op
+from tinytriton.ir.types import Pointer
+from tinytriton.numerics import evaluate_asm, numpy_dtype
+from tinytriton.simulator.global_memory import untagged
+from tinytriton.simulator.machine import Crew, handles
+from tinytriton.simulator.ordering import WARP, Array
+from tinytriton.simulator.shared_memory import BASE
+
+
+def constant(value: Any, dtype: np.dtype[Any]) -> Array:
+    """One number, or a tuple with one per register, in every thread."""
+    values = value if isinstance(value, tuple) else (value,)
+    if dtype.kind in "iu":
+        return np.array([[int(v) % 2**64 for v in values]], np.uint64).astype(dtype)
+    return np.array([values], np.float64).astype(dtype)
+
+
+@handles("const")
+def _const(crew: Crew, op: Op) -> Array:
+    return constant(op.attrs["value"], numpy_dtype(op.result.type.element))
+
+
+@handles("thread_id", "warp_id")
+def _thread_id(crew: Crew, op: Op) -> Array:
+    ids = (crew.threads - crew.role.start * WARP).astype(np.int32)[:, None]
+    return ids if op.name == "thread_id" else ids // WARP
+
+
+@handles("program_id", "num_programs")
+def _grid(crew: Crew, op: Op) -> Array:
+    source = crew.block.index if op.name == "program_id" else crew.block.launch.grid
+    return np.array([[source[op.attrs["axis"]]]], np.int32)
+
+
+@handles("shared_buffer")
+def _shared_buffer(crew: Crew, op: Op) -> Array:
+    return np.array([[BASE + op.attrs["offset"]]], np.int32)
+
+
+@handles("pick")
+def _pick(crew: Crew, op: Op, *arrays: Array) -> Array:
+    if len(arrays) == 1:
+        (joined,) = arrays
+        return joined if joined.shape[1] == 1 else joined.take(op.attrs["indices"], axis=1)
+    sizes = [operand.type.size for operand in op.operands]
+    joined = np.empty((max(map(len, arrays)), sum(sizes)), arrays[0].dtype)
+    start = 0
+    for array, size in zip(arrays, sizes, strict=True):
+        joined[:, start : start + size] = array
+        start += size
+    return joined.take(op.attrs["indices"], axis=1)
+
+
+@handles("bitcast")
+def _bitcast(crew: Crew, op: Op, value: Array) -> Array:
+    source, target = op.operands[0].type, op.result.type
+    if isinstance(source.element, Pointer) and not isinstance(target.element, Pointer):
+        value = untagged(value)
+    if source.element.bits != target.element.bits:
+        registers = target.size * target.element.bits // source.element.bits
+        value = np.ascontiguousarray(np.broadcast_to(value, (len(value), registers)))
+    return value.view(numpy_dtype(target.element))
+
+
+@handles("shuffle")
+def _shuffle(crew: Crew, op: Op, value: Array, lane: Array) -> Array:
+    if len(value) == 1:
+        return value
+    thread = np.arange(crew.size)[:, None]
+    own, lane = thread % WARP, lane % WARP  # the hardware reads five bits
+    match op.attrs["mode"]:
+        case "idx":
+            source = lane
+        case "xor":
+            source = own ^ lane
+        case "up":
+            source = own - lane
+        case _:
+            source = own + lane
+    source = np.where((source >= 0) & (source < WARP), thread - own + source, thread)
+    if source.shape[1] == 1:
+        return value.take(source[:, 0], axis=0)
+    return np.take_along_axis(crew.spread(value, source.shape[1]), source, axis=0)
+
+
+@handles("variable", "get")
+def _read_cell(crew: Crew, op: Op, value: Array) -> Array:
+    return value
+
+
+@handles("set")
+def _set(crew: Crew, op: Op, old: Array, new: Array) -> None:
+    crew.values[op.operands[0]] = new
+
+
+@handles("asm")
+def _asm(crew: Crew, op: Op, *operands: Array) -> list[Array]:
+    registers = max(value.type.size for value in (*op.operands, *op.results))
+    spread = [crew.spread(value, registers) for value in operands]
+    for position, operand in enumerate(op.operands):
+        if isinstance(operand.type.element, Pointer):
+            spread[position] = untagged(spread[position])
+    return [np.atleast_2d(result) for result in evaluate_asm(op, spread)]

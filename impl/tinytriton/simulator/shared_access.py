@@ -1,0 +1,79 @@
+"""Loads and stores of shared memory."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tinytriton.ir.core import Op
+from tinytriton.numerics import numpy_dtype
+from tinytriton.simulator.machine import Crew, as_bytes, handles
+from tinytriton.simulator.ordering import WARP, Array, FaultError
+
+
+def access_bytes(op: Op) -> int:
+    """How many bytes of shared memory `op` moves per address; the widest if it moves none."""
+    if op.name in ("load_shared", "store_shared"):
+        data = op.result if op.name == "load_shared" else op.operands[1]
+        return int(op.attrs["vector"] * data.type.element.bytes)
+    return int(op.attrs["bytes"]) if op.name == "copy_async" else 16
+
+
+def count_banks(crew: Crew, op: Op, addresses: Array, mask: Array) -> None:
+    size = access_bytes(op)
+    if size not in (1, 2, 4, 8, 16):
+        raise FaultError(f"there is no access of {size} bytes")
+    if profile := crew.block.launch.profile:
+        profile.count_shared(op.location, addresses, mask, size)
+
+
+@handles("load_shared")
+def _load(crew: Crew, op: Op, addresses: Array) -> Array:
+    addresses = crew.spread(addresses, op.result.type.size // op.attrs["vector"])
+    count_banks(crew, op, addresses, np.ones(addresses.shape, bool))
+    threads = crew.threads.repeat(addresses.shape[1])[:, None]
+    who = crew.accessor(threads)
+    data = crew.block.shared.read(addresses.ravel(), access_bytes(op), who, threads)
+    return data.view(numpy_dtype(op.result.type.element)).reshape(crew.size, -1)
+
+
+@handles("store_shared")
+def _store(crew: Crew, op: Op, addresses: Array, values: Array, mask: Array) -> None:
+    count = max(op.operands[0].type.size, op.operands[1].type.size // op.attrs["vector"])
+    addresses, mask = crew.spread(addresses, count), crew.spread(mask, count)
+    count_banks(crew, op, addresses, mask)
+    data = as_bytes(crew.spread(values, count * op.attrs["vector"]), access_bytes(op))
+    threads = crew.active(mask)
+    who = crew.accessor(threads)
+    crew.block.shared.write(op, addresses[mask], data[mask.ravel()], who, threads)
+
+
+def _matrix_rows(crew: Crew, op: Op, addresses: Array) -> tuple[Array, Array]:
+    """The addresses in [warp, matrix, row, instruction] order, and the threads that gave them."""
+    addresses = crew.spread(addresses, op.operands[0].type.size)
+    mask = crew.spread((crew.threads % WARP < 8 * op.attrs["count"])[:, None], addresses.shape[1])
+    count_banks(crew, op, addresses, mask)
+    return addresses[mask], crew.active(mask)
+
+
+def _matrix_axes(op: Op) -> tuple[int, ...]:
+    """Turns [warp, matrix, row, instruction, column] into [warp, g, 2t + half, instruction, matrix]."""
+    return (0, 4, 2, 3, 1) if op.attrs.get("trans") else (0, 2, 4, 3, 1)
+
+
+@handles("load_matrix")
+def _load_matrix(crew: Crew, op: Op, addresses: Array) -> Array:
+    rows, threads = _matrix_rows(crew, op, addresses)
+    data = crew.block.shared.read(rows, 16, crew.accessor(threads)).view(np.uint16)
+    halves = data.reshape(len(crew.warps), op.attrs["count"], 8, -1, 8).transpose(_matrix_axes(op))
+    pairs = np.ascontiguousarray(halves.reshape(crew.size, 2, -1).swapaxes(1, 2))
+    return pairs.reshape(crew.size, -1).view(numpy_dtype(op.result.type.element))
+
+
+@handles("store_matrix")
+def _store_matrix(crew: Crew, op: Op, addresses: Array, words: Array) -> None:
+    rows, threads = _matrix_rows(crew, op, addresses)
+    words = crew.spread(words, op.operands[0].type.size * op.attrs["count"])
+    pairs = as_bytes(words, 4).view(np.uint16).reshape(crew.size, -1, 2)
+    halves = pairs.swapaxes(1, 2).reshape(len(crew.warps), 8, 8, -1, op.attrs["count"])
+    data = as_bytes(halves.transpose(np.argsort(_matrix_axes(op))), 16)
+    crew.block.shared.write(op, rows, data, crew.accessor(threads))

@@ -1,0 +1,152 @@
+"""Barriers, mbarriers, fences, and the groups of asynchronous copies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tinytriton.ir.core import Op
+from tinytriton.simulator.machine import Crew, handles
+from tinytriton.simulator.ordering import (
+    MAX_MBARRIERS,
+    WARP,
+    Array,
+    Engine,
+    FaultError,
+    Mbarrier,
+    Rendezvous,
+)
+from tinytriton.simulator.shared_memory import BASE
+
+NAMED_BARRIERS = range(4, 16)
+
+
+def _arrive(crew: Crew, key: object, warps: Array, threads: int) -> Rendezvous:
+    block = crew.block
+    knowledge = block.clocks.release(warps)
+    meeting = block.barriers.setdefault(key, Rendezvous(threads, knowledge))
+    if meeting.threads != threads:
+        raise FaultError(f"barrier {key} counts both {meeting.threads} and {threads} threads")
+    if not meeting.arrived.isdisjoint(warps.tolist()):
+        raise FaultError(f"a warp arrives twice at barrier {key} before it completes")
+    meeting.arrived.update(warps.tolist())
+    if len(meeting.arrived) * WARP > threads:
+        raise FaultError(f"more than {threads} threads arrive at barrier {key}")
+    np.maximum(meeting.knowledge, knowledge, out=meeting.knowledge)
+    block.signals += 1
+    if meeting.complete:
+        del block.barriers[key]
+    return meeting
+
+
+def _leave(crew: Crew, op: Op, meeting: Rendezvous, warps: Array) -> Iterator[Op]:
+    while not meeting.complete:
+        yield op
+    crew.block.clocks.acquire(warps, meeting.knowledge)
+
+
+@handles("barrier")
+def _barrier(crew: Crew, op: Op) -> Iterator[Op]:
+    if crew.warps == crew.role:
+        crew.block.clocks.acquire(crew.rows, crew.block.clocks.release(crew.rows))
+    else:
+        warps = np.array(crew.warps)
+        yield from _leave(crew, op, _arrive(crew, crew.role, warps, len(crew.role) * WARP), warps)
+    crew.block.log.forget_ordered()
+
+
+@handles("named_barrier")
+def _named_barrier(crew: Crew, op: Op, ids: Array) -> Iterator[Op]:
+    ids, meetings = crew.per_warp(ids, "the id"), []
+    for number in np.unique(ids).tolist():
+        if number not in NAMED_BARRIERS:
+            raise FaultError(f"{number} is not the id of a named barrier")
+        warps = np.flatnonzero(ids == number) + crew.warps.start
+        meetings.append((_arrive(crew, number, warps, op.attrs["threads"]), warps))
+    if op.attrs["wait"]:
+        for meeting, warps in meetings:
+            yield from _leave(crew, op, meeting, warps)
+
+
+@handles("warp_barrier")
+def _warp_barrier(crew: Crew, op: Op) -> None:
+    crew.block.clocks.converge(crew.rows)
+
+
+@handles("fence")
+def _fence(crew: Crew, op: Op) -> None:
+    crew.block.clocks.proxy_fence(crew.rows)
+
+
+@handles("copy_commit", "tma_commit")
+def _commit(crew: Crew, op: Op) -> None:
+    crew.commits[Engine.COPY if op.name == "copy_commit" else Engine.BULK_STORE] += 1
+
+
+@handles("copy_wait", "tma_wait")
+def _wait(crew: Crew, op: Op) -> None:
+    engine = Engine.COPY if op.name == "copy_wait" else Engine.BULK_STORE
+    clocks, warps = crew.block.clocks, np.array(crew.warps)
+    clocks.observe(warps, clocks.agent(engine, warps), crew.commits[engine] - op.attrs["pending"])
+
+
+@handles("mbarrier_init")
+def _mbarrier_init(crew: Crew, op: Op, addresses: Array, mask: Array) -> None:
+    block, registers = crew.block, op.operands[0].type.size
+    mask = crew.spread(mask, registers)
+    active = crew.spread(addresses, registers)[mask].tolist()
+    for address, thread in zip(active, crew.active(mask).ravel().tolist(), strict=True):
+        if address in block.mbarriers:
+            raise FaultError(f"the mbarrier at {address - BASE} is initialised twice")
+        if len(block.mbarriers) == MAX_MBARRIERS:
+            raise FaultError(f"the simulator holds at most {MAX_MBARRIERS} mbarriers")
+        block.shared.reserve(op, address)
+        agent = block.clocks.nobody + 1 + len(block.mbarriers)
+        block.mbarriers[address] = Mbarrier(agent, op.attrs["count"], block.clocks, thread // WARP)
+
+
+def find_mbarrier(crew: Crew, address: int, known: Array) -> Mbarrier:
+    """The mbarrier at `address`, for users whose clocks are `known`."""
+    mbarrier = crew.block.mbarriers.get(address)
+    if mbarrier is None:
+        raise FaultError(f"there is no initialised mbarrier at {address - BASE}")
+    warp, epoch = mbarrier.initialised
+    if known[..., warp].min() < epoch:
+        raise FaultError(
+            f"race: the mbarrier at {address - BASE} is used without a barrier (and for TMA, a "
+            "proxy fence) after `mbarrier_init`"
+        )
+    return mbarrier
+
+
+@handles("mbarrier_arrive")
+def _mbarrier_arrive(crew: Crew, op: Op, addresses: Array, mask: Array) -> None:
+    clocks, mask = crew.block.clocks, crew.spread(mask, 1)
+    addresses, warps = crew.spread(addresses, 1)[mask], crew.active(mask).ravel() // WARP
+    for address in set(addresses.tolist()):
+        arriving = warps[addresses == address]
+        mbarrier = find_mbarrier(crew, address, clocks.known[arriving])
+        expected = (op.attrs.get("expect_bytes") or 0) * len(arriving)
+        mbarrier.signal(clocks.release(arriving), len(arriving), expected)
+        crew.block.signals += 1
+
+
+@handles("mbarrier_wait")
+def _mbarrier_wait(crew: Crew, op: Op, addresses: Array, parities: Array) -> Iterator[Op]:
+    clocks = crew.block.clocks
+    waits: dict[tuple[int, int], list[int]] = {}
+    for warp, address, parity in zip(
+        crew.warps,
+        crew.per_warp(addresses, "the address").tolist(),
+        crew.per_warp(parities, "the parity").tolist(),
+        strict=True,
+    ):
+        waits.setdefault((address, parity), []).append(warp)
+    for (address, parity), warps in waits.items():
+        if parity not in (0, 1):
+            raise FaultError(f"the parity is {parity}, not 0 or 1")
+        mbarrier = find_mbarrier(crew, address, clocks.known[warps])
+        while mbarrier.phase % 2 == parity:
+            yield op
+        clocks.acquire(np.array(warps), mbarrier.completed)
