@@ -76,7 +76,7 @@ def _atomic(op: Op) -> Action:
 
 
 def _indices_in_bounds(launch: Launch, pointers: Pointers) -> Array | None:
-    """Indices in the memory's window if, as is usual, every lane is plainly legal, masked or not."""
+    """Indices in the memory's window if every lane is plainly legal, masked or not."""
     origin = launch.origins.get(pointers.origin.item()) if pointers.origin.size == 1 else None
     if origin is None:
         return None

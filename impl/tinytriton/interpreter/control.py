@@ -110,7 +110,7 @@ class _If(_Control):
         rows, results = [np.flatnonzero(condition), np.flatnonzero(~condition)], []
         for region, part in zip(self.regions, rows, strict=True):
             results.append((yield from region.run(batch.part(part, region.captured))))
-        return [merged(rows, tiles) for tiles in zip(*results, strict=True)]
+        return [merged(rows, parts) for parts in zip(*results, strict=True)]
 
 
 class _Looping:
@@ -130,7 +130,7 @@ class _Looping:
         if not self._gone:
             return self.carried
         rows, results = zip(*self._gone, (self.rows, self.carried), strict=True)
-        return [merged(rows, tiles) for tiles in zip(*results, strict=True)]
+        return [merged(rows, parts) for parts in zip(*results, strict=True)]
 
 
 class _For(_Control):

@@ -12,7 +12,7 @@ from tinytriton.interpreter.values import Tile, rows_of
 from tinytriton.ir.core import Op, Value
 from tinytriton.numerics.casts import Array
 
-# An action takes the batch and the operands. It gives the result, or a list if there is not just one.
+# Takes the batch and the operands. Gives the result, or a list unless there is exactly one.
 Action = Callable[..., Any]
 ACTIONS: dict[str, Callable[[Op], Action]] = {}
 
