@@ -8,9 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from tinytriton.interpreter.control import Plan
+from tinytriton.interpreter.debugger import active_breakpoints
 from tinytriton.interpreter.effects import flush_prints
 from tinytriton.interpreter.memory import HostPointer, Memory
 from tinytriton.interpreter.progress import ChangeCounter, Wait, polls, take_turns
+from tinytriton.interpreter.sanitizer.promises import Promises
+from tinytriton.interpreter.sanitizer.races import Races
+from tinytriton.interpreter.sanitizer.tracing import MaskedLanes, NonFinite
 from tinytriton.interpreter.sanitizer.wrapping import WrapRecorder
 from tinytriton.interpreter.state import Batch, Launch, Monitor
 from tinytriton.interpreter.values import Pointers, Tile, constant, numbers, spread
@@ -19,7 +23,14 @@ from tinytriton.ir.types import F64, Type
 from tinytriton.numerics import convert
 from tinytriton.numerics.casts import Array
 
-__all__ = ["interpret"]
+__all__ = ["CHECKS", "interpret"]
+
+CHECKS: dict[str, Callable[[Kernel], Monitor]] = {
+    "races": Races,
+    "masked": MaskedLanes,
+    "hints": Promises,
+    "nan": NonFinite,
+}
 
 Argument = HostPointer | bool | int | float
 Observer = Callable[[Op, list[Array]], None]
@@ -47,7 +58,8 @@ def interpret(
     origins = {i: arg for i, arg in enumerate(arguments) if isinstance(arg, HostPointer)}
     used = {value for op in kernel.body.walk() for value in op.operands}
     launch = Launch((x, y, z), Memory([*origins.values(), *known]), origins, used, [])
-    launch.monitors += [WrapRecorder(kernel), ChangeCounter(kernel)]
+    launch.monitors += [WrapRecorder(kernel), ChangeCounter(kernel), *active_breakpoints(kernel)]
+    launch.monitors += [monitor(kernel) for name, monitor in CHECKS.items() if name in checks]
     if observer:
         launch.monitors.append(_Observing(observer))
     with np.errstate(all="ignore"):

@@ -1,0 +1,197 @@
+"""Follows suspect lanes from the op that made them to where they do harm.
+
+A suspect lane that is masked off or replaced on the way is harmless, and is not reported.
+"""
+
+from __future__ import annotations
+
+import copy
+import weakref
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from tinytriton.interpreter.access import mask_of
+from tinytriton.interpreter.state import Batch, Monitor
+from tinytriton.interpreter.tiles import movement
+from tinytriton.interpreter.values import Tile, element_at, first_true, numbers, spread
+from tinytriton.ir.core import Kernel, Op
+from tinytriton.ir.tile_ops import CONTROL, MEMORY, SHAPES
+from tinytriton.numerics.casts import Array, is_float, widen
+
+
+class _Tracer(Monitor):
+    """Gives each lane a label: 0, or the number of the op to blame for it."""
+
+    one_program_at_a_time = True  # so tiles pass through control flow as the same objects
+
+    def __init__(self) -> None:
+        self._labels: dict[int, Array] = {}  # by the id of a live tile
+        self._numbers: dict[Op, int] = {}
+
+    def label(self, op: Op) -> int:
+        return self._numbers.setdefault(op, len(self._numbers) + 1)
+
+    def labels(self, tile: Tile) -> Array:
+        labels = self._labels.get(id(tile))
+        rank = getattr(tile, "start", tile).ndim
+        return np.zeros((1,) * rank, np.int32) if labels is None else labels
+
+    def suspects(self, tiles: list[Tile]) -> bool:
+        return any(id(tile) in self._labels for tile in tiles)
+
+    def mark(self, results: list[Tile], position: int, labels: Any) -> None:
+        # A result may be one of the operands itself, which must keep its own labels.
+        tile = results[position]
+        results[position] = tile = tile.view() if isinstance(tile, np.ndarray) else copy.copy(tile)
+        if labels.any():
+            self._labels[id(tile)] = labels
+            weakref.finalize(tile, self._labels.pop, id(tile))
+
+    def culprit(self, labels: Array) -> tuple[Op, tuple[int, ...]]:
+        position = first_true(labels != 0)
+        return list(self._numbers)[labels[position] - 1], position
+
+
+def _passed_on(op: Op, operands: list[Tile], labels: list[Array]) -> list[Array]:
+    """The labels of the results, if each depends on every lane that it is computed from."""
+    if op.name == "split":
+        return [labels[0][..., 0], labels[0][..., -1]]
+    if op.name in SHAPES:
+        return [movement(op)(*labels)]
+    if op.name == "select":
+        return [np.maximum(labels[0], np.where(operands[0], labels[1], labels[2]))]
+    if op.name == "load":
+        return [np.where(operands[1], 0, labels[2])]
+    if op.name == "dot":
+        rows, columns = labels[0].max(-1, keepdims=True), labels[1].max(-2, keepdims=True)
+        return [np.maximum(np.maximum(rows, columns), labels[2])]
+    axis = op.attrs.get("axis", 0) + 1
+    if op.name == "gather":
+        source = spread(labels[0], op.operands[0].type.shape)
+        return [np.maximum(np.take_along_axis(source, operands[1], axis), labels[1])]
+    merged = reduce(np.maximum, labels)
+    if op.name == "reduce":
+        merged = merged.max(axis)
+    elif op.name == "scan":
+        flip = (axis,) if op.attrs["reverse"] else ()
+        merged = np.flip(np.maximum.accumulate(np.flip(merged, flip), axis), flip)
+    return [merged] * len(op.results)
+
+
+def _line(op: Op) -> str:
+    return f"on line {op.location.user.line}" if op.location else "later"
+
+
+class MaskedLanes(_Tracer):
+    """Finds uses of a lane that a load masked off without giving `other`."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        super().__init__()
+        self._loop_tests = {
+            op.regions[0].ops[-1] for op in kernel.body.walk() if op.name == "while"
+        }
+
+    def before(self, batch: Batch, op: Op, operands: list[Tile]) -> None:
+        if not self.suspects(operands):
+            return
+        labels = [self.labels(tile) for tile in operands]
+        if op.name in MEMORY:
+            mask = mask_of(op, operands)
+            self._refuse(batch, op, np.where(mask, labels[0], 0), "in an address")
+            for tile, own in zip(
+                operands[1 : 2 if op.name == "load" else 3], labels[1:], strict=False
+            ):
+                use = "in a mask" if tile is mask else "in a stored value"
+                self._refuse(batch, op, own if tile is mask else np.where(mask, own, 0), use)
+        elif op.name in ("if", "for", "assert") or op in self._loop_tests:
+            self._refuse(batch, op, reduce(np.maximum, labels[:3]), "to make a decision")
+
+    def after(self, batch: Batch, op: Op, operands: list[Tile], results: list[Tile]) -> None:
+        if op.name == "load" and op.attrs.get("undefined_other"):
+            self.mark(results, 0, np.where(operands[1], 0, self.label(op)))
+        elif op.results and op.name not in CONTROL and self.suspects(operands):
+            labels = [self.labels(tile) for tile in operands]
+            for position, own in enumerate(_passed_on(op, operands, labels)):
+                self.mark(results, position, self._unless_absorbed(op, operands, labels, own))
+
+    def _unless_absorbed(
+        self, op: Op, operands: list[Tile], labels: list[Array], passed: Array
+    ) -> Array:
+        """A sound 0 in a product or an `and`, or True in an `or`, decides the result alone."""
+        if op.name in ("mul", "and") or (op.name == "or" and operands[0].dtype == bool):
+            for tile, own in zip(operands, labels, strict=True):
+                passed = np.where((own == 0) & (tile == (op.name == "or")), 0, passed)
+        elif op.name == "dot":
+            shapes = [operand.type.shape for operand in op.operands]
+            bad = [spread(labels[i] != 0, shapes[i]).astype(np.float32) for i in (0, 1)]
+            live = [np.maximum(bad[i], widen(operands[i]) != 0) for i in (0, 1)]
+            passed = np.where(bad[0] @ live[1] + live[0] @ bad[1] > 0, passed, labels[2])
+        elif op.name in ("atomic", "atomic_cas"):
+            passed = passed * 0
+        return passed
+
+    def _refuse(self, batch: Batch, op: Op, labels: Array, use: str) -> None:
+        if labels.any():
+            load, position = self.culprit(labels)
+            message = f"a lane that the load {_line(load)} masked off without `other` is used {use}"
+            hint = "give that load an `other`, such as other=0.0 for a sum or -inf for a maximum"
+            raise batch.error(op, "value", message, position, "load.default", hint)
+
+
+class NonFinite(_Tracer):
+    """Finds the first op to make a NaN or an infinity that is then stored."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        super().__init__()
+        self._examples: dict[Op, str] = {}
+
+    def before(self, batch: Batch, op: Op, operands: list[Tile]) -> None:
+        if op.name in ("store", "atomic") and self.suspects(operands):
+            self._refuse(batch, op, np.where(operands[2], self.labels(operands[1]), 0))
+
+    def after(self, batch: Batch, op: Op, operands: list[Tile], results: list[Tile]) -> None:
+        if op.name in CONTROL or op.name in ("atomic", "atomic_cas") or not operands:
+            return
+        labels = [self.labels(tile) for tile in operands]
+        for position, value in enumerate(op.results):
+            if value.type.element.kind != "float":
+                continue
+            result = widen(results[position])
+            bad = ~np.isfinite(result)
+            if not bad.any():
+                self.mark(results, position, bad)
+                continue
+            own = _passed_on(op, operands, labels)[position]
+            if op.name not in ("load", "bitcast", "gather", "select", "hint", *SHAPES):
+                made = (own == 0) & self._made_here(op, operands, position, result)
+                if made.any():
+                    own = np.where(made, self.label(op), own)
+                    self._examples[op] = _describe(op, operands, result, first_true(made))
+            self.mark(results, position, np.where(bad, own, 0))
+
+    def _made_here(self, op: Op, operands: list[Tile], position: int, result: Array) -> Any:
+        """Not those that came in: kernels load NaN, and write -inf, on purpose."""
+
+        def given(test: np.ufunc) -> Any:
+            arrays = [widen(numbers(tile)) for tile in operands]
+            flags = [test(a) if is_float(a) else np.zeros((1,) * a.ndim, bool) for a in arrays]
+            return _passed_on(op, operands, flags)[position]
+
+        return ~given(np.isnan) & (np.isnan(result) | (np.isinf(result) & ~given(np.isinf)))
+
+    def _refuse(self, batch: Batch, op: Op, labels: Array) -> None:
+        if labels.any():
+            maker, position = self.culprit(labels)
+            message = f"{self._examples[maker]}, so a NaN or an infinity is stored {_line(op)}"
+            hint = "guard the operands, compute in a wider type, or replace it with tl.where"
+            raise batch.error(maker, "value", message, position, hint=hint)
+
+
+def _describe(op: Op, operands: list[Tile], result: Array, position: tuple[int, ...]) -> str:
+    name = op.attrs.get("function", op.name).removesuffix("_approx")
+    if not op.regions and op.name != "dot":
+        given = ", ".join(str(element_at(numbers(tile), position)) for tile in operands)
+        name += f"({given})" + (f" to {op.result.type.element}" if op.name == "cast" else "")
+    return f"{name} gave {element_at(result, position)}"
