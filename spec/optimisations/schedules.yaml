@@ -1,0 +1,156 @@
+# Operands are small integers, so every order of summation gives the same bits.
+title: Fewer iterations than stages, as many, and more
+covers: [optimise.pipeline]
+kernel: kernels.py:matmul
+params: {m: 64, n: 64, k: [0, 32, 96, 224]}
+constexpr: {BM: 64, BN: 64, BK: 32}
+launch: {num_stages: [1, 2, 4]}
+inputs:
+  a: rng.integers(-3, 4, (m, 224)).astype(float16)
+  b: rng.integers(-3, 4, (224, n)).astype(float16)
+  a_strides: strides(a)
+  b_strides: strides(b)
+  out_strides: (n, 1)
+outputs:
+  out: {expect: "f64(a)[:, :k] @ f64(b)[:k] + 0.0", dtype: float32}
+---
+title: A dot's operand was stored by the iteration before
+covers: [optimise.pipeline, optimise.tma, order.program]
+kernel: |
+  @triton.jit
+  def kernel(x, b, n):
+      tile = tl.arange(0, 64)[:, None] * 64 + tl.arange(0, 64)[None, :]
+      for step in range(n):
+          product = tl.dot(tl.load(x + step * 4096 + tile), tl.load(b + tile))
+          tl.store(x + (step + 1) * 4096 + tile, product)
+params: {n: 4}
+inputs:
+  x: rng.integers(1, 9, (n + 1, 64, 64)).astype(float16)
+  b: np.roll(np.eye(64, dtype=float16), 1, axis=1)
+outputs:
+  x: {expect: "np.stack([np.roll(x[0], step, axis=1) for step in range(n + 1)])"}
+---
+title: A dot's operands were stored before the loop, and its result is loaded after
+covers: [optimise.tma, optimise.tma-store, optimise.warp-specialize, order.program]
+kernel: |
+  @triton.jit
+  def kernel(a, b, product, out, n):
+      tile = tl.arange(0, 64)[:, None] * 64 + tl.arange(0, 64)[None, :]
+      tl.store(a + tile, tl.full((64, 64), 2, tl.float16))
+      acc = tl.zeros((64, 64), tl.float32)
+      for step in range(n):
+          acc = tl.dot(tl.load(a + step * 4096 + tile), tl.load(b + step * 4096 + tile), acc)
+      tl.store(product + tile, acc)
+      tl.store(out + tile, tl.load(product + 4095 - tile))
+params: {n: 3}
+inputs:
+  a: rng.integers(-3, 4, (n, 64, 64)).astype(float16)
+  b: rng.integers(-3, 4, (n, 64, 64)).astype(float16)
+  written: np.concatenate([np.full((1, 64, 64), 2.0), a[1:]])
+  total: (written @ f64(b)).sum(0) + 0.0
+outputs:
+  a: {expect: written}
+  product: {expect: total, dtype: float32}
+  out: {expect: "total[::-1, ::-1].copy()", dtype: float32}
+---
+title: A loop takes its tiles from a table, and skips some
+covers: [optimise.pipeline, optimise.warp-specialize]
+kernel: |
+  @triton.jit
+  def kernel(a, b, table, out, n, SKIP: tl.constexpr):
+      tile = tl.arange(0, 64)[:, None] * 64 + tl.arange(0, 64)[None, :]
+      acc = tl.zeros((64, 64), tl.float32)
+      for step in range(n):
+          entry = tl.load(table + step)
+          x = tl.load(a + step * 4096 + tile)
+          if not SKIP or entry >= 0:
+              acc = tl.dot(x, tl.load(b + entry * 4096 + tile), acc)
+      tl.store(out + tile, acc)
+params: {n: 5}
+constexpr: {SKIP: [false, true]}
+inputs:
+  a: rng.integers(-3, 4, (n, 64, 64)).astype(float16)
+  b: rng.integers(-3, 4, (3, 64, 64)).astype(float16)
+  table: np.array([2, -99, 0, -99, 1] if SKIP else [2, 2, 0, 1, 0], int32)
+outputs:
+  out: {expect: "(f64(a)[table >= 0] @ f64(b)[table[table >= 0]]).sum(0) + 0.0", dtype: float32}
+---
+title: Two loops whose lengths depend on the program, some of which return early
+covers: [optimise.warp-specialize, optimise.persistent]
+kernel: |
+  @triton.jit
+  def kernel(a, b, out, n, EARLY: tl.constexpr):
+      me = tl.program_id(0)
+      if EARLY and me % 3 == 1:
+          return
+      tile = tl.arange(0, 64)[:, None] * 64 + tl.arange(0, 64)[None, :]
+      left, right = a + tile, b + tile
+      acc = tl.zeros((64, 64), tl.float32)
+      for _ in range(me):
+          acc = tl.dot(tl.load(left), tl.load(right), acc)
+          left += 4096
+          right += 4096
+      acc *= 2
+      for _ in range(me, n):
+          acc = tl.dot(tl.load(left), tl.load(right), acc)
+          left += 4096
+          right += 4096
+      tl.store(out + me * 4096 + tile, acc)
+params: {n: 6}
+constexpr: {EARLY: [false, true]}
+grid: [n + 1]
+inputs:
+  a: rng.integers(-3, 4, (n, 64, 64)).astype(float16)
+  b: rng.integers(-3, 4, (n, 64, 64)).astype(float16)
+outputs:
+  out:
+    expect: np.tensordot(1 + np.tri(n + 1, n, -1), f64(a) @ f64(b), 1) + 0.0
+    dtype: float32
+    mask: (np.arange(n + 1) % 3 != (1 if EARLY else -1))[:, None, None]
+---
+title: More programs than a GPU has multiprocessors, on three axes
+covers: [optimise.persistent]
+kernel: |
+  @triton.jit
+  def kernel(a, b, out, k):
+      x, y, z = tl.program_id(0), tl.program_id(1), tl.program_id(2)
+      r, inner = tl.arange(0, 64), tl.arange(0, 32)
+      acc = tl.zeros((64, 64), tl.float32)
+      for start in range(0, k, 32):
+          left = tl.load(a + (x * 64 + r[:, None]) * k + start + inner[None, :])
+          acc = tl.dot(left, tl.load(b + (y * 64 + r[None, :]) * k + start + inner[:, None]), acc)
+      me = (x * tl.num_programs(1) + y) * tl.num_programs(2) + z
+      tl.store(out + (me * 64 + r[:, None]) * 64 + r[None, :], acc + z * tl.num_programs(0))
+params: {programs: ["(1, 1, 1)", "(11, 5, 5)"], k: 64}
+grid: [programs]
+inputs:
+  a: rng.integers(-3, 4, (programs[0], 1, 1, 64, k)).astype(float16)
+  b: rng.integers(-3, 4, (programs[1], 1, 64, k)).astype(float16)
+outputs:
+  out:
+    expect: f64(a) @ f64(b).mT + np.arange(programs[2])[:, None, None] * programs[0]
+    dtype: float16
+---
+title: Programs with dots that take turns under a lock
+covers: [optimise.persistent, order.programs]
+kernel: |
+  @triton.jit
+  def kernel(a, b, out, lock, n):
+      tile = tl.arange(0, 64)[:, None] * 64 + tl.arange(0, 64)[None, :]
+      acc = tl.zeros((64, 64), tl.float32)
+      for step in range(tl.program_id(0), n, tl.num_programs(0)):
+          acc = tl.dot(tl.load(a + step * 4096 + tile), tl.load(b + step * 4096 + tile), acc)
+      while tl.atomic_cas(lock, 0, 1) == 1:
+          pass
+      tl.store(out + tile, tl.load(out + tile) + acc)
+      tl.debug_barrier()
+      tl.atomic_xchg(lock, 0)
+params: {n: 9}
+grid: [4]
+inputs:
+  a: rng.integers(-3, 4, (n, 64, 64)).astype(float16)
+  b: rng.integers(-3, 4, (n, 64, 64)).astype(float16)
+  out: np.zeros((64, 64), float32)
+  lock: np.zeros(1, int32)
+outputs:
+  out: {expect: (f64(a) @ f64(b)).sum(0) + 0.0}
