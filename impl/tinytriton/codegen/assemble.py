@@ -1,0 +1,74 @@
+"""PTX to a cubin, by ptxas."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from tinytriton.codegen.inline_asm import CLOSING, OPENING
+from tinytriton.codegen.toolchain import find_ptxas
+from tinytriton.errors import CompilerBugError, KernelError, Location
+from tinytriton.options import Target
+
+__all__ = ["Assembled", "assemble"]
+
+
+@dataclass(frozen=True)
+class Assembled:
+    cubin: bytes
+    registers: int
+    spill_stores: int  # bytes
+    spill_loads: int
+    stack_bytes: int
+    log: str
+
+
+def assemble(ptx: str, target: Target) -> Assembled:
+    ptxas = find_ptxas()
+    if ptxas is None:
+        hint = "install the `cuda` extra, or put a CUDA toolkit's ptxas on PATH"
+        raise KernelError("compile", "unsupported", "ptxas was not found", hint=hint)
+    with tempfile.TemporaryDirectory(prefix="tinytriton-") as folder:
+        Path(folder, "kernel.ptx").write_text(ptx, encoding="utf-8")
+        command = [ptxas.absolute(), "-v", "-lineinfo", f"-arch={target.chip}", "kernel.ptx"]
+        done = subprocess.run(
+            [*command, "-o", "kernel.cubin"],
+            cwd=folder,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        log = (done.stdout + done.stderr).strip()
+        if done.returncode:
+            raise _failure(ptx, log)
+        cubin = Path(folder, "kernel.cubin").read_bytes()
+
+    def figure(unit: str) -> int:
+        return max(map(int, re.findall(rf"(\d+) {unit}", log)), default=0)
+
+    spills = figure("bytes spill stores"), figure("bytes spill loads")
+    return Assembled(cubin, figure("registers"), *spills, figure("bytes stack frame"), log)
+
+
+def _failure(ptx: str, log: str) -> Exception:
+    """Only the user's own PTX and a low `maxnreg` are the user's to fix."""
+    if re.search(r"Insufficient registers|Register allocation failed", log):
+        hint = "use smaller tiles, fewer warps or a higher `maxnreg`"
+        return KernelError("launch", "resource", "the kernel needs more registers", hint=hint)
+    if found := re.search(r"line (\d+); (?:error|fatal) *: *(.*)", log):
+        before = "\n".join(ptx.splitlines()[: int(found[1]) - 1])
+        if before.rfind(OPENING) > before.rfind(CLOSING):
+            message = f"ptxas rejects this inline assembly: {found[2]}"
+            return KernelError("compile", "syntax", message, _last_location(before, ptx))
+    return CompilerBugError(f"ptxas rejects the generated code:\n{log[:2000]}")
+
+
+def _last_location(before: str, ptx: str) -> Location | None:
+    for number, line in re.findall(r"\.loc\s+(\d+) (\d+)", before)[-1:]:
+        if file := re.search(rf'\.file\s+{number} "(.*)"', ptx):
+            escaped = file[1].encode().decode("unicode_escape")
+            return Location(escaped.encode("latin-1").decode(errors="replace"), int(line))
+    return None

@@ -1,0 +1,89 @@
+"""Tensor-core ops.
+
+Each is one piece of inline PTX that holds all its steps and updates its accumulators in place.
+LLVM then has little to do, and cannot put a copy between two steps, which would make ptxas
+serialise `wgmma`.
+"""
+
+from __future__ import annotations
+
+from tinytriton.codegen.emitter import Emitter, groups, spread, translates
+from tinytriton.codegen.packing import Registers, llvm_type
+from tinytriton.codegen.writer import Asm, braces
+from tinytriton.ir.core import Op
+from tinytriton.ir.types import I32
+
+_DEPTHS = {"f16": 16, "bf16": 16, "tf32": 8, "s8": 32, "u8": 32, "e4m3": 32, "e5m2": 32}
+_NEW_LINE = "\\0A\\09"
+
+
+def _accumulators(asm: Asm, op: Op, acc: Registers, size: int) -> list[str]:
+    type = llvm_type(op.result.type.element)
+    names = [asm.result(type, x) for x in spread(acc, op.result.type.size)]
+    return [braces(names[start : start + size]) for start in range(0, len(names), size)]
+
+
+def _fragments(asm: Asm, words: Registers, size: int, used: set[int]) -> dict[int, str]:
+    fragments = list(groups(spread(words, size), size))
+    return {i: braces([asm.input("i32", x) for x in fragments[i]]) for i in sorted(used)}
+
+
+def _types(op: Op) -> tuple[str, str]:
+    """Of the accumulators, and of the two factors."""
+    total = "s32" if op.result.type.element is I32 else op.result.type.element.name
+    return total, f"{op.attrs['a_type']}.{op.attrs['b_type']}"
+
+
+@translates("mma")
+def _mma(e: Emitter, op: Op, a: Registers, b: Registers, acc: Registers) -> Registers:
+    asm, steps, (total, factors) = e.asm(), op.attrs["steps"], _types(op)
+    sums = _accumulators(asm, op, acc, 4)
+    left = _fragments(asm, a, 4, {step[0] for step in steps})
+    right = _fragments(asm, b, 2, {step[1] for step in steps})
+    name = f"mma.sync.aligned.m16n8k{_DEPTHS[op.attrs['a_type']]}.row.col.{total}.{factors}.{total}"
+    lines = [f"{name} {sums[c]}, {left[i]}, {right[j]}, {sums[c]};" for i, j, c in steps]
+    return asm.emit(_NEW_LINE.join(lines), removable=True)
+
+
+def _immediates(op: Op, a_in_registers: bool) -> str:
+    """Floats take a sign for each factor, and 16-bit ones say which in memory are transposed."""
+    if op.result.type.element is I32:
+        return ""
+    transposable = ("b" if a_in_registers else "ab") if _DEPTHS[op.attrs["a_type"]] == 16 else ""
+    return ", 1, 1" + "".join(f", {int(bool(op.attrs[f'trans_{x}']))}" for x in transposable)
+
+
+@translates("wgmma")
+def _wgmma(
+    e: Emitter, op: Op, a: Registers, b: Registers, acc: Registers, accumulate: Registers
+) -> Registers:
+    asm, steps, n, (total, factors) = e.asm(), op.attrs["steps"], op.attrs["n"], _types(op)
+    (keep,), in_registers = accumulate, op.operands[0].type.element.bits == 32
+    if keep == 0 and len({c for _, _, c in steps}) * n // 2 == op.result.type.size:
+        acc = ["undef"]
+    sums = _accumulators(asm, op, acc, n // 2)
+    if in_registers:
+        left = _fragments(asm, a, 4, {step[0] for step in steps})
+    else:
+        left = {i: asm.input("i64", a[i]) for i, _, _ in steps}
+    name = f"wgmma.mma_async.sync.aligned.m64n{n}k{_DEPTHS[op.attrs['a_type']]}.{total}.{factors}"
+    lines, started, immediates = ["wgmma.fence.sync.aligned;"], set(), _immediates(op, in_registers)
+    for i, j, c in steps:
+        scale = 1 if c in started else keep if isinstance(keep, int) else asm.input("i1", keep)
+        lines.append(f"{name} {sums[c]}, {left[i]}, {asm.input('i64', b[j])}, {scale}{immediates};")
+        started.add(c)
+    return asm.emit(_NEW_LINE.join([*lines, "wgmma.commit_group.sync.aligned;"]))
+
+
+@translates("wgmma_wait")
+def _wgmma_wait(e: Emitter, op: Op, *values: Registers) -> tuple[Registers, ...]:
+    """The values pass through the wait, so that LLVM moves no use above it."""
+    asm, counts = e.asm(), []
+    for result, xs in zip(op.results, values, strict=True):
+        type, units = e.packing.to_units(spread(xs, result.type.size), result.type.element)
+        counts.append(len([asm.result(type, x) for x in units]))
+    ready = iter(asm.emit(f"wgmma.wait_group.sync.aligned {op.attrs['pending']};"))
+    return tuple(
+        e.packing.from_units([next(ready) for _ in range(count)], r.type.element, r.type.size)
+        for r, count in zip(op.results, counts, strict=True)
+    )

@@ -1,0 +1,80 @@
+"""LLVM IR to PTX.
+
+The IR arrives already simplified, and ptxas optimises again, so LLVM runs only its back end.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cache, lru_cache
+from typing import Any
+
+import llvmlite.binding as llvm
+
+from tinytriton.codegen.emit import TRIPLE
+from tinytriton.codegen.toolchain import find_libdevice
+from tinytriton.errors import CompilerBugError, KernelError
+from tinytriton.options import Options
+
+__all__ = ["compile_to_ptx"]
+
+_PTX_VERSION = "+ptx83"
+_LIBDEVICE_CALL = re.compile(r"^declare .*@(__nv_\w+)\(", re.MULTILINE)
+
+
+@cache
+def _machine(arch: str) -> Any:
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    return llvm.Target.from_triple(TRIPLE).create_target_machine(arch, _PTX_VERSION, opt=2)
+
+
+def compile_to_ptx(llvm_ir: str, options: Options) -> str:
+    arch, context = options.target.arch, llvm.create_context()
+    machine = _machine(arch)
+    try:
+        module = llvm.parse_assembly(llvm_ir, context)
+        module.verify()
+    except RuntimeError as error:
+        raise CompilerBugError(f"LLVM rejects the generated code: {str(error)[:2000]}") from None
+    with module:
+        module.data_layout = str(machine.target_data)
+        if symbols := frozenset(_LIBDEVICE_CALL.findall(llvm_ir)):
+            module.link_in(llvm.parse_bitcode(_libdevice(symbols, arch), context))
+            for symbol in symbols:
+                module.get_function(symbol).linkage = "internal"
+            _run(module, machine, "always_inliner", "global_dead_code_eliminate")
+        return str(machine.emit_assembly(module))
+
+
+def _run(module: Any, machine: Any, *passes: str) -> None:
+    manager = llvm.create_new_module_pass_manager()
+    for name in passes:
+        getattr(manager, f"add_{name}_pass")()
+    manager.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+
+
+@lru_cache(maxsize=64)
+def _libdevice(symbols: frozenset[str], arch: str) -> bytes:
+    """Those routines alone, optimised once rather than at every call."""
+    path, machine, context = find_libdevice(), _machine(arch), llvm.create_context()
+    if path is None:
+        message = f"{min(symbols)} needs NVIDIA's libdevice, which was not found"
+        hint = "install the `cuda` extra, or set CUDA_HOME to a CUDA toolkit"
+        raise KernelError("compile", "unsupported", message, hint=hint)
+    with llvm.parse_bitcode(path.read_bytes(), context) as library:
+        library.triple, library.data_layout = TRIPLE, str(machine.target_data)
+        missing = set(symbols)
+        for function in library.functions:
+            if function.name in symbols:
+                missing.remove(function.name)
+            elif not function.is_declaration:
+                function.linkage = "internal"
+        if missing:
+            raise KernelError("compile", "name", f"libdevice has no routine {min(missing)}")
+        _run(library, machine, "global_dead_code_eliminate")
+        builder = llvm.create_pass_builder(
+            machine, llvm.create_pipeline_tuning_options(speed_level=2)
+        )
+        builder.getModulePassManager().run(library, builder)
+        return bytes(library.as_bitcode())

@@ -1,0 +1,115 @@
+"""Shared memory, and the asynchronous copies into and out of it."""
+
+from __future__ import annotations
+
+from tinytriton.codegen.emitter import Emitter, groups, spread, translates
+from tinytriton.codegen.global_access import operand_list, vector_suffix
+from tinytriton.codegen.packing import Registers
+from tinytriton.codegen.writer import Asm, braces
+from tinytriton.ir.core import Op
+
+_ALIGNMENT = 1024
+_SYMBOL = "tinytriton_shared"
+
+
+@translates("shared_buffer")
+def _shared_buffer(e: Emitter, op: Op) -> Registers:
+    e.writer.globals[_SYMBOL] = (
+        f"@{_SYMBOL} = external addrspace(3) global [0 x i8], align {_ALIGNMENT}"
+    )
+    base = e.writer.pure(f"ptrtoint ptr addrspace(3) @{_SYMBOL} to i32")
+    return [e.integers.offset(e.integers.know(base, 2**31 - _ALIGNMENT), op.attrs["offset"], 32)]
+
+
+@translates("load_shared")
+def _load(e: Emitter, op: Op, addresses: Registers) -> Registers:
+    element, vector = op.result.type.element, op.attrs["vector"]
+    type, shape = e.packing.to_units([0] * vector, element)
+    instruction, loaded = f"ld.shared{vector_suffix(element, vector, len(shape))}", {}
+    addresses = spread(addresses, op.result.type.size // vector)
+    for address in dict.fromkeys(addresses):
+        asm = e.asm()
+        results = operand_list([asm.result(type) for _ in shape])
+        units = asm.emit(f"{instruction} {results}, {e.address(asm, address)};", removable=True)
+        loaded[address] = e.packing.from_units(units, element, vector)
+    return [x for address in addresses for x in loaded[address]]
+
+
+@translates("store_shared")
+def _store(e: Emitter, op: Op, addresses: Registers, values: Registers, masks: Registers) -> None:
+    element, vector = op.operands[1].type.element, op.attrs["vector"]
+    count = max(len(addresses), len(values) // vector)
+    columns = spread(addresses, count), groups(spread(values, count * vector), vector)
+    for address, xs, mask in zip(*columns, spread(masks, count), strict=True):
+        (type, units), asm = e.packing.to_units(xs, element), e.asm()
+        instruction = f"st.shared{vector_suffix(element, vector, len(units))}"
+        data = operand_list([asm.input(type, x) for x in units])
+        asm.emit(f"{asm.guard(mask)}{instruction} {e.address(asm, address)}, {data};")
+
+
+def _matrix_shape(op: Op) -> str:
+    transposed = ".trans" if op.attrs.get("trans") else ""
+    return f"sync.aligned.m8n8.x{op.attrs['count']}{transposed}.shared.b16"
+
+
+@translates("load_matrix")
+def _load_matrix(e: Emitter, op: Op, addresses: Registers) -> Registers:
+    words: Registers = []
+    for address in addresses:
+        asm = e.asm()
+        results = braces([asm.result("i32") for _ in range(op.attrs["count"])])
+        text = f"ldmatrix.{_matrix_shape(op)} {results}, {e.address(asm, address)};"
+        words += asm.emit(text, removable=True)
+    return words
+
+
+@translates("store_matrix")
+def _store_matrix(e: Emitter, op: Op, addresses: Registers, words: Registers) -> None:
+    count = op.attrs["count"]
+    matrices = groups(spread(words, len(addresses) * count), count)
+    for address, xs in zip(addresses, matrices, strict=True):
+        asm = e.asm()
+        data = braces([asm.input("i32", x) for x in xs])
+        asm.emit(f"stmatrix.{_matrix_shape(op)} {e.address(asm, address)}, {data};")
+
+
+@translates("copy_async")
+def _copy_async(e: Emitter, op: Op, *operands: Registers) -> None:
+    size, count = op.attrs["bytes"], max(map(len, operands))
+    instruction = f"cp.async.{'cg' if size == 16 else 'ca'}.shared.global"
+    for address, pointer, mask in zip(*(spread(xs, count) for xs in operands), strict=True):
+        asm = e.asm()
+        text = f"{instruction} {e.address(asm, address)}, {e.address(asm, pointer, 'i64')}, {size}"
+        if mask != 1:
+            text += f", {asm.input('i32', e.select('i32', mask, size, 0))}"
+        asm.emit(f"{text};")
+
+
+def map_parameter(number: int) -> str:
+    return f"%map{number}"
+
+
+def _box(asm: Asm, op: Op, corner: tuple[Registers, ...]) -> str:
+    coordinates = braces([asm.input("i32", x) for (x,) in corner])
+    return f"[{asm.input('ptr', map_parameter(op.attrs['map']))}, {coordinates}]"
+
+
+@translates("tma_load")
+def _tma_load(
+    e: Emitter, op: Op, address: Registers, mbarrier: Registers, mask: Registers, *corner: Registers
+) -> None:
+    asm = e.asm()
+    asm.emit(
+        f"{asm.guard(mask[0])}cp.async.bulk.tensor.{len(corner)}d.shared::cluster.global"
+        f".mbarrier::complete_tx::bytes {e.address(asm, address[0])}, {_box(asm, op, corner)}, "
+        f"{e.address(asm, mbarrier[0])};"
+    )
+
+
+@translates("tma_store")
+def _tma_store(e: Emitter, op: Op, address: Registers, mask: Registers, *corner: Registers) -> None:
+    asm = e.asm()
+    asm.emit(
+        f"{asm.guard(mask[0])}cp.async.bulk.tensor.{len(corner)}d.global.shared::cta.bulk_group "
+        f"{_box(asm, op, corner)}, {e.address(asm, address[0])};"
+    )
