@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -151,6 +153,33 @@ def report(
         write_results(path, results)
     print(topic_table(results))
     raise typer.Exit(exit_status(results))
+
+
+@app.command()
+def new(
+    kernel: Annotated[str, typer.Argument(metavar="FILE.py:NAME")],
+    output: Annotated[Path | None, _option("Default: NAME.yaml.", "FILE")] = None,
+) -> None:
+    """Write a starting case from a kernel's signature."""
+    from tilespec.starter import starting_case
+
+    path = output or Path(f"{kernel.rpartition(':')[2].strip()}.yaml")
+    text = starting_case(kernel, path.parent)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise SetupError(f"cannot write {path}: {error.strerror}; --output names another") from None
+    print(f"Wrote {path}. Fill it in, then: {shlex.join(['tilespec', 'run', str(path)])}")
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of a case, for completion in editors."""
+    from tilespec.schema import CaseSpec
+
+    print(json.dumps(CaseSpec.model_json_schema(), indent=2))
 
 
 def main() -> None:

@@ -14,6 +14,7 @@ import ml_dtypes
 import numpy as np
 
 from tilespec.dtypes import DTYPES, Array, DType, cast
+from tilespec.samples import all_values, edge_values
 
 _BARE_WORD = re.compile(r"(\.?[^\W\d]\w*)?")  # with the dot, a cache modifier such as .cg
 _CONSTANTS = {"None": None, "True": True, "False": False, "inf": math.inf, "nan": math.nan}
@@ -39,6 +40,8 @@ BUILT_IN: dict[str, Any] = {
     **DTYPES,
     **_CONSTANTS,
     **{function.__name__: function for function in (cdiv, next_power_of_2, f64, strides, cast)},
+    "all_values": all_values,
+    "edge_values": edge_values,
     "np": np,
     "math": math,
     "ml_dtypes": ml_dtypes,

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+import tempfile
 import traceback
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from tilespec.comparison import describe_mismatch, poison
 from tilespec.dtypes import bits
 from tilespec.errors import CaseError
 from tilespec.instances import Instance
+from tilespec.kernels import forget_kernels
+from tilespec.printed import capture_stdout
 from tilespec.results.records import Status
 from tilespec.schema import ExpectedError
 from tilespec.variants import PLAIN, Variant
@@ -53,7 +56,10 @@ def _judge(instance: Instance, backend: Backend, variant: Variant, scratch: str 
     launch = Launch(case.kernel, instance.grid, arguments, memory.buffers, checks, variant, scratch)
     expected = case.spec.error
     try:
-        backend.launch(launch)
+        if case.spec.prints is None:
+            backend.launch(launch)
+        else:
+            printed = _launch_afresh(backend, launch)
     except LaunchError as error:
         return _judge_error(error, expected, backend, variant)
     if not backend.computes and not (expected and expected.phase == "compile"):
@@ -61,7 +67,17 @@ def _judge(instance: Instance, backend: Backend, variant: Variant, scratch: str 
     if expected:
         return Verdict("failed", f"expected {_describe(expected)}, but no error came")
     problems = list(_wrong_outputs(instance, memory, placed))
+    if case.spec.prints is not None and not re.search(case.spec.prints, printed):
+        problems.append(f"nothing that was printed matches `{case.spec.prints}`:\n{printed[:500]}")
     return Verdict("failed", "\n".join(problems)) if problems else Verdict("passed")
+
+
+def _launch_afresh(backend: Backend, launch: Launch) -> str:
+    """What is printed with nothing cached, so that the compiler's own prints are there too."""
+    forget_kernels()
+    with tempfile.TemporaryDirectory() as scratch, capture_stdout() as printed:
+        backend.launch(replace(launch, scratch=scratch))
+    return printed.getvalue()
 
 
 def _place_arrays(instance: Instance, memory: GuardedMemory, poisoned: bool) -> dict[str, Any]:

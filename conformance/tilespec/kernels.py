@@ -41,9 +41,8 @@ class KernelSource:
 
 def find_kernel(kernel: str, case_file: Path, line: int) -> KernelSource:
     """Read the `kernel` key. Raises ValueError, or SyntaxError for inline source."""
-    if reference := _REFERENCE.fullmatch(kernel.strip()):
-        file = case_file.parent / reference[1].replace("\\", "/")
-        return find_kernel_in_file(file, reference[2])
+    if reference := split_reference(kernel):
+        return find_kernel_in_file(case_file.parent / reference[0], reference[1])
     text = textwrap.dedent(kernel)
     functions = _jit_functions(ast.parse(text)) if "def " in text else {}
     if not functions:
@@ -52,7 +51,17 @@ def find_kernel(kernel: str, case_file: Path, line: int) -> KernelSource:
     return KernelSource(f"{case_file}#{line}", last.name, _parameters(last), text, line)
 
 
+def split_reference(text: str) -> tuple[str, str] | None:
+    """The file and the name in `file.py:name`."""
+    match = _REFERENCE.fullmatch(text.strip())
+    return (match[1].replace("\\", "/"), match[2]) if match else None
+
+
 def find_kernel_in_file(file: Path, name: str) -> KernelSource:
+    return KernelSource(str(file.resolve()), name, _parameters(function_in_file(file, name)))
+
+
+def function_in_file(file: Path, name: str) -> ast.FunctionDef:
     try:
         tree = _parse_file(file, file.stat().st_mtime_ns)
     except OSError as error:
@@ -63,7 +72,7 @@ def find_kernel_in_file(file: Path, name: str) -> KernelSource:
     functions = _jit_functions(tree)
     if name not in functions:
         raise ValueError(f"{file} defines no jit function `{name}`{suggest(name, functions, 0)}")
-    return KernelSource(str(file.resolve()), name, _parameters(functions[name]))
+    return functions[name]
 
 
 @functools.lru_cache(maxsize=64)
@@ -127,6 +136,11 @@ def _load_module(file: str, implementation: Any) -> Any:
     import tinytriton
 
     return tinytriton.load_module(Path(file), implementation=implementation)
+
+
+def forget_kernels() -> None:
+    load_kernel.cache_clear()
+    _load_module.cache_clear()
 
 
 def kernel_argument(value: Any, implementation: str = "tinytriton") -> Any:

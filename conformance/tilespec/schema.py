@@ -6,6 +6,7 @@ import re
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -14,7 +15,6 @@ from pydantic import (
     StringConstraints,
     Tag,
     WithJsonSchema,
-    field_validator,
     model_validator,
 )
 
@@ -147,22 +147,24 @@ class Output(Keys):
         return self
 
 
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_compiles)]
+
+
 class ExpectedError(Keys):
     phase: Phase
     kind: Kind | None = None
-    match: str | None = None
+    match: Pattern | None = None
     """A regular expression to find in the message."""
     line: str | None = None
     """Text that the blamed source line must contain."""
-
-    @field_validator("match")
-    @classmethod
-    def _compiles(cls, pattern: str) -> str:
-        try:
-            re.compile(pattern)
-        except re.error as error:
-            raise ValueError(f"not a regular expression: {error}") from None
-        return pattern
 
 
 class Workload(BaseModel):
@@ -223,6 +225,8 @@ class CaseSpec(Keys):
     """A name that is also an input is updated in place."""
     error: ExpectedError | None = None
     """In place of `outputs`: how the kernel must fail."""
+    prints: Pattern | None = None
+    """A regular expression to find in what compiling and running write to standard output."""
     requires: Words[Capability] = []
     """On a backend that lacks one of these, the case is not applicable."""
     checks: Words[str] = []
@@ -231,6 +235,6 @@ class CaseSpec(Keys):
 
     @model_validator(mode="after")
     def _checks_something(self) -> Self:
-        if not self.outputs and self.error is None:
+        if not self.outputs and self.error is None and self.prints is None:
             raise ValueError("the case checks nothing: give it `outputs` or `error`")
         return self

@@ -36,7 +36,11 @@ class DriverError(RuntimeError):
 
 class Cuda(Ptx):
     computes = True
-    preload = (*Ptx.preload, "cuda.bindings.driver")  # type: ignore[assignment]
+    # Each fault costs a process, so what is slow to import is imported before they fork.
+    preload = (
+        *Ptx.preload, "cuda.bindings.driver", "llvmlite.binding",
+        "tinytriton.language", "tinytriton.pipeline", "tinytriton.runtime.jit",
+    )  # fmt: skip
 
     def __init__(self) -> None:
         self._arena, self._arena_bytes = 0, 0

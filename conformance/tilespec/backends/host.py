@@ -19,7 +19,7 @@ _ON_THE_CPU = _EVERYWHERE | {"checked-memory", "deadlock-detection", "libdevice"
 
 class TinyTritonBackend(Backend):
     judged_on_phase_alone = False
-    preload = ("tilespec.backends.host",)
+    preload: ClassVar[tuple[str, ...]] = ("tilespec.backends.host",)
     runtime_backend: ClassVar[str]
 
     def variants(self) -> list[Variant]:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tilespec.errors import SetupError
+from tilespec.results.junit import to_junit
+from tilespec.results.matrix import to_html, to_markdown
 from tilespec.results.records import Result, to_json
 from tilespec.results.summary import failure_groups, topic_table
 
@@ -16,6 +18,9 @@ def to_text(results: Sequence[Result]) -> str:
 
 _FORMS: dict[str, Callable[[Sequence[Result]], str]] = {
     ".json": to_json,
+    ".xml": to_junit,
+    ".md": to_markdown,
+    ".html": to_html,
     ".txt": to_text,
 }
 

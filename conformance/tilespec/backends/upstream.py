@@ -1,0 +1,131 @@
+"""Upstream Triton: its compiler on a GPU, and its interpreter. Both take PyTorch tensors."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import traceback
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tilespec.backends.base import Backend, Launch, LaunchError, choose_gpu
+from tilespec.dtypes import Array
+from tilespec.kernels import load_kernel
+
+_LISTS = Path(__file__).parent / "expected-failures"
+_COMPILER_FILES = ("compiler.py", "code_generator.py")
+
+
+class _Upstream(Backend):
+    implementation = "triton"
+    preload = ("torch",)
+
+    def unavailable(self) -> str | None:
+        missing = [name for name in ("triton", "torch") if not importlib.util.find_spec(name)]
+        return (
+            f"it needs {' and '.join(missing)}: install the extra `upstream`" if missing else None
+        )
+
+
+class Triton(_Upstream):
+    expected_failures = _LISTS / "triton.yaml"
+
+    def capabilities(self) -> frozenset[str]:
+        return frozenset(["device-assert", "gpu", "hardware-limits", "inline-ptx", "libdevice"])
+
+    def unavailable(self) -> str | None:
+        from tilespec.backends.cuda import Cuda
+
+        return super().unavailable() or Cuda().unavailable()
+
+    def prepare(self) -> None:
+        import torch
+
+        os.environ["TRITON_INTERPRET"] = "0"
+        torch.cuda.set_device(choose_gpu(torch.cuda.device_count()))
+
+    def launch(self, launch: Launch) -> None:
+        import torch
+
+        on_host = [torch.from_numpy(buffer) for buffer in launch.buffers]
+        on_device = [buffer.cuda() for buffer in on_host]
+        arguments = _tensors(launch, on_device)
+        try:
+            load_kernel(launch.kernel, self.implementation)[launch.grid](**arguments)
+        except Exception as error:
+            raise LaunchError(_phase_of(error), _message(error)) from None
+        try:
+            torch.cuda.synchronize()
+        except RuntimeError as error:
+            raise LaunchError("run", str(error).partition("\n")[0]) from None
+        for host, device in zip(on_host, on_device, strict=True):
+            host.copy_(device)
+
+    def is_healthy(self) -> bool:
+        import torch
+
+        try:
+            torch.cuda.synchronize()
+        except RuntimeError:
+            return False
+        return True
+
+
+class TritonInterpreter(_Upstream):
+    expected_failures = _LISTS / "triton-interpreter.yaml"
+
+    def capabilities(self) -> frozenset[str]:
+        return frozenset(["device-assert"])
+
+    def unavailable(self) -> str | None:
+        too_new = np.lib.NumpyVersion(np.__version__) >= "2.4.0"
+        return super().unavailable() or ("it needs NumPy below 2.4" if too_new else None)
+
+    def prepare(self) -> None:
+        os.environ["TRITON_INTERPRET"] = "1"
+
+    def launch(self, launch: Launch) -> None:
+        import torch
+
+        arguments = _tensors(launch, [torch.from_numpy(buffer) for buffer in launch.buffers])
+        try:
+            with np.errstate(all="ignore"):
+                load_kernel(launch.kernel, self.implementation)[launch.grid](**arguments)
+        except Exception as error:
+            in_kernel = type(error).__name__ == "InterpreterError"
+            raise LaunchError(None if in_kernel else "launch", _message(error)) from None
+
+    def is_healthy(self) -> bool:
+        return False  # it patches `tl` for a launch, and an error can leave the patches in place
+
+
+def _tensors(launch: Launch, buffers: list[Any]) -> dict[str, Any]:
+    import torch
+
+    def view(array: Array, index: int, offset: int) -> Any:
+        # A kernel sees only the pointer and the type, and PyTorch has no negative strides.
+        return buffers[index][offset:].view(getattr(torch, array.dtype.name))
+
+    return launch.relocated(view)
+
+
+def _phase_of(error: Exception) -> str:
+    """Upstream's exceptions carry no phase, so it is read from where they were raised."""
+    if type(error).__name__ == "OutOfResources":
+        return "launch"
+    frames = traceback.extract_tb(error.__traceback__)
+    if any(frame.name == "_init_handles" for frame in frames):
+        return "launch"
+    compiling = any(
+        Path(frame.filename).name in _COMPILER_FILES or frame.name in ("cache_key", "load_kernel")
+        for frame in frames
+    )
+    return "compile" if compiling else "launch"
+
+
+def _message(error: BaseException) -> str:
+    while error.__cause__ is not None:
+        error = error.__cause__
+    return f"{type(error).__name__}: {str(error).strip()[-600:]}"
