@@ -59,7 +59,7 @@ class GuardedMemory:
         root = _allocation(array)
         low, high = byte_bounds(root) if root.size else (address(root),) * 2
         if id(root) not in self._buffers:
-            size = high - low + 2 * GUARD_BYTES
+            size = high - low + (low - high) % ALIGNMENT + 2 * GUARD_BYTES
             raw = np.full(size + ALIGNMENT, FILL_BYTE, np.uint8)
             data = raw[-address(raw) % ALIGNMENT :][:size]
             ctypes.memmove(address(data) + GUARD_BYTES, low, high - low)

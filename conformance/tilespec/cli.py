@@ -13,6 +13,7 @@ import typer
 
 from tilespec.discovery import shipped_spec
 from tilespec.errors import CaseError, SetupError
+from tilespec.mutation.command import mutate
 
 app = typer.Typer(
     help="Run Triton kernels against cases written in YAML.",
@@ -180,6 +181,9 @@ def schema() -> None:
     from tilespec.schema import CaseSpec
 
     print(json.dumps(CaseSpec.model_json_schema(), indent=2))
+
+
+app.command()(mutate)
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any
@@ -36,8 +36,14 @@ class Job:
 class Runner:
     """Runs jobs one at a time. Each implementation keeps a process, and so its caches."""
 
-    def __init__(self, backends: Iterable[str], timeout: float, isolated: bool = True) -> None:
-        self.timeout, self.isolated = timeout, isolated
+    def __init__(
+        self,
+        backends: Iterable[str],
+        timeout: float,
+        isolated: bool = True,
+        setup: Callable[[], None] | None = None,  # the first thing that each process does
+    ) -> None:
+        self.timeout, self.isolated, self._setup = timeout, isolated, setup
         self._scratch = tempfile.TemporaryDirectory(prefix="tilespec-", ignore_cleanup_errors=True)
         self._children: dict[str, _Child] = {}
         self._local = _Executor(self._scratch.name)
@@ -52,7 +58,7 @@ class Runner:
             return self._local.run(job)[0]
         key = "" if load_backend(job.backend).implementation == "tinytriton" else job.backend
         if key not in self._children:
-            self._children[key] = _Child(self._context, self._scratch.name)
+            self._children[key] = _Child(self._context, self._scratch.name, self._setup)
         verdict, healthy = self._children[key].run(job, self.timeout)
         if not healthy:
             self._children.pop(key).stop()
@@ -65,9 +71,10 @@ class Runner:
 
 
 class _Child:
-    def __init__(self, context: Any, scratch: str) -> None:
+    def __init__(self, context: Any, scratch: str, setup: Callable[[], None] | None) -> None:
         self._connection, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, scratch, dict(os.environ)))
+        arguments = (theirs, scratch, dict(os.environ), setup)
+        self._process = context.Process(target=_serve, args=arguments)
         self._process.start()
         theirs.close()
         self._prepared: set[str] = set()
@@ -131,8 +138,15 @@ def _prepared(name: str) -> Backend:
     return backend
 
 
-def _serve(connection: Connection, scratch: str, environment: dict[str, str]) -> None:
+def _serve(
+    connection: Connection,
+    scratch: str,
+    environment: dict[str, str],
+    setup: Callable[[], None] | None,
+) -> None:
     os.environ.update(environment)
+    if setup is not None:
+        setup()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     faulthandler.enable()
     threading.Thread(target=_exit_with_parent, daemon=True).start()

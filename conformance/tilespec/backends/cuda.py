@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import importlib
+from itertools import accumulate
 from typing import Any
 
 import tinytriton
-from tilespec.arrays import ALIGNMENT, address
+from tilespec.arrays import address
 from tilespec.backends.base import Launch, LaunchError, choose_gpu
 from tilespec.backends.host import Ptx
 from tilespec.dtypes import Array
@@ -80,9 +81,7 @@ class Cuda(Ptx):
 
     def _allocate(self, sizes: list[int]) -> list[int]:
         """Places in one allocation, which later launches reuse."""
-        offsets = [0]
-        for size in sizes:
-            offsets.append(offsets[-1] + size + -size % ALIGNMENT)
+        offsets = [0, *accumulate(sizes)]  # each size is a multiple of the alignment
         if offsets[-1] > self._arena_bytes:
             if self._arena_bytes:
                 self._arena_bytes = 0

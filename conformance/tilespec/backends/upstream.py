@@ -43,7 +43,10 @@ class Triton(_Upstream):
     def prepare(self) -> None:
         import torch
 
-        os.environ["TRITON_INTERPRET"] = "0"
+        os.environ.update(TRITON_INTERPRET="0", TRITON_ALWAYS_COMPILE="1")
+        import triton
+
+        triton.set_allocator(lambda size, *_: torch.empty(size, dtype=torch.int8, device="cuda"))
         torch.cuda.set_device(choose_gpu(torch.cuda.device_count()))
 
     def launch(self, launch: Launch) -> None:

@@ -1,0 +1,1 @@
+"""Measuring the suite: how many mechanical mistakes in the compiler does it catch?"""
