@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tinytriton.errors import Location
 
@@ -76,6 +76,10 @@ class Context:
     def enabled(self, optimisation: str) -> bool:
         assert optimisation in OPTIMISATIONS, optimisation
         return optimisation not in self.options.disabled
+
+    def without(self, *optimisations: str) -> Context:
+        """A fresh context with those optimisations off as well."""
+        return Context(replace(self.options, disabled=self.options.disabled | {*optimisations}))
 
     def applied(self, optimisation: str, location: Location | None, message: str) -> None:
         self.remarks.append(Remark(optimisation, True, message, location))

@@ -79,6 +79,9 @@ MEMORY = {
     "atomic": "(pointers, values, mask){op, sem, scope}: gives the old values, 0 where masked off. "
     "op is add, min, max, and, or, xor or xchg; min and max take integers only",
     "atomic_cas": "(pointers, expected, values){sem, scope}: compares bits; gives the old values",
+    "box_load": "(*coordinates){array}: a box of a strided array, with 0 outside the array. Only "
+    "scheduling makes box ops",
+    "box_store": "(value, *coordinates){array}",
 }
 
 EFFECTS = {

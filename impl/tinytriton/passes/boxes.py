@@ -75,7 +75,7 @@ def _match(kernel: Kernel, forms: AffineForms, op: Op) -> ImpliedArray:
     if op.name not in ("load", "store") or op.attrs.get("volatile"):
         raise _NoBoxError("it is not a plain load or store")
     pointers, mask = op.operands[0], op.operands[1 if op.name == "load" else 2]
-    if op.name == "load" and not constant_of(mask) and not _is_zero(op.operands[2]):
+    if op.name == "load" and not constant_of(mask) and not is_zero(op.operands[2]):
         raise _NoBoxError("`other` is not zero")
     address, inside = _form(forms, pointers, "address"), _form(forms, mask, "mask")
     assert address.parameter is not None
@@ -108,7 +108,7 @@ def _form(forms: AffineForms, value: Value, role: str) -> Form:
         raise _NoBoxError(f"the {role} {error}") from None
 
 
-def _is_zero(value: Value) -> bool:
+def is_zero(value: Value) -> bool:
     while value.op is not None and value.op.name in ("broadcast", "reshape", "cast"):
         value = value.op.operands[0]
     number = constant_of(value)

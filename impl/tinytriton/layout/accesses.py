@@ -1,0 +1,83 @@
+"""The layouts that suit a kernel's global memory accesses."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tinytriton.analysis.axes import AxisFacts, vector_width
+from tinytriton.ir.core import Op, Value
+from tinytriton.layout.linear import WARP_SIZE, Bases, Layout, axis_bits, blocked, log2
+from tinytriton.options import Context
+
+GLOBAL_ACCESSES = ("load", "store", "atomic", "atomic_cas", "copy_tile")
+_MASK_OPERAND = {"load": 1, "store": 2, "atomic": 2, "copy_tile": 1}
+_ENOUGH_BYTES = 64  # a warp that touches runs this long wastes little bandwidth
+_MAX_RUN_BYTES = 32  # longer runs per thread leave gaps between neighbouring lanes
+
+
+class Pattern(NamedTuple):
+    """What is known of an access along the axis where its addresses are most contiguous."""
+
+    axis: int
+    run: int  # contiguous elements
+    vector: int  # elements that one instruction may take
+    mask_run: int  # elements that share a mask value
+
+
+def access_pattern(op: Op, facts: dict[Value, AxisFacts], context: Context) -> Pattern:
+    pointers = op.operands[0]
+    shape, known, element = pointers.type.shape, facts[pointers], pointers.type.pointee
+    axis = max(range(len(shape)), key=lambda a: (known.contiguity[a], shape[a] > 1, a))
+    vector = vector_width(known, axis, element.bytes)
+    position = _MASK_OPERAND.get(op.name)
+    mask_run = 1 if position is None else facts[op.operands[position]].constancy[axis]
+    if op.name not in ("load", "store") or not context.enabled("full-tiles"):
+        vector = min(vector, mask_run)
+    if op.name == "atomic":
+        adds_floats = op.attrs["op"] == "add" and element.kind == "float" and element.bits < 64
+        vector = vector if adds_floats and context.options.target.is_hopper else 1
+    if op.name != "copy_tile" and not context.enabled("vectorize"):
+        vector = 1
+    return Pattern(axis, known.contiguity[axis], vector, mask_run)
+
+
+def coalesced_layouts(patterns: dict[Op, Pattern], context: Context) -> dict[Op, Layout]:
+    """Accesses of one size along one axis agree on a layout, so values pass freely between them."""
+    groups: dict[tuple[int, Bases, bool], list[Op]] = defaultdict(list)
+    for op, pattern in patterns.items():
+        type = op.operands[0].type
+        groups[type.size, axis_bits(type.shape, pattern.axis), op.name == "copy_tile"].append(op)
+    layouts, warps = {}, context.options.num_warps
+    for (*_, are_copies), ops in groups.items():
+        widest = max(op.operands[0].type.pointee.bytes for op in ops)
+        shared_vector = min(max(patterns[op].vector for op in ops), _MAX_RUN_BYTES // widest)
+        for op in ops:
+            shape, (axis, _, vector, _) = op.operands[0].type.shape, patterns[op]
+            share = max(1, math.prod(shape) // (warps * WARP_SIZE))
+            if are_copies or context.enabled("coalesce"):
+                share = min(share, vector if are_copies else shared_vector)
+            layouts[op] = blocked(shape, warps, axis, share)
+    return layouts
+
+
+def is_good_enough(op: Op, pattern: Pattern, layout: Layout, best: Layout) -> bool:
+    """Whether accessing memory in `layout` costs less than converting to `best` first."""
+    type = op.operands[0].type
+    if type.size <= 1 << len(layout.threads) and layout.count <= 4:
+        return True
+    bits = axis_bits(type.shape, pattern.axis)[: log2(pattern.run)]
+    wanted = min(_warp_run(best, bits, pattern.vector), _ENOUGH_BYTES // type.pointee.bytes)
+    return _warp_run(layout, bits, pattern.vector) >= wanted and layout.count <= 4 * best.count
+
+
+def _warp_run(layout: Layout, bits: Bases, vector: int) -> int:
+    """The contiguous elements that one instruction of one warp touches."""
+    inside = min(layout.run_in_registers(bits), log2(vector))
+    return 1 << (inside + _leading(bit in layout.lanes for bit in bits[inside:]))
+
+
+def _leading(flags: Iterable[bool]) -> int:
+    return [*flags, False].index(False)

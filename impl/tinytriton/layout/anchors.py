@@ -1,0 +1,276 @@
+"""Anchors layouts at loads and dots, and carries them forward through the kernel.
+
+A tile that gets no layout here is flexible: it is cheap to compute, like an index or a mask, so it
+is computed again in each layout that its users need.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from tinytriton.analysis.flow import carried_arguments, initial_values
+from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.ir.tile_ops import ELEMENTWISE
+from tinytriton.layout import dots
+from tinytriton.layout.accesses import Pattern, coalesced_layouts, is_good_enough
+from tinytriton.layout.linear import WARP_SIZE, Layout, Shape, axis_bits, blocked, log2, renaming
+from tinytriton.layout.shared import SharedLayout
+from tinytriton.options import Context
+
+AnyLayout = Layout | SharedLayout
+KEEPS_LAYOUT = frozenset({*ELEMENTWISE, "hint", "reshape"})
+
+
+class Anchors:
+    def __init__(self, kernel: Kernel, patterns: dict[Op, Pattern], context: Context) -> None:
+        self.context, self.patterns = context, patterns
+        self.warps = context.options.num_warps
+        self.layouts: dict[Value, AnyLayout] = {}
+        # For an op that cannot follow its result's layout, the layout of each operand.
+        self.needs: dict[Op, list[AnyLayout | None]] = {}
+        self._from_dots: set[Value] = set()
+        self._coalesced = coalesced_layouts(patterns, context)
+        ops = list(kernel.body.walk())
+        self._spread = _feeding_broadcasts(ops)
+        self._usual = {op.operands[0].type.shape: self._coalesced[op] for op in reversed(patterns)}
+        self._is_chained = sum(op.name == "dot" for op in ops) > 1 or any(
+            op.name == "reduce" for op in ops
+        )
+        self._visit(kernel.body)
+
+    def usual(self, shape: Shape) -> Layout:
+        """For a tile that needs a layout and has no reason to prefer one."""
+        return self._usual.get(shape) or blocked(shape, self.warps)
+
+    def _visit(self, block: Block) -> None:
+        for op in block.ops:
+            if rule := _RULES.get(op.name):
+                rule(self, op)
+            elif op.name in KEEPS_LAYOUT and op.result.type.shape:
+                self._inherit(op.result, op.operands)
+            elif op.name in ("asm", "print", "assert"):
+                self._together(op)
+
+    def _strongest(self, values: Iterable[Value]) -> Value | None:
+        """The one whose layout the others should be converted to."""
+        held = [value for value in values if isinstance(self.layouts.get(value), Layout)]
+        return max(held, key=lambda v: (v in self._from_dots, v.type.element.bits), default=None)
+
+    def _held(self, values: Iterable[Value]) -> Layout | None:
+        source = self._strongest(values)
+        layout = None if source is None else self.layouts[source]
+        assert not isinstance(layout, SharedLayout)
+        return layout
+
+    def _anchor(self, value: Value, layout: Layout | None, sources: Iterable[Value] = ()) -> None:
+        if layout is None or not value.type.shape:
+            self.layouts.pop(value, None)
+            return
+        self.layouts[value] = layout
+        if not self._from_dots.isdisjoint(sources):
+            self._from_dots.add(value)
+
+    def _inherit(self, value: Value, sources: list[Value]) -> None:
+        self._anchor(value, self._held(sources), sources)
+
+    def _settled(self, values: list[Value]) -> Layout:
+        return self._held(values) or self.usual(values[0].type.shape)
+
+    def _all_in(self, op: Op, layout: Layout) -> None:
+        self.needs[op] = [layout] * len(op.operands)
+        for result in op.results:
+            self._anchor(result, layout, op.operands)
+
+    def _together(self, op: Op) -> None:
+        tiles = [value for value in op.operands + op.results if value.type.shape]
+        if not tiles:
+            return
+        layout = self._settled(tiles)
+        if (pack := op.attrs.get("pack", 1)) > 1:  # the assembly sees neighbours together
+            layout = layout.with_in_registers(
+                [1 << bit for bit in range(log2(min(pack, tiles[0].type.size)))]
+            )
+        self._all_in(op, layout)
+
+    def _access(self, op: Op) -> None:
+        type = op.operands[0].type
+        if not type.shape:
+            return
+        layout, held = self._coalesced[op], self._held(op.operands)
+        is_plain_load = op.name == "load" and not op.attrs.get("volatile")
+        is_small = is_plain_load and (
+            op.result in self._spread or type.size < self.warps * WARP_SIZE
+        )
+        if is_small and held is None:
+            self._anchor(op.result, None)
+        elif (
+            held and op.name != "copy_tile" and is_good_enough(op, self.patterns[op], held, layout)
+        ):
+            self._all_in(op, held)
+        else:
+            self._all_in(op, layout)
+        if op.name == "copy_tile":
+            self.needs[op][2] = op.operands[2].type.layout
+
+    def _permute(self, op: Op) -> None:
+        source, order = op.operands[0], op.attrs["order"]
+        layout = self.layouts.get(source)
+        if isinstance(layout, SharedLayout):
+            self.layouts[op.result] = layout.permuted(order)
+            self.needs[op] = [layout]
+        else:
+            pairs = [(old, new) for new, old in enumerate(order)]
+            names = renaming(source.type.shape, op.result.type.shape, pairs)
+            self._anchor(op.result, layout and layout.renamed(names), op.operands)
+
+    def _join(self, op: Op) -> None:
+        layout = self._held(op.operands)
+        if layout:
+            layout = layout.renamed({bit: bit << 1 for bit in layout.bits}).with_in_registers([1])
+        self._anchor(op.result, layout, op.operands)
+
+    def _split(self, op: Op) -> None:
+        layout = self._settled(op.operands)
+        if 1 in layout.threads and layout.registers:  # trade places rather than make copies
+            other = min(layout.registers)
+            layout = layout.renamed({bit: bit for bit in layout.bits} | {1: other, other: 1})
+        layout = layout.with_in_registers([1])
+        self.needs[op] = [layout]
+        for result in op.results:
+            self._anchor(result, layout.renamed({b: b >> 1 for b in layout.bits}), op.operands)
+
+    def _reduce(self, op: Op) -> None:
+        layout, shape = self._settled(op.operands), op.operands[0].type.shape
+        kept = [axis for axis in range(len(shape)) if axis != op.attrs["axis"]]
+        names = renaming(shape, op.results[0].type.shape, [(a, i) for i, a in enumerate(kept)])
+        self.needs[op] = [layout] * len(op.operands)
+        for result in op.results:
+            self._anchor(result, layout.renamed(names), op.operands)
+
+    def _gather(self, op: Op) -> None:
+        source, indices = op.operands
+        self._all_in(op, self._settled([indices]))
+        self.needs[op][0] = self._in_shared(source, None)
+
+    def _in_shared(self, value: Value, axis: int | None) -> SharedLayout:
+        """With `axis` contiguous, or whichever axis is cheapest."""
+        layout, type = self.layouts.get(value), value.type
+        if isinstance(layout, SharedLayout) and axis in (None, layout.axis):
+            return layout
+        if axis is None:
+            first = layout.bits[:1] if isinstance(layout, Layout) else ()
+            axes = [a for a in range(len(type.shape)) if axis_bits(type.shape, a)[:1] == first]
+            axis = axes[-1] if axes else len(type.shape) - 1
+        swizzle = self.context.enabled("swizzle")
+        return SharedLayout.along(type.shape, type.element.bytes, axis, swizzle)
+
+    def _dot(self, op: Op) -> None:
+        a, b, _ = op.operands
+        bits, instruction, size = dots.DotBits.of(op), op.attrs["instruction"], a.type.element.bytes
+        result = dots.result_layout(bits, instruction, self.warps, self._is_chained)
+        left: AnyLayout
+        right: AnyLayout
+        if instruction == "fma":
+            left, right = self._in_shared(a, None), self._in_shared(b, None)
+        elif instruction == "mma":
+            left, right = (
+                dots.left_layout(bits, result, size),
+                dots.right_layout(bits, result, size),
+            )
+        else:
+            # wgmma transposes 16-bit operands only.
+            left = self._in_shared(a, None if size == 2 else 1)
+            right = self._in_shared(b, None if size == 2 else 0)
+            is_loaded = a.op is not None and a.op.name == "load"
+            stays_shared = isinstance(self.layouts.get(a), SharedLayout)
+            if a in self._from_dots or not (is_loaded or stays_shared or a in self.layouts):
+                left = dots.left_layout(bits, result, size)
+        self.needs[op] = [left, right, result]
+        self.layouts[op.result] = self._usual[bits.shape] = result
+        self._from_dots.add(op.result)
+
+    def _box_store(self, op: Op) -> None:
+        shape = op.operands[0].type.shape
+        bits = dots.DotBits((shape[0], 1), (1, shape[1]))
+        self._all_in(op, dots.result_layout(bits, "wgmma", self.warps, by_rows=True))
+
+    def _slot(self, op: Op) -> None:
+        self.layouts[op.result] = op.result.type.layout
+
+    def _if(self, op: Op) -> None:
+        for region in op.regions:
+            self._visit(region)
+        for result, *sources in zip(op.results, *(r.yielded for r in op.regions), strict=True):
+            self._anchor(result, self._settled(sources) if result.type.shape else None, sources)
+        for region in op.regions:
+            self.needs[region.ops[-1]] = [self.layouts.get(result) for result in op.results]
+
+    def _loop(self, op: Op) -> None:
+        """Carried tiles take the layout that the body gives them, so that no iteration converts."""
+        body, initial = op.regions[-1], initial_values(op)
+        for result, value in zip(op.results, initial, strict=True):
+            if result not in self.layouts:  # an enclosing loop may have been here before
+                self._inherit(result, [value])
+        for _ in range(2):
+            before = [self.layouts.get(result) for result in op.results]
+            self._visit_carrying(op)
+            for result, value, first in zip(op.results, body.yielded, initial, strict=True):
+                if result.type.shape:
+                    sources = [value, result, first]
+                    self._anchor(result, self._settled(sources), sources)
+            if before == [self.layouts.get(result) for result in op.results]:
+                break
+        else:
+            self._visit_carrying(op)
+        carried = [self.layouts.get(result) for result in op.results]
+        self.needs[body.ops[-1]] = carried
+        self.needs[op] = [None] * (len(op.operands) - len(carried)) + carried
+
+    def _visit_carrying(self, loop: Op) -> None:
+        for region in loop.regions:
+            for argument, result in zip(carried_arguments(loop, region), loop.results, strict=True):
+                self._inherit(argument, [result])
+            self._visit(region)
+
+    def _roles(self, op: Op) -> None:
+        for region in op.regions:
+            self._visit(region)
+
+
+_RULES: dict[str, Callable[[Anchors, Op], None]] = {
+    **dict.fromkeys(("load", "store", "atomic", "atomic_cas", "copy_tile"), Anchors._access),
+    "permute": Anchors._permute,
+    "join": Anchors._join,
+    "split": Anchors._split,
+    "reduce": Anchors._reduce,
+    "scan": Anchors._together,
+    "gather": Anchors._gather,
+    "dot": Anchors._dot,
+    "box_store": Anchors._box_store,
+    "slot": Anchors._slot,
+    "if": Anchors._if,
+    "for": Anchors._loop,
+    "while": Anchors._loop,
+    "roles": Anchors._roles,
+}
+
+
+def _feeding_broadcasts(ops: list[Op]) -> set[Value]:
+    """Tiles that end up spread across a larger one, such as a bias. It decides their layout."""
+    found: set[Value] = set()
+    for op in reversed(ops):
+        if op.name == "broadcast" or (op.name in KEEPS_LAYOUT and op.result in found):
+            found.update(op.operands)
+    return found
+
+
+def operand_layout(op: Op, layout: Layout) -> Layout:
+    """What an op that follows its result's layout needs of its tile operands."""
+    source, shape = op.operands[0].type.shape, op.result.type.shape
+    if op.name == "permute":
+        return layout.renamed(renaming(shape, source, enumerate(op.attrs["order"])))
+    if op.name == "broadcast":
+        return layout.renamed(renaming(shape, source, [(a, a) for a in range(len(source))]))
+    if op.name == "join":
+        return layout.renamed({bit: bit >> 1 for bit in layout.bits})
+    return layout

@@ -1,0 +1,139 @@
+"""Gives every tile a layout, with a `convert` wherever a user needs another one."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+
+from tinytriton.analysis.axes import analyse_axes
+from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.layout.accesses import GLOBAL_ACCESSES, Pattern, access_pattern
+from tinytriton.layout.anchors import Anchors, AnyLayout, operand_layout
+from tinytriton.layout.linear import Layout, blocked
+from tinytriton.layout.shared import SharedLayout
+from tinytriton.options import Context
+
+
+def assign_layouts(kernel: Kernel, context: Context) -> None:
+    facts = analyse_axes(kernel)
+    patterns = {
+        op: access_pattern(op, facts, context)
+        for op in kernel.body.walk()
+        if op.name in GLOBAL_ACCESSES and op.operands[0].type.shape
+    }
+    rewriter = _Rewriter(Anchors(kernel, patterns, context), patterns)
+    rewriter.collect_demands(kernel.body)
+    kernel.body = rewriter.rewrite(kernel.body)
+
+
+class _Rewriter:
+    def __init__(self, anchors: Anchors, patterns: dict[Op, Pattern]) -> None:
+        self.anchors, self.patterns = anchors, patterns
+        self.demands: dict[Value, dict[AnyLayout, None]] = defaultdict(dict)
+        self.versions: dict[tuple[Value, AnyLayout | None], Value] = {}
+
+    def is_flexible(self, op: Op) -> bool:
+        return any(r.type.shape and r not in self.anchors.layouts for r in op.results)
+
+    def instances(self, op: Op) -> list[AnyLayout | None]:
+        """The result layouts that `op` is computed in."""
+        if not self.is_flexible(op):
+            return [self.anchors.layouts.get(op.results[0]) if op.results else None]
+        demands = self.demands[op.result]
+        in_registers: list[AnyLayout | None] = [d for d in demands if isinstance(d, Layout)]
+        if demands and not in_registers:
+            return [self.anchors.usual(op.result.type.shape)]
+        return in_registers
+
+    def operand_layouts(self, op: Op, layout: AnyLayout | None) -> list[AnyLayout | None]:
+        if not any(operand.type.shape for operand in op.operands):
+            return [None] * len(op.operands)
+        if op in self.anchors.needs and not self.is_flexible(op):
+            needs = self.anchors.needs[op]
+        elif isinstance(layout, Layout):
+            needs = [operand_layout(op, layout)] * len(op.operands)
+        else:  # a tile becomes a scalar, an assumption or a copy's destination
+            needs = [
+                value.type.layout or blocked(value.type.shape, self.anchors.warps)
+                for value in op.operands
+            ]
+        return [need if v.type.shape else None for v, need in zip(op.operands, needs, strict=True)]
+
+    def collect_demands(self, block: Block) -> None:
+        for op in reversed(block.ops):
+            if op.name not in ("reduce", "scan"):
+                for region in op.regions:
+                    self.collect_demands(region)
+            for layout in self.instances(op):
+                for value, need in zip(op.operands, self.operand_layouts(op, layout), strict=True):
+                    if need is not None:
+                        self.demands[value][need] = None
+
+    def rewrite(self, block: Block) -> Block:
+        new = Block()
+        for argument in block.args:
+            new.args.append(self.define(argument, self.anchors.layouts.get(argument), None))
+        for argument, version in zip(block.args, new.args, strict=True):
+            new.ops += self.conversions(argument, version, block.ops[0])
+        movable: set[Op] = set()
+        for op in block.ops:
+            is_flexible = self.is_flexible(op)
+            copies = [self.copy(op, layout, is_flexible) for layout in self.instances(op)]
+            new.ops += copies
+            if is_flexible and op.name != "load":
+                movable.update(copies)
+            for old, version in zip(op.results, copies[0].results if copies else (), strict=False):
+                new.ops += self.conversions(old, version, op)
+        new.ops = _sink(new.ops, movable)
+        return new
+
+    def copy(self, op: Op, layout: AnyLayout | None, is_flexible: bool) -> Op:
+        needs = self.operand_layouts(op, layout)
+        operands = [self.versions[pair] for pair in zip(op.operands, needs, strict=True)]
+        new = Op(op.name, operands, (), dict(op.attrs), map(self.rewrite, op.regions), op.location)
+        if op in self.patterns:
+            new.attrs["pattern"] = self.patterns[op]
+        for result in op.results:
+            own = layout if is_flexible else self.anchors.layouts.get(result)
+            new.results.append(self.define(result, own, new))
+        return new
+
+    def define(self, old: Value, layout: AnyLayout | None, op: Op | None) -> Value:
+        type = old.type if layout is None else replace(old.type, layout=layout)
+        self.versions[old, layout] = new = Value(type, op, old.name)
+        return new
+
+    def conversions(self, old: Value, source: Value, near: Op) -> list[Op]:
+        """They follow the definition, so that none sits in a loop that it could stay out of."""
+        ops = []
+        for layout in self.demands.get(old, ()):
+            if (old, layout) not in self.versions:
+                origin = source
+                if isinstance(layout, SharedLayout) and isinstance(
+                    source.type.layout, SharedLayout
+                ):
+                    via = blocked(old.type.shape, self.anchors.warps, source.type.layout.axis, 4)
+                    ops.append(Op("convert", [source], [replace(old.type, layout=via)]))
+                    ops[-1].location, origin = near.location, ops[-1].result
+                ops.append(Op("convert", [origin], location=near.location))
+                ops[-1].results.append(self.define(old, layout, ops[-1]))
+        return ops
+
+
+def _sink(ops: list[Op], movable: set[Op]) -> list[Op]:
+    """Moves those ops down to their first user, so that they hold no registers across a loop."""
+    waiting: dict[Op | None, int] = {}
+    ordered = []
+    for position, op in enumerate(ops):
+        if op in movable:
+            waiting[op] = position
+            continue
+        needed = []
+        users = [op, *(inner for region in op.regions for inner in region.walk())]
+        while users and waiting:
+            for value in users.pop().operands:
+                if value.op in waiting:
+                    needed.append(waiting.pop(value.op))
+                    users.append(ops[needed[-1]])
+        ordered += [*(ops[index] for index in sorted(needed)), op]
+    return ordered

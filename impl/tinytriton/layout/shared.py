@@ -1,0 +1,74 @@
+"""Where each element of a tile lies in shared memory."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+from tinytriton.layout.linear import Shape, axis_bits, log2, without
+
+CHUNK_BYTES = 16  # the widest access
+BANK_ROW_BYTES = 128  # one word from each of the 32 banks
+SWIZZLE_PERIOD = 1024
+
+
+@dataclass(frozen=True)
+class SharedLayout:
+    """The arrangement that ldmatrix, wgmma and bulk copies all understand.
+
+    The contiguous axis is cut into panels `width` bytes wide, which are stored one after another,
+    row by row. The 16-byte chunks of a row are permuted by XOR with the row's number, so that a
+    column lies in different banks.
+    """
+
+    shape: Shape
+    element_bytes: int
+    order: tuple[int, ...]  # axes, the contiguous one first
+    width: int
+
+    @classmethod
+    def along(cls, shape: Shape, element_bytes: int, axis: int, swizzle: bool) -> SharedLayout:
+        others = [other for other in reversed(range(len(shape))) if other != axis]
+        width = min(shape[axis] * element_bytes, BANK_ROW_BYTES if swizzle else CHUNK_BYTES)
+        return cls(shape, element_bytes, (axis, *others), width)
+
+    @property
+    def axis(self) -> int:
+        return self.order[0]
+
+    @property
+    def bytes(self) -> int:
+        return math.prod(self.shape) * self.element_bytes
+
+    @property
+    def panel_bytes(self) -> int:
+        return math.prod(self.shape) // self.shape[self.axis] * self.width
+
+    @cached_property
+    def plain_offsets(self) -> dict[int, int]:
+        """The byte offset of each index bit before swizzling."""
+        columns = axis_bits(self.shape, self.axis)
+        inside = columns[: log2(self.width // self.element_bytes)]
+        rows = [bit for axis in self.order[1:] for bit in axis_bits(self.shape, axis)]
+        bits = (*inside, *rows, *without(columns, inside))
+        return {bit: self.element_bytes << position for position, bit in enumerate(bits)}
+
+    @cached_property
+    def offsets(self) -> dict[int, int]:
+        """The byte offset of each index bit. An element's is the XOR of its bits'."""
+        return {bit: swizzled(offset, self.width) for bit, offset in self.plain_offsets.items()}
+
+    def permuted(self, order: tuple[int, ...]) -> SharedLayout:
+        """The same bytes, seen as the permuted tile."""
+        shape = tuple(self.shape[axis] for axis in order)
+        return SharedLayout(
+            shape, self.element_bytes, tuple(map(order.index, self.order)), self.width
+        )
+
+    def __repr__(self) -> str:
+        return f"<shared order={','.join(map(str, self.order))} width={self.width}>"
+
+
+def swizzled(offset: int, width: int) -> int:
+    return offset ^ (offset >> 3 & (width - 1) & -CHUNK_BYTES)

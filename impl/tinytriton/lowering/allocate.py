@@ -1,0 +1,63 @@
+"""Gives shared buffers their offsets. Buffers that are never live together share memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import count
+
+from tinytriton.ir.core import Block, Op
+from tinytriton.lowering.emitter import GlobalAccess, SharedAccess
+
+Accesses = Mapping[Op, Iterable[SharedAccess | GlobalAccess]]
+
+
+@dataclass
+class _Lifetime:
+    start: int
+    end: int
+    depth: int  # of the block that declares the buffer
+
+
+def allocate_shared(body: Block, accesses: Accesses) -> int:
+    """Sets each `shared_buffer`'s offset, and gives the bytes that the kernel needs."""
+    lifetimes = _lifetimes(body, accesses)
+    placed: list[tuple[int, int, _Lifetime]] = []
+    for buffer in sorted(lifetimes, key=lambda op: (-op.attrs["align"], -op.attrs["bytes"])):
+        life, size, align = lifetimes[buffer], buffer.attrs["bytes"], buffer.attrs["align"]
+        taken = [
+            (a, b) for a, b, other in placed if other.start <= life.end and life.start <= other.end
+        ]
+        offset = 0
+        for start, end in sorted(taken):
+            if start < offset + size and offset < end:
+                offset = -(-end // align) * align
+        buffer.attrs["offset"] = offset
+        placed.append((offset, offset + size, life))
+    return max((end for _, end, _ in placed), default=0)
+
+
+def _lifetimes(body: Block, accesses: Accesses) -> dict[Op, _Lifetime]:
+    lifetimes: dict[Op, _Lifetime] = {}
+    clock = count()
+
+    def visit(block: Block, depth: int) -> set[Op]:
+        """Gives the buffers of enclosing blocks that this one uses."""
+        outer: set[Op] = set()
+        for op in block.ops:
+            if op.name == "shared_buffer":
+                now = next(clock)
+                lifetimes[op] = _Lifetime(now, now, depth)
+            used = {a.buffer for a in accesses.get(op, ()) if isinstance(a, SharedAccess)}
+            if op.name == "roles":  # they run at once, so nothing declared before them is free
+                used.update(lifetimes)
+            for region in op.regions:
+                used |= visit(region, depth + 1)
+            for buffer in used:  # one used in a loop lives until the loop ends
+                lifetimes[buffer].end = next(clock)
+                if lifetimes[buffer].depth < depth:
+                    outer.add(buffer)
+        return outer
+
+    visit(body, 0)
+    return lifetimes

@@ -1,0 +1,118 @@
+"""Lowers bulk tensor copies. One instruction moves a box: some rows of one panel of a tile."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tinytriton.ir.core import Op, Value
+from tinytriton.ir.tensor_maps import StridedArray, TensorMapSpec
+from tinytriton.layout.linear import Bases, Layout, Shape, axis_bits, log2, span, without
+from tinytriton.layout.shared import CHUNK_BYTES, SWIZZLE_PERIOD, SharedLayout
+from tinytriton.lowering.emitter import GlobalAccess
+from tinytriton.lowering.rings import mbarrier
+from tinytriton.lowering.shared import store_tile
+from tinytriton.lowering.state import Lowering, Rule
+from tinytriton.schedule.bulk import STAGING_BYTES_PER_WARP
+
+MAX_BOX_SIDE = 256
+_ROWS_PER_WARP = 16
+
+
+def _tensor_map(emit: Lowering, array: StridedArray, box: Shape, width: int) -> int:
+    sides = tuple(1 if axis is None else box[axis] for axis in array.axes)
+    spec = TensorMapSpec(array, sides, width if width > CHUNK_BYTES else 0)
+    return emit.tensor_maps.setdefault(spec, len(emit.tensor_maps))
+
+
+def _along(shape: Shape, axis: int, bits: Bases) -> Bases:
+    """How far each of these index bits moves along `axis`."""
+    distance = {bit: 1 << position for position, bit in enumerate(axis_bits(shape, axis))}
+    return tuple(distance.get(bit, 0) for bit in bits)
+
+
+def _shifted(
+    emit: Lowering, array: StridedArray, corner: Sequence[Value], shape: Shape, element: int
+) -> list[Value]:
+    """The coordinates of the tile's element with that index."""
+    bits = tuple(
+        1 << position for position in range(element.bit_length()) if element >> position & 1
+    )
+    distances = [0 if axis is None else sum(_along(shape, axis, bits)) for axis in array.axes]
+    return [emit.apply("add", c, d) if d else c for c, d in zip(corner, distances, strict=True)]
+
+
+def _bulk_load(
+    emit: Lowering, op: Op, slot: Value, handle: Value, index: Value, *corner: Value
+) -> None:
+    shared, array = emit.shared_layout(op.operands[0]), op.attrs["array"]
+    box = tuple(
+        shared.width // shared.element_bytes if axis == shared.axis else min(side, MAX_BOX_SIDE)
+        for axis, side in enumerate(shared.shape)
+    )
+    outside = tuple(
+        bit for axis, side in enumerate(box) for bit in axis_bits(shared.shape, axis)[log2(side) :]
+    )
+    number = _tensor_map(emit, array, box, shared.width)
+    full = mbarrier(emit, emit.rings[handle], index, empty=False)
+    offsets = span(tuple(shared.plain_offsets[bit] for bit in outside))
+    for element, offset in zip(span(outside), offsets, strict=True):
+        where = emit.moved(emit.places[slot], offset).address
+        coordinates = _shifted(emit, array, corner, shared.shape, element)
+        emit.op("tma_load", [where, full, emit.is_first_lane, *coordinates], map=number)
+
+
+def _box_store(emit: Lowering, op: Op, value: Value, *origin: Value) -> None:
+    """Each warp sends its own rows, through two buffers in turn, and waits for no other warp."""
+    type, layout, array = op.operands[0].type, emit.layout(op.operands[0]), op.attrs["array"]
+    own_columns = without(axis_bits(type.shape, 1), layout.warps)
+    shared = SharedLayout.along(
+        (_ROWS_PER_WARP, 1 << len(own_columns)),
+        type.element.bytes,
+        1,
+        emit.context.enabled("swizzle"),
+    )
+    box = (_ROWS_PER_WARP, shared.width // shared.element_bytes)
+    offsets = {
+        bit: shared.offsets[box_bit]
+        for axis, side in enumerate(box)
+        for bit, box_bit in zip(
+            axis_bits(type.shape, axis)[: log2(side)], axis_bits(shared.shape, axis), strict=False
+        )
+    }
+    boxes = without(layout.registers, tuple(offsets))
+    part = Layout(without(layout.registers, boxes), layout.lanes, (0,) * len(layout.warps))
+    size = STAGING_BYTES_PER_WARP << len(layout.warps)
+    staging = emit.once("staging", lambda: emit.buffer(size, SWIZZLE_PERIOD)._replace(is_ring=True))
+    staging = emit.moved(staging, emit.apply("mul", emit.warp, STAGING_BYTES_PER_WARP))
+    corner = [
+        start
+        if axis is None
+        else emit.apply("add", start, emit.by_warp(_along(type.shape, axis, layout.warps)))
+        for start, axis in zip(origin, array.axes, strict=True)
+    ]
+    number = _tensor_map(emit, array, box, shared.width)
+    is_sender = emit.has_none_of(layout.copy_mask | 31)
+    for turn, element in enumerate(span(boxes)):
+        if turn != 1:
+            emit.op("tma_wait", pending=min(turn, 1))
+            emit.op("warp_barrier")
+        place = emit.moved(staging, turn % 2 * STAGING_BYTES_PER_WARP // 2)
+        store_tile(emit, emit.ordered(value, layout, part.registers, element), part, place, offsets)
+        emit.op("fence", kind="proxy")
+        emit.op("warp_barrier")
+        coordinates = _shifted(emit, array, corner, type.shape, element)
+        store = emit.op("tma_store", [place.address, is_sender, *coordinates], map=number)
+        emit.accesses[store].append(
+            GlobalAccess(frozenset({array.parameter}), True, op, type.size, layout)
+        )
+        emit.op("tma_commit")
+
+
+def finish_bulk_stores(emit: Lowering) -> None:
+    """Shared memory must outlive the copies that read it."""
+    if emit.has_made("staging"):
+        staging = emit.once("staging", lambda: emit.buffer(0))
+        emit.touches(emit.op("tma_wait", pending=0), staging, writes=False)
+
+
+RULES: dict[str, Rule] = {"bulk_load": _bulk_load, "box_store": _box_store}

@@ -1,0 +1,136 @@
+"""Chooses the loads and stores that become bulk tensor copies (TMA)."""
+
+from __future__ import annotations
+
+from tinytriton.analysis.effects import ATOMICS, is_fence, is_pure, may_overlap
+from tinytriton.analysis.flow import control_flows
+from tinytriton.ir.core import Kernel, Op, Value
+from tinytriton.ir.tile_ops import ELEMENTWISE
+from tinytriton.options import Context
+from tinytriton.passes.boxes import Box, apply_boxes, match_boxes
+from tinytriton.schedule.structure import Structure
+
+STAGING_BYTES_PER_WARP = 4096  # two boxes of 16 rows by 128 bytes
+MAX_CONSUMER_WARPS = 16
+MIN_ROWS = 8
+
+
+def use_bulk_copies(kernel: Kernel, context: Context) -> None:
+    if not context.options.target.is_hopper:
+        return
+    structure = Structure(kernel)
+    obstacles: dict[Op, str | None] = {}
+    if context.enabled("tma") and context.enabled("pipeline"):
+        loads = [op for op in structure.ops if op.name == "load" and structure.is_multiplied(op)]
+        if any(structure.loops_around(op) for op in loads):
+            obstacles |= {op: _load_obstacle(op, structure, context) for op in loads}
+    if context.enabled("tma-store"):
+        for op in structure.ops:
+            if op.name == "store" and _is_product(op.operands[1], structure):
+                obstacles[op] = _store_obstacle(op, structure)
+    if not obstacles:
+        return
+    matches = match_boxes(kernel, [op for op, reason in obstacles.items() if reason is None])
+    boxes = {}
+    for op, reason in obstacles.items():
+        match = reason or matches[op]
+        if isinstance(match, Box):
+            match = _shape_obstacle(op, match) or match
+        if isinstance(match, Box):
+            boxes[op] = match
+        else:
+            context.missed(_name(op), op.location, match)
+    if not any(op.name == "load" and structure.loops_around(op) for op in boxes):
+        boxes = {op: box for op, box in boxes.items() if op.name != "load"}  # not worth a producer
+    for op in boxes:
+        context.applied(_name(op), op.location, f"the {op.name} is a bulk copy")
+    apply_boxes(kernel, boxes)
+
+
+def _name(op: Op) -> str:
+    return "tma" if op.name == "load" else "tma-store"
+
+
+def _load_obstacle(load: Op, structure: Structure, context: Context) -> str | None:
+    """The producer runs ahead of everything before the load, with a copy of its control flow."""
+    if not context.enabled("warp-specialize"):
+        return "bulk loads need a producer warp, and warp-specialize is off"
+    if context.options.num_warps > MAX_CONSUMER_WARPS:
+        return "the block has no room for a producer warp"
+    if any(op.name == "while" for op in structure.ops):
+        return "the kernel has a while loop"
+    loops = structure.loops_around(load)
+    earlier = structure.ops[: structure.position[load]]
+    earlier += loops[-1].regions[0].walk() if loops else []
+    return structure.obstacle(load, earlier) or _control_obstacle(load, earlier, structure)
+
+
+def _control_obstacle(load: Op, earlier: list[Op], structure: Structure) -> str | None:
+    sources: dict[Value, list[Value]] = {}
+    for op in structure.ops:
+        for source, target in control_flows(op):
+            sources.setdefault(target, [*_steering(op)]).append(source)
+    pending, seen, op = [], set(), load
+    while op in structure.parents:
+        op = structure.parents[op]
+        pending += _steering(op)
+    while pending:
+        value = pending.pop()
+        if value in seen:
+            continue
+        seen.add(value)
+        if value.type.shape:
+            return "whether it runs depends on a tile"
+        if value in sources or value.op is None:
+            pending += sources.get(value, [])
+        elif is_pure(value.op) or (
+            value.op.name == "load" and not structure.obstacle(value.op, earlier)
+        ):
+            pending += value.op.operands
+        else:
+            return f"whether it runs depends on the result of a {value.op.name}"
+    return None
+
+
+def _steering(op: Op) -> list[Value]:
+    return op.operands[: 3 if op.name == "for" else 1]
+
+
+def _is_product(value: Value, structure: Structure) -> bool:
+    """Whether the tile is a wgmma result, perhaps after elementwise work."""
+    pending, seen = [value], set()
+    while pending:
+        op = pending.pop().op
+        if op is None or op in seen:
+            continue
+        seen.add(op)
+        if op.name == "dot" and op.attrs["instruction"] == "wgmma":
+            return True
+        sources = op.operands if op.name in ELEMENTWISE else []
+        if op.name in ("for", "if"):
+            sources = [yielded for region in op.regions for yielded in region.yielded]
+        pending += [source for source in sources if source.type.shape == value.type.shape]
+    return False
+
+
+def _store_obstacle(store: Op, structure: Structure) -> str | None:
+    """Nothing waits for a bulk store to land, so nothing may depend on it."""
+    if structure.loops_around(store):
+        return "it is in a loop"
+    roots = structure.roots[store.operands[0]]
+    for op in structure.ops:
+        if not op.regions and is_fence(op):
+            return f"the kernel's {op.name} orders its accesses"
+        if op is not store and op.name in ("load", "store", *ATOMICS):
+            if may_overlap(roots, structure.roots[op.operands[0]]):
+                return "the kernel has another access through the same argument"
+    return None
+
+
+def _shape_obstacle(op: Op, box: Box) -> str | None:
+    shape, axis = op.operands[0].type.shape, box.array.axes[0]
+    if len(shape) != 2 or axis is None or shape[1 - axis] < MIN_ROWS:
+        return f"the tile is not a matrix of at least {MIN_ROWS} rows"
+    if op.name == "store" and (axis != 1 or box.array.element.bytes == 1):
+        return "it does not store rows of elements of 2 bytes or more"
+    return None

@@ -1,0 +1,42 @@
+"""Lays out the tiles that travel together through one ring."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from tinytriton.ir.builder import Builder
+from tinytriton.ir.core import Op, Value
+from tinytriton.layout.shared import SWIZZLE_PERIOD, SharedLayout
+from tinytriton.options import Context
+
+
+class Cargo(NamedTuple):
+    """A load, and where its tile lies within a slot."""
+
+    load: Op
+    layout: SharedLayout
+    offset: int
+
+    def view(self, builder: Builder, ring: Value, index: Value) -> Value:
+        type = replace(self.load.results[0].type, layout=self.layout)
+        return builder.value("slot", [ring, index], type, offset=self.offset)
+
+
+def pack(axes: dict[Op, int], context: Context) -> tuple[list[Cargo], int]:
+    """Given each load's contiguous axis, their places in a slot, and the slot's size."""
+    cargo, size = [], 0
+    for load, axis in axes.items():
+        type = load.result.type
+        layout = SharedLayout.along(
+            type.shape, type.element.bytes, axis, context.enabled("swizzle")
+        )
+        if context.enabled("swizzle"):
+            context.applied("swizzle", load.location, f"rows of {layout.width} bytes are permuted")
+        cargo.append(Cargo(load, layout, size))
+        size += -(-layout.bytes // SWIZZLE_PERIOD) * SWIZZLE_PERIOD
+    return cargo, size
+
+
+def stages_of(loop: Op, limit: int, context: Context) -> int:
+    return max(1, min(limit, loop.attrs.get("num_stages") or context.options.num_stages))

@@ -1,0 +1,72 @@
+"""Where each op of a kernel sits, and what uses it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tinytriton.analysis.effects import WRITES, is_fence, is_pure, may_overlap, pointer_roots
+from tinytriton.ir.core import Block, Kernel, Op, Value
+
+LOOPS = ("for", "while")
+
+
+class Structure:
+    def __init__(self, kernel: Kernel) -> None:
+        self.ops = list(kernel.body.walk())
+        self.position = {op: position for position, op in enumerate(self.ops)}
+        self.roots = pointer_roots(kernel)
+        self.blocks: dict[Op, Block] = dict.fromkeys(kernel.body.ops, kernel.body)
+        self.parents: dict[Op, Op] = {}
+        self.users: dict[Value, list[Op]] = defaultdict(list)
+        for op in self.ops:
+            for value in op.operands:
+                self.users[value].append(op)
+            for region in op.regions:
+                self.blocks.update(dict.fromkeys(region.ops, region))
+                self.parents.update(dict.fromkeys(region.ops, op))
+
+    def loops_around(self, op: Op) -> list[Op]:
+        """Innermost first."""
+        loops = []
+        while op in self.parents:
+            op = self.parents[op]
+            if op.name in LOOPS:
+                loops.append(op)
+        return loops
+
+    def dot_fed_by(self, value: Value) -> Op | None:
+        """The first dot that multiplies `value`, or a tile made from it alone by cheap steps."""
+        dots, pending, seen = [], [value], set()
+        while pending:
+            value = pending.pop()
+            for user in self.users[value]:
+                if user.name == "dot":
+                    dots += [user] * (value in user.operands[:2])
+                elif is_pure(user) and user not in seen and not user.regions:
+                    seen.add(user)
+                    pending += [r for r in user.results if r.type.size >= value.type.size]
+        return min(dots, key=self.position.__getitem__, default=None)
+
+    def is_multiplied(self, load: Op) -> bool:
+        """Whether it loads a matrix for a dot, and not a vector that scales one."""
+        return sum(side > 1 for side in load.result.type.shape) >= 2 and bool(
+            self.dot_fed_by(load.result)
+        )
+
+    def obstacle(self, load: Op, others: Iterator[Op] | list[Op]) -> str | None:
+        """Why `load` may not run before one of the `others`."""
+        roots = self.roots[load.operands[0]]
+        for op in others:
+            where = f"line {op.location.user.line}" if op.location else "the kernel"
+            if not op.regions and is_fence(op):
+                return f"no access may move across the {op.name} in {where}"
+            if op.name in WRITES and op.name != "box_store":
+                if may_overlap(roots, self.roots[op.operands[0]]):
+                    return f"{where} writes through the same argument"
+        return None
+
+
+def inputs(op: Op) -> list[Value]:
+    """Its operands, and those of the ops inside it."""
+    return op.operands + [v for r in op.regions for inner in r.walk() for v in inner.operands]
