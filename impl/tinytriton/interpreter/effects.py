@@ -52,7 +52,7 @@ def _print(op: Op) -> Action:
         for row, program in enumerate(batch.programs.tolist()):
             words = [f"pid {launch.coordinates(program)}", op.attrs["prefix"].strip()]
             for array, type in zip(arrays, types, strict=True):
-                words.append(_format(array[row, ...], type, op.attrs["hex"]))
+                words.append(format_tile(array[row, ...], type, op.attrs["hex"]))
             launch.printed.append((program, " ".join(filter(None, words)).replace(" \n", "\n")))
         if len(batch) == 1 and launch.grid == (1, 1, 1):
             flush_prints(launch)
@@ -61,7 +61,7 @@ def _print(op: Op) -> Action:
     return show
 
 
-def _format(tile: Array, type: Type, in_hex: bool) -> str:
+def format_tile(tile: Array, type: Type, in_hex: bool) -> str:
     if in_hex or type.element.kind == "pointer":
         digits = 2 * tile.dtype.itemsize
         text = np.array2string(bits_of(tile), formatter={"int": lambda n: f"0x{n:0{digits}x}"})

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import math
+import sys
 import time
 
 import numpy as np
 
 from tinytriton.errors import KernelError
+from tinytriton.interpreter.effects import format_tile as format_tile
 from tinytriton.ir.core import Op
 from tinytriton.numerics import numpy_dtype
+from tinytriton.simulator.global_memory import untagged
 from tinytriton.simulator.machine import Crew, handles
 from tinytriton.simulator.ordering import Array
 
@@ -16,7 +20,8 @@ from tinytriton.simulator.ordering import Array
 @handles("assert")
 def _assert(crew: Crew, op: Op, condition: Array) -> None:
     if not condition.all():
-        raise KernelError("run", "assert", op.attrs["message"], op.location)
+        message = ": ".join(filter(None, ["assertion failed", op.attrs["message"]]))
+        raise KernelError("run", "assert", f"{message} (in {crew.block.name})", op.location)
 
 
 @handles("print")
@@ -24,12 +29,19 @@ def _print(crew: Crew, op: Op, *operands: Array) -> None:
     registers = max(value.type.size for value in op.operands)
     mask, *columns = (crew.spread(value, registers) for value in operands)
     indices, *values, x, y, z = (column[mask] for column in columns)
-    for row in np.argsort(indices, kind="stable"):
-        index = tuple(map(int, np.unravel_index(indices[row], op.attrs["shape"])))
-        print((x[row], y[row], z[row]), index, op.attrs["prefix"], *(v[row] for v in values))
+    if not len(indices):
+        return
+    shape, words = op.attrs["shape"], [f"pid ({x[0]}, {y[0]}, {z[0]})", op.attrs["prefix"].strip()]
+    for operand, held in zip(op.operands[2:], values, strict=False):
+        tile = np.zeros(math.prod(shape), held.dtype)
+        tile[indices] = untagged(held) if operand.type.element.kind == "pointer" else held
+        words.append(format_tile(tile.reshape(shape), operand.type, op.attrs["hex"]))
+    sys.stdout.write(" ".join(filter(None, words)).replace(" \n", "\n") + "\n")
 
 
 @handles("special")
 def _special(crew: Crew, op: Op) -> Array:
-    value = time.time_ns() if op.attrs["register"] == "globaltimer" else 0
+    is_clock = op.attrs["register"] == "globaltimer"
+    value = time.monotonic_ns() if is_clock else 0
+    crew.block.launch.memory.changes += is_clock  # waiting for the clock is no deadlock
     return np.array([[value]], numpy_dtype(op.result.type.element))
