@@ -1,0 +1,1 @@
+"""Random kernels, run on several backends and compared with the interpreter."""
