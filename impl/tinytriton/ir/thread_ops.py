@@ -48,7 +48,7 @@ SHARED = {
     "store_shared": "(addresses, values, mask){vector}: threads may store equal bytes to one place",
     "load_matrix": "(addresses){count, trans}: one ldmatrix.m8n8.b16 per address, of `count` words",
     "store_matrix": "(addresses, words){count, trans}: stmatrix, likewise",
-    "copy_async": "(addresses, pointers, mask){bytes}: cp.async of 4, 8 or 16 bytes; zeros if masked",
+    "copy_async": "(addresses, pointers, mask){bytes}: cp.async of 4, 8 or 16 bytes, 0 if masked",
     "copy_commit": "()",
     "copy_wait": "(){pending}: until at most that many of this thread's groups are unfinished",
 }
@@ -72,7 +72,7 @@ MATRIX = {
     "step (i, j, c): fragment c of acc (4 registers) += fragment i of a (4 words) times fragment j "
     "of b (2 words). Types are PTX's: f16, bf16, tf32, s8, u8",
     "wgmma": "(a, b, acc, accumulate){n, a_type, b_type, trans_a, trans_b, steps}: a fence, then "
-    "wgmma m64nN per step (i, j, c), then a commit. b holds i64 descriptors; a holds descriptors or "
+    "wgmma m64nN per step (i, j, c), then a commit. b holds i64 descriptors; a holds those or "
     "fragments of 4 words; a fragment of acc is n / 2 registers. If the i1 `accumulate` is false, "
     "the first step on each fragment overwrites it. Types: mma's, e4m3, e5m2. Until a wait covers "
     "it, the result may only be yielded, or go to `wgmma` as acc or to `wgmma_wait`",
@@ -84,7 +84,7 @@ BULK = {
     "issued by each thread whose mask is true; i32 coordinates, innermost first",
     "tma_store": "(address, mask, *coordinates){map}",
     "tma_commit": "()",
-    "tma_wait": "(){pending}: until all but that many of this thread's groups have read their source",
+    "tma_wait": "(){pending}: until all but that many of the thread's groups have read their data",
 }
 
 EFFECTS = {

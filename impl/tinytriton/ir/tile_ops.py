@@ -31,7 +31,7 @@ ELEMENTWISE = {
     "gt": "(a, b)",
     "ge": "(a, b)",
     "select": "(condition, a, b)",
-    "cast": "(a){rounding?}: between number types, rounded once, to even or by 'rtz'; to i1 is != 0",
+    "cast": "(a){rounding?}: between numbers, rounded once, to even or by 'rtz'; to i1 is != 0",
     "bitcast": "(a): the same bits as another type of that width, pointers included",
     "addptr": "(pointer, offset): moves by elements; the offset is an i32 or an i64",
     "math": "(*operands){function}: a name in MATH_FUNCTIONS, or a libdevice symbol: '__nv_tanhf'",

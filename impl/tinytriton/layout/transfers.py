@@ -47,7 +47,9 @@ def _rank(vectors: Iterable[int]) -> int:
 
 def plan_transfer(layout: Layout, offsets: Offsets, size: int, matrices: bool) -> Transfer:
     """The plan with the fewest instructions for elements of `size` bytes."""
-    at = {offsets[bit]: bit for bit in layout.bits}
+    places = [offsets[bit] for bit in layout.bits]
+    mixed = [place for place in places if place & place - 1]  # a vector cannot span what they flip
+    at = {offsets[b]: b for b in layout.bits if not any(offsets[b] & place for place in mixed)}
     chunk = tuple(at.get(size << i, -1) for i in range(log2(CHUNK_BYTES // size)))
     run = chunk[: layout.run_in_registers(chunk)]
     plans = [Transfer(run, without(layout.registers, run), layout.lanes, size << len(run))]

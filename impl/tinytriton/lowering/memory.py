@@ -96,7 +96,7 @@ def record(emit: Lowering, source: Op, lowered: Op, writes: bool) -> Op:
 def _group(emit: Lowering, op: Op) -> Hashable:
     pointers, layout = op.operands[0], emit.layout(op.operands[0])
     if op.name == "atomic" and op.attrs["op"] != "xchg" and not emit.uses[op.result]:
-        return op.attrs["op"]  # they commute
+        return str(op.attrs["op"])  # they commute
     is_distinct = "pattern" in op.attrs and op.attrs["pattern"].run == pointers.type.size
     return pointers if is_distinct and not layout.copy_mask else None
 

@@ -121,9 +121,9 @@ def _store_obstacle(store: Op, structure: Structure) -> str | None:
     for op in structure.ops:
         if not op.regions and is_fence(op):
             return f"the kernel's {op.name} orders its accesses"
-        if op is not store and op.name in ("load", "store", *ATOMICS):
-            if may_overlap(roots, structure.roots[op.operands[0]]):
-                return "the kernel has another access through the same argument"
+        is_other = op is not store and op.name in ("load", "store", *ATOMICS)
+        if is_other and may_overlap(roots, structure.roots[op.operands[0]]):
+            return "the kernel has another access through the same argument"
     return None
 
 

@@ -110,7 +110,7 @@ def _is_shared(value: Value) -> bool:
 
 
 def _is_stream(loop: Op, uses: Counter[Value]) -> bool:
-    """Whether the loop's dots only accumulate, from operands that stay put for another iteration."""
+    """Whether the loop's dots only accumulate, from operands that outlast the iteration."""
     body = loop.regions[0]
     dots = [op for op in body.ops if _is_wgmma(op)]
     if loop.name != "for" or not dots or any(op.name in ("for", "while", "if") for op in body.ops):

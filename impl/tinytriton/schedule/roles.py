@@ -66,7 +66,7 @@ def _channels(kernel: Kernel, structure: Structure, context: Context) -> list[_C
     for load in loads:
         key = structure.blocks[load], structure.dot_fed_by(load.result)
         groups[key][load] = load.attrs["array"].axes[0]
-    channels = []
+    channels: list[_Channel] = []
     rings: dict[object, Op] = {}
     ordinals: Counter[tuple[Block, int]] = Counter()
     for (block, _), axes in groups.items():

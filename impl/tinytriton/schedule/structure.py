@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 from tinytriton.analysis.effects import WRITES, is_fence, is_pure, may_overlap, pointer_roots
 from tinytriton.ir.core import Block, Kernel, Op, Value
@@ -54,16 +53,16 @@ class Structure:
             self.dot_fed_by(load.result)
         )
 
-    def obstacle(self, load: Op, others: Iterator[Op] | list[Op]) -> str | None:
+    def obstacle(self, load: Op, others: list[Op]) -> str | None:
         """Why `load` may not run before one of the `others`."""
         roots = self.roots[load.operands[0]]
         for op in others:
             where = f"line {op.location.user.line}" if op.location else "the kernel"
             if not op.regions and is_fence(op):
                 return f"no access may move across the {op.name} in {where}"
-            if op.name in WRITES and op.name != "box_store":
-                if may_overlap(roots, self.roots[op.operands[0]]):
-                    return f"{where} writes through the same argument"
+            writes = op.name in WRITES and op.name != "box_store"
+            if writes and may_overlap(roots, self.roots[op.operands[0]]):
+                return f"{where} writes through the same argument"
         return None
 
 
