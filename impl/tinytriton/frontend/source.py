@@ -11,6 +11,7 @@ from functools import cached_property
 from types import FunctionType
 
 from tinytriton.errors import KernelError, Location
+from tinytriton.frontend.usage import Usage
 
 MAX_SOURCE_LINES = 20_000
 
@@ -45,6 +46,10 @@ class Source:
         tree, shift = self._parsed
         lines = self._file_lines[tree.lineno + shift - 1 : (tree.end_lineno or 0) + shift]
         return textwrap.dedent("".join(lines))
+
+    @cached_property
+    def usage(self) -> Usage:
+        return Usage(self.tree)
 
     def locate(self, node: ast.expr | ast.stmt | ast.arg, caller: Location | None) -> Location:
         line = node.lineno + self._parsed[1]

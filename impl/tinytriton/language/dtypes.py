@@ -74,7 +74,7 @@ class dtype:
         if self._element is None:
             message = f"values of type {self} are not supported"
             hint = "the 8-bit floats are tl.float8e4nv and tl.float8e5"
-            raise KernelError("compile", "unsupported", message, hint=hint)
+            raise KernelError("compile", "unsupported", message, None, "type.unavailable", hint)
         return self._element
 
     @property

@@ -1,0 +1,85 @@
+"""Turns a jit function and the types of its arguments into tile IR."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from tinytriton.errors import CompilerBugError, KernelError
+from tinytriton.frontend import statements
+from tinytriton.frontend.function import KernelFunction
+from tinytriton.frontend.signature import (
+    Argument,
+    ConstantArgument,
+    RuntimeArgument,
+    TupleArgument,
+)
+from tinytriton.ir.core import Block, Kernel, Value
+from tinytriton.ir.types import Type
+from tinytriton.language import dtypes
+from tinytriton.language.blocks import tensor_descriptor
+from tinytriton.language.constants import unwrap
+from tinytriton.language.conversion import constant
+from tinytriton.language.tiles import tensor
+from tinytriton.language.tracing import Trace
+from tinytriton.options import Options
+
+__all__ = ["build_kernel"]
+
+
+def build_kernel(
+    function: KernelFunction, arguments: Mapping[str, Argument], options: Options
+) -> Kernel:
+    """Unoptimised tile IR, with calls inlined. `arguments` has one entry per Python parameter."""
+    body, source = Block(), function.source
+    trace, divisors = Trace(body, options, statements.call), list[int]()
+    try:
+        with trace.active():
+            trace.location = header = source.locate(source.tree, None)
+            values = {
+                name: _declare(name, arguments[name], body, divisors) for name in function.arg_names
+            }
+            trace.location = None
+            statements.inline(function, values)
+            trace.location = header
+            trace.op("yield")
+    except KernelError as error:
+        error.location = error.location or trace.location
+        raise error.with_traceback(None) from None
+    except RecursionError:
+        message, hint = "expressions, blocks and calls nest too deeply", "name intermediate values"
+        raise KernelError(
+            "compile", "resource", message, trace.location, "limits.nesting", hint
+        ) from None
+    except Exception as cause:
+        message = f"{trace.location}: the front end failed on this line: {cause!r}"
+        raise CompilerBugError(message) from cause
+    return Kernel(function.__name__, body, tuple(divisors))
+
+
+def _declare(name: str, argument: Argument, body: Block, divisors: list[int]) -> Any:
+    """Adds the argument's parameters to `body`, and gives its value in the kernel."""
+
+    def declare_all(prefix: str, items: tuple[Argument, ...]) -> tuple[Any, ...]:
+        return tuple(_declare(f"{prefix}.{i}", x, body, divisors) for i, x in enumerate(items))
+
+    if isinstance(argument, ConstantArgument):
+        return unwrap(argument.value)
+    if isinstance(argument, TupleArgument):
+        items = declare_all(name, argument.items)
+        return argument.named(*items) if argument.named else items
+    if not isinstance(argument, RuntimeArgument):
+        base = _declare(name, argument.base, body, divisors)
+        shape = declare_all(f"{name}.shape", argument.shape)
+        strides = declare_all(f"{name}.strides", argument.strides)
+        return tensor_descriptor(base, shape, strides, argument.block_shape, argument.padding)
+    body.args.append(Value(Type(argument.element), name=name))
+    divisors.append(argument.divisor)
+    type = dtypes.from_element(argument.element)
+    if isinstance(type, dtypes.pointer_type) and argument.read_only:
+        type = dtypes.pointer_type(type.element_ty, const=True)
+    if not argument.is_one:
+        return tensor(body.args[-1], type)
+    one = constant(1, type)
+    one.handle.name = name
+    return one

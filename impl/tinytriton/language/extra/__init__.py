@@ -1,0 +1,5 @@
+"""Functions beyond the core language."""
+
+from tinytriton.language.extra import cuda, libdevice
+
+__all__ = ["cuda", "libdevice"]

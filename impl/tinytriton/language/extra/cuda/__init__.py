@@ -1,0 +1,41 @@
+"""What only NVIDIA GPUs have."""
+
+from __future__ import annotations
+
+from tinytriton.language import dtypes
+from tinytriton.language.extra.cuda import libdevice
+from tinytriton.language.tiles import emit, emit_effect, tensor
+from tinytriton.language.tracing import current
+
+__all__ = [
+    "gdc_launch_dependents", "gdc_wait", "globaltimer", "libdevice", "num_threads", "num_warps",
+    "smid",
+]  # fmt: skip
+
+
+def gdc_wait() -> None:
+    """Waits until the kernels that this one depends on have finished."""
+    emit_effect("grid_dependency", action="wait")
+
+
+def gdc_launch_dependents() -> None:
+    """Lets the next kernel start early."""
+    emit_effect("grid_dependency", action="launch_dependents")
+
+
+def globaltimer() -> tensor:
+    """The device's clock, in nanoseconds."""
+    return emit("special", (), dtypes.int64, (), register="globaltimer")
+
+
+def smid() -> tensor:
+    """The multiprocessor that runs this program."""
+    return emit("special", (), dtypes.int32, (), register="smid")
+
+
+def num_warps() -> int:
+    return current().options.num_warps
+
+
+def num_threads() -> int:
+    return 32 * num_warps()

@@ -1,0 +1,3 @@
+"""The same functions as `tl.extra.libdevice`."""
+
+from tinytriton.language.extra.libdevice import __all__, __dir__, __getattr__  # noqa: F401

@@ -1,0 +1,53 @@
+"""What `for` and `while` iterate over."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tinytriton.language.checks import as_flag, as_int
+
+
+def _bounds(arg1: Any, arg2: Any, step: Any) -> tuple[Any, Any, Any]:
+    start, stop = (0, arg1) if arg2 is None else (arg1, arg2)
+    return start, stop, 1 if step is None else step
+
+
+class static_range:
+    """A range that is unrolled at compile time, so that its variable is a constant."""
+
+    def __init__(self, arg1: Any, arg2: Any = None, step: Any = None) -> None:
+        bounds = _bounds(arg1, arg2, step)
+        self.start, self.end, self.step = (as_int(b, "a bound of tl.static_range") for b in bounds)
+
+
+class range:
+    """Python's `range`, with hints that change only speed."""
+
+    def __init__(
+        self,
+        arg1: Any,
+        arg2: Any = None,
+        step: Any = None,
+        num_stages: Any = None,
+        loop_unroll_factor: Any = None,
+        disallow_acc_multi_buffer: Any = False,
+        flatten: Any = False,
+        warp_specialize: Any = False,
+        disable_licm: Any = False,
+    ) -> None:
+        self.start, self.end, self.step = _bounds(arg1, arg2, step)
+        self.hints: dict[str, int] = {}
+        if num_stages is not None:
+            self.hints["num_stages"] = as_int(num_stages, "num_stages")
+        if loop_unroll_factor is not None:
+            self.hints["unroll"] = as_int(loop_unroll_factor, "loop_unroll_factor")
+        for name, flag in (("flatten", flatten), ("disable_licm", disable_licm)):
+            if as_flag(flag, name):
+                self.hints[name] = True
+
+
+class condition:
+    """The condition of a `while`, with a hint that changes only speed."""
+
+    def __init__(self, arg1: Any, disable_licm: Any = False) -> None:
+        self.condition = arg1

@@ -1,0 +1,80 @@
+"""The kernel being built. Every function of the language appends its ops to it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from tinytriton.errors import KernelError, Kind
+from tinytriton.ir.builder import Builder
+from tinytriton.ir.core import Block
+from tinytriton.options import Options
+
+MAX_UNROLLED_SIZE = 100_000  # ops and statements
+MAX_NESTING = 64  # runtime loops and branches
+
+
+class Trace(Builder):
+    def __init__(self, block: Block, options: Options, call: Callable[..., Any]) -> None:
+        super().__init__(block)
+        self.options = options
+        self.call = call  # call(function, *arguments) inlines a jit function
+        self.size = 0  # ops and statements so far
+        self.branchless = False  # inside a function of elements, where `if` becomes `select`
+        self.nesting = 0
+
+    def spend(self, steps: int = 1) -> None:
+        self.size += steps
+        if self.size > MAX_UNROLLED_SIZE:
+            message = f"unrolled and inlined, the kernel passes {MAX_UNROLLED_SIZE} operations"
+            hint = "use range and not tl.static_range for a long loop"
+            raise error("resource", message, "limits.unrolled", hint)
+
+    @contextmanager
+    def nested(self, block: Block) -> Iterator[Block]:
+        """Builds a region of the op at the current location."""
+        if self.nesting == MAX_NESTING:
+            message = f"runtime loops, branches and early exits nest more than {MAX_NESTING} deep"
+            raise error("resource", message, "limits.nesting", "choose values with tl.where")
+        outer, location = self.block, self.location
+        self.block, self.nesting = block, self.nesting + 1
+        yield block
+        self.block, self.location, self.nesting = outer, location, self.nesting - 1
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        token = _CURRENT.set(self)
+        try:
+            yield
+        finally:
+            _CURRENT.reset(token)
+
+
+_CURRENT: ContextVar[Trace] = ContextVar("trace")
+
+
+def current() -> Trace:
+    try:
+        return _CURRENT.get()
+    except LookupError:
+        message = "the functions of triton.language work only inside a kernel"
+        hint = "decorate the caller with @triton.jit, and launch it as kernel[grid](...)"
+        raise KernelError("compile", "unsupported", message, hint=hint) from None
+
+
+def is_tracing() -> bool:
+    return _CURRENT.get(None) is not None
+
+
+def error(kind: Kind, message: str, clause: str, hint: str | None = None) -> KernelError:
+    """A mistake in the expression that is being compiled."""
+    trace = _CURRENT.get(None)
+    return KernelError("compile", kind, message, trace and trace.location, clause, hint)
+
+
+def builtin(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Marks a Python function that kernels call directly, on tensors too, as they call `tl`'s."""
+    function.__triton_builtin__ = True  # type: ignore[attr-defined]
+    return function
