@@ -1,0 +1,3 @@
+from tilebench.cli import main
+
+main()

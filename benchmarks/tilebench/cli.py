@@ -1,0 +1,287 @@
+"""The `tilebench` command. It exits with 0 if all is well, 1 on a regression or a wrong result,
+and 2 if it could not run."""
+
+import contextlib
+import math
+import signal
+import sys
+import tempfile
+import time
+import traceback
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from tilebench import revisions, runs, yardstick
+from tilebench.errors import BenchError
+from tilebench.judge.history import History
+from tilebench.judge.verdicts import IMPROVED
+from tilebench.measure.sampling import Effort
+from tilebench.measure.session import Setup
+from tilebench.measure.workers import core_count
+from tilebench.report import console
+from tilebench.rows import BASE, COMPARISON, OURS, PART, SUITE
+from tilebench.store import Store
+from tilebench.workloads import find_workloads, select, sweep_points
+from tilespec import CaseError
+
+app = typer.Typer(
+    help="Benchmark the cases that have a `benchmark` key, and judge and render the results.",
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False,
+)  # fmt: skip
+
+Paths = Annotated[list[Path] | None, Argument(help="Case files or folders. Default: the shipped.")]
+Workloads = Annotated[
+    list[str] | None,
+    Option("--workload", "-w", help="Names or patterns, such as 'matmul-*,add-f32'."),
+]
+StoreFolder = Annotated[Path, Option("--store", help="The folder that holds the history.")]
+Commit = Annotated[str | None, Option(help="The name to record. Default: git's HEAD.")]
+Gpu = Annotated[
+    bool, Option(help="With --no-gpu, record counts and host times even if there is one.")
+]
+TrustHash = Annotated[bool, Option(help="Call identical code unchanged, whatever its time.")]
+Deadline = Annotated[float | None, Option(min=0, help="Start nothing new after this many seconds.")]
+CompileLimit = Annotated[float, Option(min=1, help="Seconds that one compilation may take.")]
+RunName = Annotated[str | None, Option("--run", help="A run's id or commit. Default: the latest.")]
+Out = Annotated[Path | None, Option(help="Where to write the report.")]
+REPORTS = Path("reports")
+
+
+@app.command()
+def run(
+    paths: Paths = None,
+    workload: Workloads = None,
+    contender: Annotated[
+        list[str] | None, Option(help="Rivals: triton, library or none. Default: those installed.")
+    ] = None,
+    ablate: Annotated[
+        list[str] | None,
+        Option(
+            help="Optimisations to turn off in turn; `all` is all at once, and `each` the full table."
+        ),
+    ] = None,
+    measure: Annotated[
+        list[str] | None, Option(help=f"Beside the kernels: {', '.join(runs.PARTS)}, all or none.")
+    ] = None,
+    sweep: Annotated[
+        list[str] | None, Option(help="More sizes, as in add-f32:n=1024,65536.")
+    ] = None,
+    store: StoreFolder = REPORTS,
+    commit: Commit = None,
+    gpu: Gpu = True,
+    trust_hash: TrustHash = True,
+    deadline: Deadline = None,
+    compile_limit: CompileLimit = 90,
+    verbose: Annotated[
+        bool, Option("--verbose", "-v", help="Also print every configuration.")
+    ] = False,
+) -> None:
+    """Check, measure and store; then print the results and the verdicts."""
+    plan = _plan(
+        paths,
+        workload,
+        contender,
+        ablate,
+        measure,
+        sweep,
+        commit,
+        gpu,
+        trust_hash,
+        deadline,
+        compile_limit,
+    )
+    raise typer.Exit(_execute(plan, store, verbose)[0])
+
+
+@app.command()
+def compare(
+    base: Annotated[str, Argument(help="A git revision, or a folder with an exported tree.")],
+    head: Annotated[str, Argument(help="The same; `.` is the working tree.")],
+    paths: Paths = None,
+    workload: Workloads = None,
+    store: Annotated[Path | None, Option(help="Keep the samples in this history.")] = None,
+    out: Out = None,
+    gpu: Gpu = True,
+    trust_hash: TrustHash = True,
+    deadline: Deadline = None,
+    compile_limit: CompileLimit = 90,
+) -> None:
+    """Time two revisions of the compiler in the same rounds, and name what made one slower."""
+    workloads = find_workloads(paths or (), workload or ())
+    with tempfile.TemporaryDirectory() as scratch, _importable(scratch):
+        packages = {BASE: "tinytriton_base", OURS: "tinytriton_head"}
+        old = revisions.install(base, packages[BASE], Path(scratch))
+        new = revisions.install(head, packages[OURS], Path(scratch))
+        setup = _setup(packages, gpu, deadline, compile_limit)
+        plan = runs.Plan(workloads, setup, new, COMPARISON, trust_hash=trust_hash, base=old)
+        status, name = _execute(plan, store or Path(scratch))
+        if out:
+            _render(store or Path(scratch), name, out)
+    raise typer.Exit(status)
+
+
+@app.command()
+def report(store: StoreFolder = REPORTS, out: Out = None, run: RunName = None) -> None:
+    """Judge a stored run, and write report.md and index.html (by default into the store)."""
+    raise typer.Exit(_render(store, run, out or store))
+
+
+@app.command()
+def accept(
+    reason: Annotated[str, Option(help="Why the change is intended. It is stored.")],
+    workloads: Annotated[
+        list[str] | None, Argument(help="Names or patterns. Default: all.")
+    ] = None,
+    store: StoreFolder = REPORTS,
+    run: RunName = None,
+) -> None:
+    """Make a run the baseline, so that an intended change stops being reported."""
+    history = History(Store(store))
+    name = history.find_run(run)
+    rows = history.details(name)
+    if rows["scope"].iloc[0] == COMPARISON:
+        raise BenchError(f"run {name} compares two revisions, so it cannot be a baseline")
+    judged = [verdict.workload for verdict in history.judge(rows)]
+    chosen = select(judged, workloads or ["*"], "workload")
+    history.store.accept(name, chosen, reason)
+    print(
+        f"Run {name} ({rows['commit'].iloc[0]}) is now the baseline of {len(chosen)} workload(s)."
+    )
+
+
+@app.command()
+def nightly(
+    paths: Paths = None,
+    workload: Workloads = None,
+    store: StoreFolder = REPORTS,
+    out: Out = None,
+    commit: Commit = None,
+    gpu: Gpu = True,
+    deadline: Deadline = None,
+    compile_limit: CompileLimit = 90,
+) -> None:
+    """Measure everything, write the report, and make each confirmed gain the new baseline."""
+    plan = _plan(
+        paths, workload, None, ["each"], ["all"], None, commit, gpu, True, deadline, compile_limit
+    )
+    status, name = _execute(plan, store)
+    _render(store, name, out or store)
+    history = History(Store(store))
+    if gains := [v.workload for v in history.judge(history.details(name)) if v.verdict == IMPROVED]:
+        history.store.accept(name, gains, "a confirmed improvement")
+    raise typer.Exit(status)
+
+
+def _plan(
+    paths: Sequence[Path] | None,
+    patterns: Sequence[str] | None,
+    rivals: Sequence[str] | None,
+    ablate: Sequence[str] | None,
+    measure: Sequence[str] | None,
+    sweeps: Sequence[str] | None,
+    commit: str | None,
+    gpu: bool,
+    trust_hash: bool,
+    deadline: float | None,
+    compile_limit: float,
+) -> runs.Plan:
+    from tinytriton import OPTIMISATIONS
+
+    workloads = find_workloads(paths or (), patterns or ())
+    installed = runs.installed_contenders()
+    wanted = select([*runs.PACKAGES, "none"], rivals or installed, "contender")
+    if missing := [name for name in wanted if name not in (*installed, "none")]:
+        raise BenchError(f"the contender `{missing[0]}` is not installed")
+    packages = {name: runs.PACKAGES[name] for name in installed if name in (OURS, *wanted)}
+    ablated = select([*OPTIMISATIONS, "all", "each"], ablate or (), "optimisation")
+    setup = _setup(packages, gpu, deadline, compile_limit)
+    usual = ["compile", "launch", "ceilings"] if setup.device else ["compile", "interpreter"]
+    parts = select([*runs.PARTS, "all", "none"], measure or usual, "measurement")
+    parts = list(runs.PARTS) if "all" in parts else parts
+    sweeps = list(sweeps or ())
+    if "sweeps" in parts and setup.device and not paths:
+        sweeps += [
+            f"{w.name}:{yardstick.SWEEPS[w.name]}" for w in workloads if w.name in yardstick.SWEEPS
+        ]
+    return runs.Plan(
+        workloads,
+        _setup(packages, gpu, deadline, compile_limit, core_count() // 2 - 1)
+        if "compile" in parts
+        else setup,
+        commit or revisions.current_commit(),
+        PART if paths or patterns else SUITE,
+        parts,
+        [*OPTIMISATIONS, "all"] if "each" in ablated else ablated,
+        list(dict.fromkeys(point for text in sweeps for point in sweep_points(text, workloads))),
+        trust_hash,
+    )
+
+
+def _setup(
+    packages: dict[str, str],
+    gpu: bool,
+    deadline: float | None,
+    compile_limit: float,
+    standby: int = 1,
+) -> Setup:
+    ends = math.inf if deadline is None else time.monotonic() + deadline
+    device = runs.find_device() if gpu else None
+    return Setup(packages, device, Effort(), compile_limit, ends, min(7, max(1, standby)))
+
+
+def _execute(plan: runs.Plan, store: Path, verbose: bool = False) -> tuple[int, str]:
+    """The exit status, and the run's name."""
+    history = History(Store(store))
+    history.store.make_writable()
+    recorder = runs.execute(plan, history, console.Progress())
+    if not recorder.rows:
+        raise BenchError("nothing was measured")
+    rows = history.details(recorder.run)
+    verdicts = history.judge(rows)
+    console.print_results(rows, verdicts, verbose)
+    print(
+        f"{'Stored' if recorder.finished else 'Cut short; the finished rows are'} in {recorder.path}"
+    )
+    return console.exit_status(rows, verdicts) or (0 if recorder.finished else 2), recorder.run
+
+
+def _render(store: Path, run: str | None, out: Path) -> int:
+    from tilebench.report.document import write_report  # matplotlib is slow to import
+
+    history = History(Store(store))
+    rows = history.details(history.find_run(run))
+    verdicts = history.judge(rows)
+    write_report(history, rows, verdicts, out)
+    print(f"{console.summary(rows, verdicts)}\nWrote {out / 'report.md'} and {out / 'index.html'}")
+    return console.exit_status(rows, verdicts)
+
+
+@contextlib.contextmanager
+def _importable(folder: str) -> Iterator[None]:
+    sys.path.insert(0, folder)
+    try:
+        yield
+    finally:
+        sys.path.remove(folder)
+
+
+def _show_warning(message: Any, *_: Any, **__: Any) -> None:
+    print(f"tilebench: warning: {message}", file=sys.stderr)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `timeout` ends a run well
+    warnings.showwarning = _show_warning
+    try:
+        app(prog_name="tilebench")
+    except (BenchError, CaseError) as error:
+        print(f"tilebench: {error}", file=sys.stderr)
+        sys.exit(2)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(2)  # 1 would read as a regression

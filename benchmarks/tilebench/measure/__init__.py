@@ -1,0 +1,1 @@
+"""Taking measurements: what runs in the worker processes, and what drives them."""

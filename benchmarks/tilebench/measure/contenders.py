@@ -1,0 +1,109 @@
+"""Who is measured, and how each compiles and launches a case's kernel."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+from tilebench.measure.counts import describe_code
+from tilebench.measure.placeholders import host_arrays, sketch
+from tilebench.rows import LIBRARY, OURS, UPSTREAM
+from tilebench.workloads import Workload
+from tilespec import load_kernel
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One contender at one configuration, perhaps with an optimisation turned off."""
+
+    contender: str = OURS
+    package: str = "tinytriton"  # `compare` imports each revision under a name of its own
+    config: str = ""
+    disabled: str = ""
+
+    @property
+    def is_ours(self) -> bool:
+        return self.contender not in (UPSTREAM, LIBRARY)
+
+    def settings(self, backend: str, **more: Any) -> contextlib.AbstractContextManager[Any]:
+        if not self.is_ours:
+            return contextlib.nullcontext()
+        if self.disabled:
+            more["disable"] = [self.disabled]
+        manager: contextlib.AbstractContextManager[Any]
+        manager = importlib.import_module(self.package).configure(backend=backend, **more)
+        return manager
+
+    def kernel(self, workload: Workload, fresh: bool = False) -> Any:
+        """The jit function; with `fresh`, one that remembers no compilation."""
+        kernel = load_kernel(workload.case().kernel, self.package)
+        return importlib.import_module(self.package).jit(kernel.fn) if fresh else kernel
+
+    @contextlib.contextmanager
+    def without_caches(self, backend: str) -> Iterator[None]:
+        """Upstream keeps the C launcher that it built, which counts in its favour."""
+        if self.is_ours:
+            with tempfile.TemporaryDirectory() as empty, self.settings(backend, cache_dir=empty):
+                yield
+            return
+        compilation = importlib.import_module("triton.knobs").compilation
+        with compilation.scope():
+            compilation.always_compile = True
+            yield
+
+
+def precompile(workload: Workload, variant: Variant, capability: int) -> dict[str, Any]:
+    """Compile into the disk cache, where the process that times it finds it. Needs no GPU."""
+    with variant.settings("cuda"):
+        compiled = _compile(workload, variant, variant.kernel(workload), capability)
+    if not variant.is_ours:
+        with contextlib.suppress(Exception):  # its C launcher builds only where CUDA is
+            driver = importlib.import_module("triton.backends.nvidia.driver")
+            driver.CudaLauncher(compiled.src, compiled.metadata)
+    return describe_code(compiled, variant.config)
+
+
+def time_compile(workload: Workload, variant: Variant, capability: int) -> dict[str, Any]:
+    """Compile time where there is no GPU to launch on. The first pass finishes the imports."""
+    with variant.settings("cuda"):
+        _compile(workload, variant, variant.kernel(workload), capability)
+    kernel = variant.kernel(workload, fresh=True)
+    with variant.without_caches("cuda"):
+        began = time.perf_counter()
+        compiled = _compile(workload, variant, kernel, capability)
+        return {"rounds": [time.perf_counter() - began], "stages": stage_times(compiled)}
+
+
+def stage_times(compiled: Any) -> dict[str, float]:
+    return dict(getattr(compiled, "timings", None) or {})
+
+
+def _compile(workload: Workload, variant: Variant, kernel: Any, capability: int) -> Any:
+    instance = sketch(workload).reconfigured(workload.configs()[variant.config])
+    arrays = host_arrays(instance)
+    if not variant.is_ours:
+        _give_upstream_a_target(capability)
+        arrays = {name: _as_upstream_tensor(array) for name, array in arrays.items()}
+    return kernel.warmup(**instance.arguments(arrays, variant.package), grid=instance.grid)
+
+
+def _as_upstream_tensor(array: Any) -> Any:
+    return SimpleNamespace(dtype=f"torch.{array.dtype.name}", data_ptr=lambda: array.ctypes.data)
+
+
+def _give_upstream_a_target(capability: int) -> None:
+    """Left alone, it would import PyTorch and open the GPU just to ask what it is."""
+    target = importlib.import_module("triton.backends.compiler").GPUTarget("cuda", capability, 32)
+    importlib.import_module("triton.runtime").driver.set_active(
+        SimpleNamespace(
+            get_current_target=lambda: target,
+            get_current_device=lambda: 0,
+            get_current_stream=lambda device: 0,
+        )
+    )

@@ -1,0 +1,50 @@
+"""Timing the interpreters, each in a process of its own so that its peak memory is known."""
+
+from __future__ import annotations
+
+import importlib
+import re
+import time
+from pathlib import Path
+
+import numpy as np
+
+from tilebench.measure.contenders import Variant
+from tilebench.measure.placeholders import host_arrays
+from tilebench.rows import OK, WRONG, Row
+from tilebench.workloads import Workload
+from tilespec import Instance
+from tilespec.comparison import wrong_elements
+
+UPSTREAM_ENVIRONMENT = {"TRITON_INTERPRET": "1"}
+MOST_CALLS, ENOUGH_SECONDS = 7, 1.0
+
+
+def time_interpreter(workload: Workload, variant: Variant) -> Row:
+    """Warm calls on one thread, after a call whose output is checked."""
+    instance = Instance(workload.case(), workload.configs()[variant.config])
+    arrays = given = host_arrays(instance)
+    if not variant.is_ours:
+        from_numpy = importlib.import_module("torch").from_numpy
+        given = {name: from_numpy(array) for name, array in arrays.items()}
+    kernel, arguments = variant.kernel(workload), instance.arguments(given, variant.package)
+    rounds: list[float] = []
+    with variant.settings("interpreter"):
+        kernel[instance.grid](**arguments)
+        peak = _peak_bytes()  # before the expectations add theirs
+        for name, right in instance.expectations.items():
+            assert right.expect is not None
+            if count := np.sum(wrong_elements(arrays[name], right.expect, right.allowance)):
+                return {"status": WRONG, "detail": f"{count} elements of {name} differ"}
+        while len(rounds) < MOST_CALLS and sum(rounds) < ENOUGH_SECONDS:
+            began = time.perf_counter()
+            kernel[instance.grid](**arguments)
+            rounds.append(time.perf_counter() - began)
+    return {"status": OK, "rounds": rounds, "peak_bytes": peak}
+
+
+def _peak_bytes() -> float | None:
+    """Linux only. `getrusage` would count the memory of the process that started this one."""
+    status = Path("/proc/self/status")
+    peak = re.search(r"VmHWM:\s*(\d+) kB", status.read_text()) if status.exists() else None
+    return 1024.0 * int(peak[1]) if peak else None

@@ -1,0 +1,317 @@
+"""Driving the workers. Each method measures one kind of thing and adds its rows."""
+
+from __future__ import annotations
+
+import importlib
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tilebench.errors import BenchError
+from tilebench.measure import contenders, on_device, on_host
+from tilebench.measure.contenders import Variant
+from tilebench.measure.device import Device
+from tilebench.measure.monitor import survey
+from tilebench.measure.sampling import TUNING, Effort
+from tilebench.measure.workers import FailedError, Pool, Worker, core_count, yield_to_timing
+from tilebench.rows import (
+    BASE,
+    HARMLESS,
+    IDENTICAL,
+    LIBRARY,
+    OK,
+    OURS,
+    SKIPPED,
+    UPSTREAM,
+    WRONG,
+    Row,
+)
+from tilebench.workloads import Workload
+
+STICKINESS = 1.015  # the baseline's configuration stays unless another is this much faster
+FATAL = ("crashed", "timed out")
+Rows = dict[Variant, Row]
+
+
+@dataclass(frozen=True)
+class Setup:
+    packages: Mapping[str, str]  # for each contender; the library's is ""
+    device: type[Device] | None
+    effort: Effort = Effort()
+    compile_seconds: float = 90
+    deadline: float = math.inf  # on the monotonic clock; nothing new starts after it
+    standby: int = (
+        1  # more workers on the GPU: they take over after a fault, and time cold compiles
+    )
+
+
+class Session:
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self.cut_short = setup, False
+        self.preferred: Mapping[tuple[str, str], str] = {}  # configs, by workload and contender
+        self.compilers = [Variant(*entry) for entry in setup.packages.items() if entry[1]]
+        self.gpus = survey() if setup.device is Device else {}
+        self._capability = next((gpu["capability"] for gpu in self.gpus.values()), 90)
+        self._compiled: dict[tuple[Workload, Variant], Future[Row]] = {}
+        self._working: set[str] = set()  # the packages that have precompiled something
+        self._chosen: dict[Workload, Rows] = {}
+        self._gpu: Pool | None = None
+        if setup.device:
+            opening = partial(on_device.open_device, setup.device, self.compilers)
+            self._gpu = Pool(1 + setup.standby, opening, {"CUDA_CACHE_DISABLE": "1"})
+        self._cpu = Pool(max(2, core_count() - 1), yield_to_timing)
+
+    def close(self) -> None:
+        for pool in filter(None, (self._cpu, self._gpu)):
+            pool.close()
+
+    def describe(self) -> dict[str, Any]:
+        try:
+            facts = self._on_gpu(on_device.describe) if self._gpu else {}
+        except FailedError as error:
+            raise BenchError(f"cannot open the GPU through PyTorch: {error.detail}") from None
+        return facts | self.gpus.get(facts.get("uuid", ""), {})
+
+    def precompile(self, workloads: Iterable[Workload]) -> None:
+        for workload in workloads:
+            for compiler in self.compilers:
+                self._submit(workload, self._candidates(workload, compiler))
+
+    def kernel(self, workload: Workload) -> list[Row]:
+        """Check every configuration, choose each compiler's best, and time those afresh."""
+        try:
+            facts = self._on_gpu(on_device.prepare, workload) if self._gpu else {}
+        except FailedError as error:
+            return _label("kernel", workload, {Variant(): error.row})
+        tuning: Rows = {}
+        for compiler in self.compilers:
+            tuning |= self._check_all(workload, self._candidates(workload, compiler))
+        self._time(workload, tuning, TUNING, (OK, WRONG))
+        chosen: Rows = {}
+        for compiler in self.compilers:
+            best = self._choose(workload, compiler.contender, tuning, chosen)
+            chosen[best] = _untimed(tuning[best]) | facts
+        benchmark = workload.case().spec.benchmark
+        if self._gpu and LIBRARY in self.setup.packages and benchmark and benchmark.baseline:
+            library = Variant(LIBRARY, "")
+            chosen[library] = self._check(workload, library) | facts
+        self._chosen[workload] = chosen
+        if workload.point:
+            return self.retime("sweep", workload)
+        tuned = {variant: row | facts | {"ptx": ""} for variant, row in tuning.items()}
+        return self.retime("kernel", workload) + _label("tuning", workload, tuned if facts else {})
+
+    def retime(self, kind: str, workload: Workload) -> list[Row]:
+        """Time the chosen configurations; ours is divided by the first reference that ran."""
+        rows = {variant: dict(row) for variant, row in self._chosen[workload].items()}
+        self._time(workload, rows, self.setup.effort)
+        timed = {variant.contender: row for variant, row in rows.items() if "rounds" in row}
+        if OURS in timed:
+            reference = next((name for name in (BASE, UPSTREAM, LIBRARY) if name in timed), "")
+            timed[OURS] |= _divide(timed[OURS], timed.get(reference)) | {"reference": reference}
+        return _label(kind, workload, rows)
+
+    def precompile_ablations(self, workload: Workload, names: Sequence[str]) -> None:
+        for variants in self._ablations(workload, names).values():
+            self._submit(workload, variants)
+
+    def ablate(self, workload: Workload, names: Sequence[str]) -> list[Row]:
+        """Each optimisation off in turn, divided by the same configuration with all of them on."""
+        self.precompile_ablations(workload, names)
+        groups, rows = self._ablations(workload, names), {}
+        for whole, variants in groups.items():
+            rows[whole] = _untimed(self._chosen[workload][whole])
+            unchanged = self._precompiled(workload, whole).get("hash")
+            for variant in variants:
+                code = self._precompiled(workload, variant)
+                same = "hash" in code and code["hash"] == unchanged
+                rows[variant] = (
+                    code | {"status": IDENTICAL} if same else self._check(workload, variant)
+                )
+        self._time(
+            workload, rows, replace(self.setup.effort, fewest=self.setup.effort.fewest // 2 + 1)
+        )
+        for whole, variants in groups.items():
+            for variant in [whole, *variants]:
+                rows[variant]["ptx"] = ""
+                if "rounds" in rows[variant] and "rounds" in rows[whole]:
+                    rows[variant] |= _divide(rows[variant], rows[whole]) | {"reference": "all on"}
+        return _label("ablation", workload, rows)
+
+    def cold_compiles(self, workloads: Iterable[Workload]) -> Iterator[Row]:
+        """Every compiler at the same configuration: our best."""
+        jobs = []
+        for workload in workloads:
+            ours = [v for v in self._passed(workload) if v.contender == OURS]
+            for variant in [replace(c, config=v.config) for v in ours for c in self.compilers]:
+                if self._gpu:
+                    job = self._gpu.submit(
+                        on_device.time_cold_compile, workload, variant, timeout=120
+                    )
+                else:
+                    job = self._cpu.submit(
+                        contenders.time_compile, workload, variant, self._capability
+                    )
+                jobs.append((workload, variant, job))
+        for workload, variant, job in self.in_time(jobs):
+            yield from _label("compile", workload, {variant: _outcome(job.result)})
+
+    def launches(self, workload: Workload, fresh: bool) -> list[Row]:
+        variants = self._passed(workload) if self._gpu else []
+        try:
+            rows = (
+                self._on_gpu(on_device.time_launches, workload, variants, fresh) if variants else []
+            )
+        except FailedError as error:
+            rows = [error.row] * len(variants)
+        return _label("launch", workload, dict(zip(variants, rows, strict=True)))
+
+    def ceilings(self) -> list[Row]:
+        try:
+            rows = self._on_gpu(on_device.time_ceilings) if self._gpu else []
+        except FailedError as error:
+            rows = [error.row]
+        return [{"kind": "ceiling", "contender": LIBRARY, "status": OK, **row} for row in rows]
+
+    def interpreters(self, workload: Workload) -> list[Row]:
+        rows = {}
+        for compiler in self.compilers:
+            variant = replace(compiler, config=next(iter(workload.configs())))
+            worker = Worker(on_host.UPSTREAM_ENVIRONMENT if not variant.is_ours else None)
+            try:
+                rows[variant] = _outcome(
+                    partial(worker.call, on_host.time_interpreter, workload, variant)
+                )
+            finally:
+                worker.kill()
+        return _label("interpret", workload, rows)
+
+    def in_time(self, items: Iterable[Any]) -> Iterator[Any]:
+        """The items, until the deadline has passed."""
+        for item in items:
+            if time.monotonic() > self.setup.deadline:
+                self.cut_short = True
+                return
+            yield item
+
+    def _on_gpu(self, function: Callable[..., Any], *args: Any) -> Any:
+        assert self._gpu
+        return self._gpu.submit(function, *args, timeout=self.setup.compile_seconds).result()
+
+    def _candidates(self, workload: Workload, compiler: Variant) -> list[Variant]:
+        """Without a GPU nothing can be tuned, so the first configuration stands for the rest."""
+        configs = list(workload.configs())
+        return [replace(compiler, config=config) for config in configs[: None if self._gpu else 1]]
+
+    def _passed(self, workload: Workload) -> list[Variant]:
+        return [v for v, row in self._chosen.get(workload, {}).items() if row["status"] == OK]
+
+    def _ablations(self, workload: Workload, names: Sequence[str]) -> dict[Variant, list[Variant]]:
+        groups = {}
+        for whole in self._passed(workload):
+            if whole.is_ours and names:
+                known = [*importlib.import_module(whole.package).OPTIMISATIONS, "all"]
+                groups[whole] = [replace(whole, disabled=name) for name in known if name in names]
+        return groups
+
+    def _submit(self, workload: Workload, variants: Iterable[Variant]) -> None:
+        for variant in variants:
+            if (workload, variant) not in self._compiled:
+                self._compiled[workload, variant] = self._cpu.submit(
+                    contenders.precompile, workload, variant, self._capability,
+                    timeout=self.setup.compile_seconds,
+                )  # fmt: skip
+
+    def _precompiled(self, workload: Workload, variant: Variant) -> Row:
+        self._submit(workload, [variant])
+        row = _outcome(self._compiled[workload, variant].result)
+        if row["status"] == OK:
+            self._working.add(variant.package)
+        return row
+
+    def _check(self, workload: Workload, variant: Variant) -> Row:
+        code = self._precompiled(workload, variant) if variant.package else {"status": OK}
+        # Until a compiler has worked away from the GPU, its errors there prove nothing.
+        doubtful = code["status"] == "error" and variant.package not in self._working
+        if not self._gpu or not (code["status"] == OK or doubtful):
+            return code
+        return code | _outcome(partial(self._on_gpu, on_device.check, workload, variant))
+
+    def _check_all(self, workload: Workload, variants: Sequence[Variant]) -> Rows:
+        """A fault costs a worker, so the configurations after one are not tried."""
+        rows: Rows = {}
+        for variant in variants:
+            faulted = any(row["status"] in FATAL and "hash" in row for row in rows.values())
+            skipped = {"status": SKIPPED, "detail": "an earlier configuration faulted"}
+            rows[variant] = skipped if faulted else self._check(workload, variant)
+        return rows
+
+    def _time(
+        self, workload: Workload, rows: Rows, effort: Effort, statuses: Sequence[str] = (OK,)
+    ) -> None:
+        """Add timings to the rows. If the round fails, each variant is tried alone to see whose."""
+        for last_try in (False, True):
+            variants = [variant for variant, row in rows.items() if row["status"] in statuses]
+            if not self._gpu or not variants:
+                return
+            try:
+                timings = self._on_gpu(on_device.time_variants, workload, variants, effort)
+            except FailedError as error:
+                for variant in variants:
+                    alone = partial(
+                        self._on_gpu, on_device.time_variants, workload, [variant], TUNING
+                    )
+                    outcome = error.row if last_try else _outcome(lambda: {"alone": alone()})  # noqa: B023
+                    if outcome["status"] != OK:
+                        rows[variant] |= outcome
+            else:
+                for variant, timing in zip(variants, timings, strict=True):
+                    rows[variant] |= timing
+                return
+
+    def _choose(self, workload: Workload, contender: str, tuning: Rows, chosen: Rows) -> Variant:
+        own = {v.config: v for v in tuning if v.contender == contender}
+        right = [v for v in own.values() if tuning[v]["status"] == OK]
+        for variant, row in chosen.items():  # two revisions are compared at one configuration
+            if variant.contender == BASE and contender == OURS and row["status"] == OK:
+                return own[variant.config]
+        if not right:
+            return min(own.values(), key=lambda v: tuning[v]["status"] in HARMLESS)
+        preferred = self.preferred.get((workload.name, contender))
+
+        def cost(variant: Variant) -> float:
+            seconds = float(np.median(tuning[variant].get("rounds", 0)))
+            return seconds / STICKINESS if variant.config == preferred else seconds
+
+        return min(right, key=cost)
+
+
+def _outcome(measure: Callable[[], Row]) -> Row:
+    try:
+        return {"status": OK, "detail": "", **measure()}
+    except FailedError as error:
+        return error.row
+
+
+def _untimed(row: Row) -> Row:
+    return {key: value for key, value in row.items() if key not in ("rounds", "samples", "stop")}
+
+
+def _divide(row: Row, reference: Row | None) -> Row:
+    """Without a reference the ratios are raw times, which compare only on one card."""
+    under = reference["rounds"] if reference else [1.0] * len(row["rounds"])
+    return {"ratios": [a / b for a, b in zip(row["rounds"], under, strict=False)]}
+
+
+def _label(kind: str, workload: Workload, rows: Mapping[Variant, Row]) -> list[Row]:
+    common = {"kind": kind, "workload": workload.name, "point": workload.point, "status": OK}
+    return [
+        {**common, "contender": v.contender, "config": v.config, "disabled": v.disabled, **row}
+        for v, row in rows.items()
+    ]

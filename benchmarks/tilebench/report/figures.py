@@ -1,0 +1,83 @@
+"""The headline figures, each beside the target that the project set itself."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from tilebench import yardstick
+from tilebench.judge.statistics import geometric_mean
+from tilebench.report.tables import Cell, Table, seconds_by_contender
+from tilebench.rows import LIBRARY, OURS, UPSTREAM
+
+
+def headline_table(rows: pd.DataFrame) -> Table:
+    speed, cold, launch, interpret = (
+        seconds_by_contender(rows, kind) for kind in ("kernel", "compile", "launch", "interpret")
+    )
+    triton, library = speed[UPSTREAM] / speed[OURS], speed[LIBRARY] / speed[OURS]
+    the_better = speed[[UPSTREAM, LIBRARY]].min(axis=1) / speed[OURS]
+    cold_cost, launch_cost = cold[OURS] / cold[UPSTREAM], launch[OURS] / launch[UPSTREAM]
+    every, interpreted = yardstick.YARDSTICK, [entry[0] for entry in yardstick.INTERPRETED]
+    figures = [
+        _mean("Speed against Triton", triton, every, 1.10),
+        _mean("— memory-bound workloads", triton, yardstick.MEMORY_BOUND, 0.95),
+        _mean("— 16-bit matmuls and attention", triton, yardstick.SIXTEEN_BIT_DOTS, 0.5),
+        _mean("Speed against PyTorch", library, every),
+        _worst("Worst against Triton", triton, every, 0.97),
+        _worst("Worst against the better of the two", the_better, every),
+        _worst("Worst dense matmul against cuBLAS", library, yardstick.DENSE_MATMULS, 0.95),
+        _worst("Worse of attention-d128 against Triton", triton, yardstick.WIDE_ATTENTION, 1.15),
+        _worst("Worse of attention-d128 against cuDNN", library, yardstick.WIDE_ATTENTION),
+        _worst("Worst of the other styles against Triton", triton, yardstick.OTHER_STYLES, 0.97),
+        _mean("Cold compile time over Triton's", cold_cost, every, 0.7, is_cost=True),
+        _mean("Warm launch time over Triton's", launch_cost, ["add-f32"], 0.6, is_cost=True),
+        _mean(
+            "Interpreter speed against Triton's",
+            interpret[UPSTREAM] / interpret[OURS],
+            interpreted,
+            10,
+        ),
+    ]
+    caption = "A figure that lacks some of its workloads meets no target."
+    header = ["Figure", "Measured", "Target", "Met", "Of"]
+    return Table("Headline figures", header, [row for row in figures if row], caption, (0, 3, 4))
+
+
+def _mean(
+    title: str,
+    ratios: pd.Series[float],
+    names: Sequence[str],
+    target: float = 0,
+    is_cost: bool = False,
+) -> list[str | Cell]:
+    found = ratios.reindex(names).dropna()
+    if found.empty:
+        return []
+    of = names[0] if len(names) == 1 else f"geometric mean of {_count(found, names)}"
+    return _row(title, geometric_mean(found), target, is_cost, len(found) == len(names), of)
+
+
+def _worst(
+    title: str, ratios: pd.Series[float], names: Sequence[str], target: float = 0
+) -> list[str | Cell]:
+    found = ratios.reindex(names).dropna()
+    if found.empty:
+        return []
+    of = f"{found.idxmin()}, among {_count(found, names)}"
+    return _row(title, found.min(), target, False, len(found) == len(names), of)
+
+
+def _count(found: pd.Series[float], names: Sequence[str]) -> str:
+    return str(len(names)) if len(found) == len(names) else f"only {len(found)} of {len(names)}"
+
+
+def _row(
+    title: str, value: float, target: float, is_cost: bool, complete: bool, of: str
+) -> list[str | Cell]:
+    if not target:
+        return [title, f"{value:.3f}x", "", "", of]
+    met = complete and (value <= target if is_cost else value >= target)
+    goal = f"{'≤' if is_cost else '≥'} {target:.2f}x"
+    return [title, f"{value:.3f}x", goal, Cell("yes", "good") if met else Cell("no", "bad"), of]

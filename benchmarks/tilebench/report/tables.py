@@ -1,0 +1,284 @@
+"""The report's tables as plain text cells. The terminal, Markdown and the page all show these."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tilebench.judge.statistics import median_ratio
+from tilebench.judge.verdicts import VERDICTS, Verdict
+from tilebench.rows import BASE, HARMLESS, IDENTICAL, LIBRARY, OK, OURS, TOO_LARGE, UPSTREAM
+
+NAMES = {OURS: "TinyTriton", BASE: "Base", UPSTREAM: "Triton", LIBRARY: "PyTorch"}
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    tone: str = ""  # a verdict, or "good" or "bad", for the page's colours
+    note: str = ""  # a second line on the page
+    heat: float = 0  # from -1 to 1
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Cell]]
+    caption: str = ""
+    left: Sequence[int] = field(default=(0,))  # the columns of text; the rest are numbers
+
+
+def number(value: float, unit: float = 1) -> str:
+    """To at least three significant digits, and blank if it was not measured."""
+    if pd.isna(value):
+        return ""
+    value /= unit
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
+
+
+def whole(value: float) -> str:
+    return "" if pd.isna(value) else f"{value:,.0f}"
+
+
+def times(value: float, higher_is_better: bool = True) -> Cell:
+    if pd.isna(value):
+        return Cell("")
+    gain = value if higher_is_better else 1 / value
+    return Cell(f"{value:.2f}x", "good" if gain >= 1.03 else "bad" if gain < 0.97 else "")
+
+
+def of_kind(rows: pd.DataFrame, kind: str, contender: str | None = None) -> pd.DataFrame:
+    rows = rows[rows["kind"] == kind]
+    return rows[rows["contender"] == contender] if contender else rows
+
+
+def seconds_by_contender(rows: pd.DataFrame, kind: str) -> pd.DataFrame:
+    """Workloads by contenders. Only a right result has a time here."""
+    rows = of_kind(rows, kind)
+    timed = rows[rows["status"] == OK].pivot(
+        index="workload", columns="contender", values="seconds"
+    )
+    return timed.reindex(index=rows["workload"].unique(), columns=list(NAMES))
+
+
+def failures(rows: pd.DataFrame) -> pd.DataFrame:
+    """Our faults. Code with an optimisation off may be slow past any limit; that is no fault."""
+    failed = rows[~rows["status"].isin(HARMLESS) & (rows["contender"] == OURS)]
+    return failed[(failed["kind"] != "ablation") | (failed["status"] != "timed out")]
+
+
+def failure_table(rows: pd.DataFrame) -> Table:
+    failed = rows[~rows["status"].isin(HARMLESS)]
+    failed = failed.assign(
+        where=np.where(failed["disabled"] != "", "without " + failed["disabled"], failed["config"])
+    )
+    cells = []
+    for _, group in failed.groupby(["workload", "point", "contender", "status"], sort=False):
+        row, places = group.iloc[0], group["where"].unique()
+        where = places[0] + (f" and {len(places) - 1} more" if len(places) > 1 else "")
+        detail = " ".join(row["detail"].partition("\n")[0].split())[:160]
+        name = f"{row['workload']} {row['point']}".strip()
+        cells.append([name, NAMES[row["contender"]], Cell(row["status"], "bad"), where, detail])
+    header = ["Workload", "Contender", "Status", "Where", "Detail"]
+    return Table(
+        "Failures", header, cells, "The store's `detail` column has each in full.", range(5)
+    )
+
+
+def verdict_table(verdicts: Sequence[Verdict]) -> Table:
+    cells = []
+    for v in sorted(verdicts, key=lambda verdict: VERDICTS.index(verdict.verdict)):
+        change = interval = limit = ""
+        if v.change:
+            change, limit = f"{v.change.value - 1:+.1%}", f"{v.threshold:.1%}"
+            interval = f"{v.change.low - 1:+.1%} to {v.change.high - 1:+.1%}"
+        counts = [_count_change(v, name) for name in ("instructions", "registers", "spill_bytes")]
+        blame = f"; in {v.optimisation}" if v.optimisation else ""
+        reason = v.reason + (f"; since {v.since}" if v.since else "") + blame
+        cells.append(
+            [v.workload, Cell(v.verdict, v.verdict), reason, change, interval, limit, *counts]
+        )
+    header = ["Workload", "Verdict", "Why", "Time", "99% interval", "Threshold"]
+    caption = (
+        "Against the last accepted baseline. Time is the change in our ratio to the reference."
+    )
+    return Table(
+        "Verdicts", [*header, "Instructions", "Registers", "Spill bytes"], cells, caption, range(3)
+    )
+
+
+def _count_change(verdict: Verdict, name: str) -> str:
+    before, after = verdict.counts.get(name, (np.nan, np.nan))
+    return (
+        whole(after) if before == after or pd.isna(after) else f"{whole(before)} → {whole(after)}"
+    )
+
+
+def speed_table(rows: pd.DataFrame) -> Table:
+    seconds = seconds_by_contender(rows, "kernel")
+    rivals = [name for name in NAMES if name != OURS and seconds[name].notna().any()]
+    ours = of_kind(rows, "kernel", OURS).set_index("workload")
+    cells = []
+    for name, row in ours.iterrows() if seconds.notna().any(axis=None) else ():
+        took: Any = seconds.loc[str(name)]
+        own = number(took[OURS], 1e-6) or Cell(row["status"], "bad")
+        cells.append([
+            str(name), own, *(number(took[rival], 1e-6) for rival in rivals),
+            *(times(took[rival] / took[OURS]) for rival in rivals),
+            rate(row["flops"], row["bytes"], took[OURS]), row["config"].replace(",", " "),
+        ])  # fmt: skip
+    header = ["Workload", "TinyTriton, µs", *(f"{NAMES[rival]}, µs" for rival in rivals)]
+    header += [*(f"vs {NAMES[rival]}" for rival in rivals), "Our rate", "Our configuration"]
+    caption = "Median device time, each compiler at its best configuration. Above 1x we are faster."
+    return Table("Speed", header, cells, caption, (0, len(header) - 1))
+
+
+def rate(flops: float, size: float, seconds: float) -> str:
+    """In operations if there are enough of them per byte to matter."""
+    if pd.isna(seconds) or not (flops or size):
+        return ""
+    if flops > 50 * size:
+        return f"{number(flops / seconds, 1e12)} TFLOP/s"
+    return f"{number(size / seconds, 1e9)} GB/s"
+
+
+def count_table(rows: pd.DataFrame) -> Table:
+    columns = {
+        "instructions": "Instructions", "registers": "Registers", "spill_bytes": "Spill bytes",
+        "shared_bytes": "Shared bytes", "threads": "Threads", "load_width": "Widest load",
+        "store_width": "Widest store", "bulk_copies": "Bulk copies", "barriers": "Barriers",
+    }  # fmt: skip
+    theirs = of_kind(rows, "kernel", UPSTREAM).set_index("workload")
+    cells = []
+    for name, row in of_kind(rows, "kernel", OURS).set_index("workload").iterrows():
+        other = theirs.reindex([name]).iloc[0]
+        pairs = [(whole(row[column]), whole(other[column])) for column in columns]
+        if row["hash"]:
+            cells.append([str(name), *(f"{a} ({b})" if b else a for a, b in pairs)])
+    caption = (
+        "From the assembled code. Widths are bytes per thread. Triton's counts are in brackets."
+    )
+    return Table("Counts", ["Workload", *columns.values()], cells, caption)
+
+
+def ablation_table(rows: pd.DataFrame) -> Table:
+    ablated = of_kind(rows, "ablation", OURS)
+    names = [name for name in ablated["disabled"].unique() if name]
+    cells = []
+    for workload, group in ablated.groupby("workload", sort=False):
+        by_name: dict[Any, Any] = {row.disabled: row for row in group.itertuples()}
+        cells.append([str(workload), *(_ablation_cell(by_name.get(n), by_name[""]) for n in names)])
+    if ablated["ratio"].notna().any():
+        caption = "Time with the optimisation off, over time with all on, with its 99% interval."
+    else:
+        caption = "Not timed: the change in the number of instructions with the optimisation off."
+    caption += " A dot marks identical code, which is not timed."
+    header = ["Workload", *("all off" if name == "all" else name for name in names)]
+    return Table("What each optimisation is worth", header, cells, caption)
+
+
+def _ablation_cell(row: Any, all_on: Any) -> Cell:
+    if row is None or row.status != OK:
+        status = row.status if row else ""
+        return Cell(
+            {IDENTICAL: "·", TOO_LARGE: "too big"}.get(status, status),
+            "" if status in HARMLESS else "bad",
+        )
+    if row.ratios is None:
+        growth = row.instructions / all_on.instructions
+        return (
+            Cell("differs") if pd.isna(growth) else Cell(f"{growth - 1:+.0%}", heat=_heat(growth))
+        )
+    value, low, high = median_ratio(row.ratios)
+    digits = 2 if value < 10 else 0
+    margin = f"±{max(high - value, value - low):.{digits}f}" if len(row.ratios) > 1 else "once"
+    return Cell(f"{value:.{digits}f}", note=margin, heat=0 if low <= 1 <= high else _heat(value))
+
+
+def _heat(ratio: float) -> float:
+    return float(np.sign(ratio - 1) * min(1, abs(np.log2(ratio)) ** 0.6))
+
+
+def compile_table(rows: pd.DataFrame) -> Table:
+    seconds = seconds_by_contender(rows, "compile")
+    ours = of_kind(rows, "compile", OURS)
+    stages = pd.DataFrame([json.loads(s or "{}") for s in ours["stages"]], ours["workload"])
+    stages = stages.reindex(seconds.index)
+    cells = [
+        [
+            str(name), number(took[OURS], 1e-3), number(took[UPSTREAM], 1e-3),
+            times(took[OURS] / took[UPSTREAM], higher_is_better=False),
+            *(whole(1000 * stages.at[name, stage]) for stage in stages),
+        ]
+        for name, took in seconds.iterrows()
+    ]  # fmt: skip
+    header = ["Workload", "TinyTriton, ms", "Triton, ms", "Ours / Triton's", *map(str, stages)]
+    caption = (
+        "With empty caches, both at our configuration. The columns on the right are our stages."
+    )
+    return Table("Cold compile time", header, cells, caption)
+
+
+def launch_table(rows: pd.DataFrame) -> Table:
+    cells = [
+        [str(name), *(number(took[c], 1e-6) for c in (OURS, UPSTREAM, LIBRARY)),
+         times(took[OURS] / took[UPSTREAM], higher_is_better=False)]
+        for name, took in seconds_by_contender(rows, "launch").iterrows()
+    ]  # fmt: skip
+    header = ["Workload", "TinyTriton, µs", "Triton, µs", "PyTorch, µs", "Ours / Triton's"]
+    return Table(
+        "Warm launch",
+        header,
+        cells,
+        "Host time. The matmul kernels get fresh buffers on each call.",
+    )
+
+
+def interpreter_table(rows: pd.DataFrame) -> Table:
+    ours = of_kind(rows, "interpret", OURS).set_index("workload")
+    cells = [
+        [str(name).partition("-")[0], str(ours["point"].get(name, "")), number(took[OURS], 1e-3),
+         number(took[UPSTREAM], 1e-3), times(took[UPSTREAM] / took[OURS]),
+         number(ours["peak_bytes"].get(name, np.nan), 1e6)]
+        for name, took in seconds_by_contender(rows, "interpret").iterrows()
+    ]  # fmt: skip
+    header = [
+        "Kernel",
+        "Size",
+        "TinyTriton, ms",
+        "Triton, ms",
+        "vs Triton",
+        "Our process's peak, MB",
+    ]
+    return Table(
+        "Interpreter", header, cells, "A warm call on one CPU thread, with bounds checks.", (0, 1)
+    )
+
+
+def tuning_table(rows: pd.DataFrame) -> Table:
+    cells = []
+    for (workload, config), group in of_kind(rows, "tuning").groupby(
+        ["workload", "config"], sort=False
+    ):
+        by_contender: dict[Any, Any] = {row.contender: row for row in group.itertuples()}
+        cells.append([str(workload), str(config).replace(",", " ")])
+        for row in (by_contender.get(OURS), by_contender.get(UPSTREAM)):
+            took = (number(row.seconds, 1e-6) if row.status == OK else row.status) if row else ""
+            cells[-1] += [
+                took,
+                *(whole(getattr(row, n, np.nan)) for n in ("registers", "spill_bytes")),
+            ]
+    header = ["Workload", "Configuration"]
+    for name in ("TinyTriton", "Triton"):
+        header += [f"{name}, µs", "Registers", "Spill bytes"]
+    caption = "The short samples on which each compiler's configuration was chosen."
+    return Table("Every configuration", header, cells, caption, (0, 1))

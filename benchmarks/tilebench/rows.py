@@ -1,0 +1,65 @@
+"""What one measurement is: the columns of the store, and the words that they hold.
+
+Stored files must keep loading, so columns are added and never changed.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+Row = dict[str, Any]
+
+FORMAT = 1
+NO_GPU = "no GPU"
+SUITE, PART, COMPARISON = "suite", "part", "comparison"  # what a run set out to measure
+
+# Contenders. BASE is the older revision of a comparison.
+OURS, BASE, UPSTREAM, LIBRARY = "tinytriton", "base", "triton", "library"
+
+# Statuses. The rest, such as "error", "crashed" and "timed out", are failures, and so is WRONG.
+OK, WRONG = "ok", "wrong"
+IDENTICAL, TOO_LARGE, SKIPPED = "identical", "does not fit", "skipped"
+HARMLESS = (OK, IDENTICAL, TOO_LARGE, SKIPPED)
+
+RUN_COLUMNS = {
+    "run": "text",
+    "time": "time",
+    "commit": "text",
+    "scope": "text",  # SUITE, PART or COMPARISON
+    "machine": "text",  # the GPU's model: ratios compare within one
+    "host": "text",  # the very card and computer: raw times compare within one
+    "about": "text",  # JSON: versions, the GPU's limits, other processes
+}
+SUMMARY_COLUMNS = {
+    "kind": "text",  # kernel, confirm, tuning, ablation, sweep, compile, launch, interpret, ceiling
+    "workload": "text",
+    "contender": "text",
+    "disabled": "text",
+    "status": "text",
+    "hash": "text",
+    "reference": "text",  # what the ratios divide by
+    "seconds": "real",  # the median of `rounds`
+    "ratio": "real",  # the median of `ratios`
+}
+COUNTS = (
+    "instructions", "registers", "spill_bytes", "shared_bytes",
+    "load_width", "store_width", "bulk_copies", "barriers", "threads",
+)  # fmt: skip
+DETAIL_COLUMNS = {
+    "point": "text",  # in a size sweep
+    "config": "text",
+    "detail": "text",
+    "samples": "reals",
+    "rounds": "reals",  # the median of each round's samples
+    "ratios": "reals",  # for each round
+    "stop": "text",  # why sampling ended
+    "clock_mhz": "real",
+    "stages": "text",  # JSON: compile time by stage
+    "peak_bytes": "real",
+    "bytes": "real",
+    "flops": "real",
+    "operand_bits": "real",
+    **dict.fromkeys(COUNTS, "real"),
+    "ptx": "text",  # only in the first run that has this hash
+}
+COLUMNS = RUN_COLUMNS | SUMMARY_COLUMNS | DETAIL_COLUMNS

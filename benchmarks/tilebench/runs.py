@@ -1,0 +1,196 @@
+"""One run from start to finish: what is measured, in which order, and when it is stored."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import importlib.metadata
+import importlib.util
+import json
+import platform
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from os import environ
+from typing import Any
+
+from tilebench import yardstick
+from tilebench.errors import BenchError
+from tilebench.judge.history import History
+from tilebench.judge.verdicts import REGRESSED
+from tilebench.measure.device import Device
+from tilebench.measure.session import Session, Setup
+from tilebench.rows import BASE, COMPARISON, LIBRARY, NO_GPU, OURS, UPSTREAM, Row
+from tilebench.store import new_name, to_frame
+from tilebench.workloads import SHIPPED, Workload
+
+PARTS = ("compile", "launch", "ceilings", "interpreter", "sweeps")
+PACKAGES = {OURS: "tinytriton", UPSTREAM: "triton", LIBRARY: ""}
+_DISTRIBUTIONS = ("tinytriton", "triton", "torch", "numpy", "llvmlite", "nvidia-cuda-nvcc")
+
+
+@dataclass(frozen=True)
+class Plan:
+    workloads: Sequence[Workload]
+    setup: Setup
+    commit: str
+    scope: str
+    parts: Sequence[str] = ()
+    ablate: Sequence[str] = ()
+    sweeps: Sequence[Workload] = ()
+    trust_hash: bool = True
+    base: str = ""  # in a comparison, the older revision
+
+
+def find_device() -> type[Device] | None:
+    import tinytriton
+
+    if "cuda" not in tinytriton.backends_available():
+        return None
+    if importlib.util.find_spec("torch") is None:
+        raise BenchError("timing on a GPU needs PyTorch: install it, or pass --no-gpu for counts")
+    return Device
+
+
+def installed_contenders() -> list[str]:
+    needs = {UPSTREAM: "triton", LIBRARY: "torch"}
+    return [OURS, *(name for name, package in needs.items() if importlib.util.find_spec(package))]
+
+
+def execute(plan: Plan, history: History, say: Callable[[Sequence[Row]], None]) -> Recorder:
+    """Measure. `say` sees the rows as they are added; an interrupt ends the run in good order."""
+    with contextlib.closing(Session(plan.setup)) as session:
+        session.precompile([*plan.workloads, *plan.sweeps])
+        recorder = Recorder(plan, history, session.describe(), say)
+        names = [workload.name for workload in plan.workloads]
+        session.preferred = history.preferred_configs(recorder.common["machine"], names)
+        try:
+            _measure(plan, session, recorder)
+        except KeyboardInterrupt:
+            session.cut_short = True
+        recorder.finished = not session.cut_short
+        recorder.save()
+    return recorder
+
+
+def _measure(plan: Plan, session: Session, recorder: Recorder) -> None:
+    from tinytriton import OPTIMISATIONS
+
+    for workload in session.in_time(plan.workloads):
+        recorder.add(session.kernel(workload))
+        session.precompile_ablations(workload, plan.ablate)
+    for workload in session.in_time(recorder.judged(lambda verdict: verdict.needs_rerun)):
+        recorder.add(session.retime("confirm", workload))
+    # A slowdown gets the whole table, which is how its optimisation is named.
+    slower = recorder.judged(lambda verdict: verdict.verdict == REGRESSED and verdict.change)
+    ablations = {w: list(OPTIMISATIONS) for w in slower if plan.base}
+    ablations = {w: [*plan.ablate, *ablations.get(w, ())] for w in plan.workloads}
+    for workload, names in ablations.items():
+        session.precompile_ablations(workload, names)
+    for point in session.in_time(plan.sweeps):
+        recorder.add(session.kernel(point))
+    for workload, names in session.in_time(ablations.items()):
+        recorder.add(session.ablate(workload, names) if names else [])
+
+    # Host times come last, when nothing else is compiling.
+    shipped = {w.name: w for w in plan.workloads if w.path.is_relative_to(SHIPPED.resolve())}
+    for part in session.in_time(part for part in PARTS if part in plan.parts):
+        if part == "compile":
+            recorder.add(session.cold_compiles(plan.workloads))
+        elif part == "launch":
+            for name in [name for name in yardstick.LAUNCHES if name in shipped]:
+                recorder.add(session.launches(shipped[name], yardstick.LAUNCHES[name]))
+        elif part == "ceilings":
+            recorder.add(session.ceilings())
+        elif part == "interpreter":
+            for name, sizes, tiles in session.in_time(yardstick.INTERPRETED):
+                if name in shipped:
+                    small = replace(
+                        shipped[name], params=(*sizes.items(),), config=(*tiles.items(),)
+                    )
+                    recorder.add(session.interpreters(small))
+
+
+class Recorder:
+    """Labels a run's rows and keeps its file up to date."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        history: History,
+        gpu: Mapping[str, Any],
+        say: Callable[[Sequence[Row]], None],
+    ) -> None:
+        self._plan, self._history, self._say = plan, history, say
+        self.rows: list[Row] = []
+        self.finished = False
+        self._began = time.monotonic()
+        self._has_ptx = set(
+            history.summary.loc[history.summary["kind"] == "kernel", "hash"].unique()
+        )
+        versions = {"python": platform.python_version(), **_versions()}
+        host = hashlib.sha256(f"{platform.node()} {gpu.get('uuid')}".encode()).hexdigest()[:8]
+        self._references = {
+            UPSTREAM: f"Triton {versions.get('triton', '')}",
+            LIBRARY: f"PyTorch {versions.get('torch', '')}",
+            "": f"the clock of host {host}",
+            BASE: plan.base,
+        }
+        self._about = {
+            **{key: value for key, value in gpu.items() if key != "uuid"},
+            "versions": versions,
+            "workloads": [workload.name for workload in plan.workloads],
+            "trust_hash": plan.trust_hash,
+            **({"base": plan.base} if plan.scope == COMPARISON else {}),
+        }
+        now = datetime.now(UTC)
+        self.run = new_name(now)
+        self.common = {
+            "run": self.run, "time": now, "commit": plan.commit, "scope": plan.scope,
+            "machine": _machine(gpu.get("gpu", NO_GPU)), "host": host,
+        }  # fmt: skip
+
+    def add(self, rows: Iterable[Row]) -> None:
+        added = [self.common | row for row in rows]
+        for row in added:
+            if "reference" in row:
+                row["reference"] = self._references.get(row["reference"], row["reference"])
+            is_new = row["kind"] == "kernel" and row.get("hash") not in self._has_ptx
+            if not (is_new and row["contender"] in (OURS, BASE)):
+                row["ptx"] = ""
+        self.rows += added
+        self._say(added)
+        if added:
+            self.save()
+
+    def labelled(self) -> list[Row]:
+        about = json.dumps(self._about | {"seconds": round(time.monotonic() - self._began, 1)})
+        return [row | {"about": about} for row in self.rows]
+
+    def judged(self, wanted: Callable[[Any], object]) -> list[Workload]:
+        """The workloads whose verdict so far is of this sort."""
+        names = {v.workload for v in self._history.judge(to_frame(self.labelled())) if wanted(v)}
+        return [workload for workload in self._plan.workloads if workload.name in names]
+
+    def save(self) -> None:
+        if self.rows:
+            self.path = self._history.store.write(self.run, self.labelled(), self.finished)
+
+
+def _machine(gpu: str) -> str:
+    """Runs made with other settings than the compiler's defaults have a history of their own."""
+    settings = [
+        f"{name}={environ[name]}"
+        for name in ("TINYTRITON_ARCH", "TINYTRITON_DISABLE")
+        if environ.get(name)
+    ]
+    return f"{gpu} ({', '.join(settings)})" if settings else gpu
+
+
+def _versions() -> dict[str, str]:
+    found = {}
+    for name in _DISTRIBUTIONS:
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            found[name] = importlib.metadata.version(name)
+    return found

@@ -1,0 +1,115 @@
+"""Finding workloads: the named sizes under a case's `benchmark` key."""
+
+from __future__ import annotations
+
+import dataclasses
+import fnmatch
+import functools
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tilebench.errors import BenchError
+from tilespec import Case, Combination, load_cases
+from tilespec.cases import looks_like_cases
+from tilespec.errors import suggest
+
+_PACKAGE = Path(__file__).parent
+SHIPPED = _PACKAGE / "cases" if (_PACKAGE / "cases").is_dir() else _PACKAGE.parent / "cases"
+
+Settings = tuple[tuple[str, Any], ...]
+
+
+@dataclass(frozen=True)
+class Workload:
+    """Small and hashable, so that it can be sent to a worker, which reads the case again."""
+
+    name: str
+    path: Path
+    title: str
+    params: Settings = ()  # in place of the workload's own
+    config: Settings = ()  # in place of its whole search space
+
+    @property
+    def point(self) -> str:
+        """Its place in a size sweep, or "" at the size that the case gives."""
+        return ",".join(f"{name}={value}" for name, value in self.params)
+
+    def case(self) -> Case:
+        return _case_of(self)
+
+    def configs(self) -> dict[str, Combination]:
+        return {c.label: c for c in self.case().workload_combinations(self.name)}
+
+
+_load_cases = functools.cache(load_cases)
+
+
+@functools.cache
+def _case_of(workload: Workload) -> Case:
+    case = next(case for case in _load_cases(workload.path) if case.title == workload.title)
+    assert case.spec.benchmark is not None
+    written = case.spec.benchmark.workloads[workload.name]
+    changes: dict[str, Any] = {"params": written.params | dict(workload.params)}
+    if workload.config:
+        changes["configs"] = [{name: [value] for name, value in workload.config}]
+    workloads = {workload.name: written.model_copy(update=changes)}
+    benchmark = case.spec.benchmark.model_copy(update={"workloads": workloads})
+    return dataclasses.replace(case, spec=case.spec.model_copy(update={"benchmark": benchmark}))
+
+
+def find_workloads(paths: Sequence[Path] = (), patterns: Sequence[str] = ()) -> list[Workload]:
+    """The workloads in these files and folders whose names match one of the patterns."""
+    found: dict[str, Workload] = {}
+    for file in _case_files(paths or [SHIPPED / "yardstick", SHIPPED / "styles"]):
+        for case in _load_cases(file):
+            for name in case.spec.benchmark.workloads if case.spec.benchmark else ():
+                if name in found:
+                    raise BenchError(f"workload `{name}` is in both {found[name].path} and {file}")
+                found[name] = Workload(name, file, case.title)
+    if not found:
+        raise BenchError(f"no case in {', '.join(map(str, paths))} has a `benchmark` key")
+    workloads = [found[name] for name in select(found, patterns or ["*"], "workload")]
+    for workload in workloads:
+        workload.configs()  # a mistake in the case stops the run here, with its line
+    return workloads
+
+
+def _case_files(paths: Iterable[Path]) -> list[Path]:
+    files: list[Path] = []
+    for path in paths:
+        if not path.exists():
+            raise BenchError(f"{path} does not exist")
+        inside = (file for file in sorted(path.rglob("*")) if file.is_file())
+        files += filter(looks_like_cases, inside) if path.is_dir() else [path]
+    return list(dict.fromkeys(file.resolve() for file in files))
+
+
+def select(names: Iterable[str], patterns: Sequence[str], noun: str) -> list[str]:
+    """The names that match, in their own order. Patterns may be joined by commas."""
+    names, chosen = list(names), set()
+    for text in patterns:
+        for pattern in [text] if text in names else filter(None, map(str.strip, text.split(","))):
+            matches = [pattern] if pattern in names else fnmatch.filter(names, pattern)
+            if not matches:
+                tail = suggest(pattern, names) or f"; there are {', '.join(names)}"
+                raise BenchError(f"no {noun} is named `{pattern}`{tail}")
+            chosen.update(matches)
+    return [name for name in names if name in chosen]
+
+
+def sweep_points(sweep: str, workloads: Sequence[Workload]) -> list[Workload]:
+    """The sizes of a sweep such as `matmul-f16-4096:M=N=K=512,1024`."""
+    parts = re.fullmatch(r"(.+):\s*((?:\w+\s*=\s*)+)(\d+(?:\s*,\s*\d+)*)\s*", sweep)
+    if parts is None:
+        raise BenchError(f"cannot read the sweep `{sweep}`; write it like add-f32:n=1024,65536")
+    by_name = {workload.name: workload for workload in workloads}
+    names, points = re.findall(r"\w+", parts[2]), []
+    for chosen in select(by_name, [parts[1]], "workload"):
+        select(by_name[chosen].case().spec.params, names, f"parameter of {chosen}")
+        for size in map(int, parts[3].split(",")):
+            params = tuple((name, size) for name in names)
+            points.append(dataclasses.replace(by_name[chosen], params=params))
+    return points
