@@ -1,0 +1,95 @@
+"""TinyTriton: a compiler for the Triton kernel language, in Python.
+
+`import tinytriton as triton` is the only change that a kernel needs. Names are loaded on first use.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tinytriton.errors import CompilerBugError, KernelError
+    from tinytriton.interpreter.debugger import stop_at
+    from tinytriton.language.constants import constexpr_function
+    from tinytriton.options import OPTIMISATIONS
+    from tinytriton.pipeline import TILE_PASS_NAMES
+    from tinytriton.runtime.arrays import MockTensor, TensorWrapper, reinterpret
+    from tinytriton.runtime.autotuner import Config, autotune, heuristics
+    from tinytriton.runtime.compiled import CompiledKernel
+    from tinytriton.runtime.driver import backends_available, libdevice_available, set_allocator
+    from tinytriton.runtime.errors import CompilationError, CudaError, OutOfResources
+    from tinytriton.runtime.events import observe
+    from tinytriton.runtime.jit import JITFunction, KernelInterface, jit
+    from tinytriton.runtime.redirect import load_module, redirect_imports
+    from tinytriton.runtime.sizes import cdiv, next_power_of_2
+    from tinytriton.settings import SettingsError, configure
+
+VERSION = "0.1.0"
+__version__ = "3.6.0"  # of the language: libraries choose their imports by it
+
+__all__ = [
+    "OPTIMISATIONS",
+    "TILE_PASS_NAMES",
+    "VERSION",
+    "CompilationError",
+    "CompiledKernel",
+    "CompilerBugError",
+    "Config",
+    "CudaError",
+    "JITFunction",
+    "KernelError",
+    "KernelInterface",
+    "MockTensor",
+    "OutOfResources",
+    "SettingsError",
+    "TensorWrapper",
+    "autotune",
+    "backends_available",
+    "cdiv",
+    "configure",
+    "constexpr_function",
+    "heuristics",
+    "jit",
+    "libdevice_available",
+    "load_module",
+    "next_power_of_2",
+    "observe",
+    "redirect_imports",
+    "reinterpret",
+    "set_allocator",
+    "stop_at",
+]
+
+_HOMES = {
+    "errors": ("CompilerBugError", "KernelError"),
+    "interpreter.debugger": ("stop_at",),
+    "language.constants": ("constexpr_function",),
+    "options": ("OPTIMISATIONS",),
+    "pipeline": ("TILE_PASS_NAMES",),
+    "runtime.arrays": ("MockTensor", "TensorWrapper", "reinterpret"),
+    "runtime.autotuner": ("Config", "autotune", "heuristics"),
+    "runtime.compiled": ("CompiledKernel",),
+    "runtime.driver": ("backends_available", "libdevice_available", "set_allocator"),
+    "runtime.errors": ("CompilationError", "CudaError", "OutOfResources"),
+    "runtime.events": ("observe",),
+    "runtime.jit": ("JITFunction", "KernelInterface", "jit"),
+    "runtime.redirect": ("load_module", "redirect_imports"),
+    "runtime.sizes": ("cdiv", "next_power_of_2"),
+    "settings": ("SettingsError", "configure"),
+}
+_SUBMODULES = ("backends", "compiler", "errors", "knobs", "language", "runtime", "testing", "tools")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return importlib.import_module(f"{__name__}.{name}")
+    for home, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(importlib.import_module(f"{__name__}.{home}"), name)
+            return globals()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_SUBMODULES, "__version__"]

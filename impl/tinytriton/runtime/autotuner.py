@@ -1,0 +1,328 @@
+"""`@autotune` and `@heuristics`. A tuned call equals one ordinary call with the chosen config."""
+
+from __future__ import annotations
+
+import contextvars
+import numbers
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from tinytriton import settings
+from tinytriton.errors import KernelError
+from tinytriton.frontend.function import constant_key
+from tinytriton.runtime import cache
+from tinytriton.runtime.errors import launch_error
+from tinytriton.runtime.jit import KernelInterface
+from tinytriton.runtime.launch import Call
+
+__all__ = ["Autotuner", "Config", "Heuristics", "autotune", "heuristics"]
+
+Hook = Callable[..., Any]
+_OPTIONS = ("num_warps", "num_stages", "num_ctas", "maxnreg")
+_tuning = threading.RLock()  # two kernels that were timed at once would slow each other
+
+
+class Config:
+    """Values for a kernel's constants, and the options to compile it with."""
+
+    def __init__(
+        self,
+        kwargs: Mapping[str, Any],
+        num_warps: int = 4,
+        num_stages: int = 3,
+        num_ctas: int = 1,
+        maxnreg: int | None = None,
+        pre_hook: Hook | None = None,
+    ) -> None:
+        self.kwargs, self.pre_hook = kwargs, pre_hook
+        self.num_warps, self.num_stages = num_warps, num_stages
+        self.num_ctas, self.maxnreg = num_ctas, maxnreg
+
+    def all_kwargs(self) -> dict[str, Any]:
+        options = {name: getattr(self, name) for name in _OPTIONS}
+        return {**self.kwargs, **{k: value for k, value in options.items() if value is not None}}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Config) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash((tuple(sorted(map(str, self.all_kwargs().items()))), self.pre_hook))
+
+    def __repr__(self) -> str:
+        return ", ".join(f"{name}: {value}" for name, value in self.all_kwargs().items())
+
+
+class _Wrapper(KernelInterface):
+    """A kernel that supplies some of the arguments of the kernel `fn`."""
+
+    def __init__(self, fn: Any, arg_names: Sequence[str] | None) -> None:
+        if not hasattr(fn, "run"):
+            raise TypeError("put @triton.jit directly above the function, below other decorators")
+        self.fn, self.arg_names = fn, list(fn.arg_names if arg_names is None else arg_names)
+        self.base_fn = fn
+        while hasattr(self.base_fn, "fn"):
+            self.base_fn = self.base_fn.fn
+        self.__name__, self.__doc__ = self.base_fn.__name__, self.base_fn.__doc__
+
+    def _by_name(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+        return dict(zip(self.arg_names, args, strict=False), **kwargs)
+
+
+class Heuristics(_Wrapper):
+    def __init__(self, fn: Any, arg_names: Sequence[str] | None, values: Mapping[str, Hook]):
+        super().__init__(fn, arg_names)
+        self.values = values
+
+    def run(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self.fn.run(*args, **self._completed(args, kwargs))
+
+    def plan(self, /, *args: Any, **kwargs: Any) -> Call | None:
+        return self.fn.plan(*args, **self._completed(args, kwargs)) if _plans(self.fn) else None
+
+    def _completed(self, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+        named = self._by_name(args, kwargs)
+        for name, heuristic in self.values.items():
+            named[name] = kwargs[name] = heuristic(named)
+        return kwargs
+
+
+class Autotuner(_Wrapper):
+    """`warmup`, `rep`, `use_cuda_graph` and `cache_results` are accepted and not needed."""
+
+    def __init__(
+        self,
+        fn: Any,
+        arg_names: Sequence[str] | None,
+        configs: Iterable[Config],
+        key: Iterable[str],
+        reset_to_zero: Iterable[str] | None = None,
+        restore_value: Iterable[str] | None = None,
+        pre_hook: Hook | None = None,
+        post_hook: Hook | None = None,
+        prune_configs_by: Mapping[str, Any] | None = None,
+        warmup: Any = None,
+        rep: Any = None,
+        use_cuda_graph: bool = False,
+        do_bench: Hook | None = None,
+        cache_results: bool = False,
+    ) -> None:
+        super().__init__(fn, arg_names)
+        self.configs = list(configs or ()) or [Config({})]
+        self.keys = [key] if isinstance(key, str) else list(key or ())
+        self.reset_to_zero, self.restore_value = [*(reset_to_zero or ())], [*(restore_value or ())]
+        self.pre_hook, self.post_hook, self.do_bench = pre_hook, post_hook, do_bench
+        pruning = prune_configs_by or {}
+        self.early_config_prune = pruning.get("early_config_prune")
+        self.perf_model = pruning.get("perf_model")
+        self.configs_top_k = _checked_top_k(pruning.get("top_k"))
+        self.cache: dict[Any, Config] = {}
+        self.configs_timings: dict[Config, float] = {}  # milliseconds, in the latest tuning
+
+    def run(self, /, *args: Any, grid: Any = None, warmup: bool = False, **kwargs: Any) -> Any:
+        def launch(config: Config) -> Any:
+            completed = self._completed(config, args, kwargs)
+            kernel = self.fn.run(*args, grid=grid, warmup=warmup, **completed)
+            self.best_config = config
+            return kernel
+
+        if len(self.configs) == 1:
+            return launch(self.configs[0])
+        key = self._key(args, kwargs)
+        if key in self.cache:
+            return launch(self.cache[key])
+        with _tuning:
+            candidates, final = self._candidates(key, args, kwargs, None if warmup else grid)
+        refusals = []
+        for config in candidates:
+            try:
+                kernel = launch(config)
+            except KernelError as error:
+                refusals.append(_losing(error))
+            else:
+                if final:
+                    self.cache[key] = config
+                return kernel
+        raise refusals[0]
+
+    def warmup(self, /, *args: Any, grid: Any = (1,), **kwargs: Any) -> Any:
+        """Compile every config that survives pruning."""
+        configs = self._pruned(args, kwargs)
+        return [self.fn.warmup(*args, grid=grid, **kwargs, **c.all_kwargs()) for c in configs]
+
+    def _completed(
+        self, config: Config, args: Sequence[Any], kwargs: dict[str, Any], hook: bool = True
+    ) -> dict[str, Any]:
+        """The keywords of a launch with `config`, whose hook this runs."""
+        chosen = config.all_kwargs()
+        if not kwargs.keys().isdisjoint(chosen):
+            names = ", ".join(f"`{name}`" for name in kwargs if name in chosen)
+            message = f"autotune chooses {names} for {self.__name__}, and the launch gives it too"
+            raise launch_error(message, "launch.autotune", "leave it out of the launch")
+        chosen.update(kwargs)
+        if hook and config.pre_hook:
+            config.pre_hook(self._by_name(args, chosen))
+        return chosen
+
+    def _key(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        named = self._by_name(args, kwargs)
+        arrays = [value for value in named.values() if hasattr(value, "dtype")]
+        place = getattr(arrays[0], "is_cuda", type(arrays[0])) if arrays else None
+        values = [_key_part(named.get(name)) for name in self.keys]
+        return *values, *[array.dtype for array in arrays], place, settings.overrides.get()
+
+    def _candidates(
+        self, key: tuple[Any, ...], args: Sequence[Any], kwargs: dict[str, Any], grid: Any
+    ) -> tuple[list[Config], bool]:
+        """The configs to try, best first, and whether a later call could do no better."""
+        if key in self.cache:  # another thread has just tuned it
+            return [self.cache[key]], True
+        configs = self._pruned(args, kwargs)
+        if len(configs) == 1 or not _plans(self.fn):
+            return configs, True
+        call = self.fn.plan(*args, **self._completed(configs[0], args, kwargs, hook=False))
+        if call is None:
+            return configs, True
+        from tinytriton.runtime.cuda import tuning
+
+        entry, gpu = self._disk_key(key, call), tuning.gpu_name(call)
+        stored: dict[str | None, str] = cache.load(entry) or {}
+        choice = stored.get(gpu) if gpu else next(iter(stored.values()), None)
+        if remembered := [config for config in configs if _spell(config) == choice]:
+            return remembered[:1] + configs, True
+        if gpu is None or grid is None or tuning.is_capturing(call):
+            return configs, gpu is None
+        timings = self._time(configs, call, args, kwargs, grid)
+        if not timings:
+            return configs, timings is None
+        configs = sorted(timings, key=timings.__getitem__)
+        cache.store(entry, stored | {gpu: _spell(configs[0])})
+        return configs, True
+
+    def _time(
+        self,
+        configs: list[Config],
+        first: Call,
+        args: Sequence[Any],
+        kwargs: dict[str, Any],
+        grid: Any,
+    ) -> dict[Config, float] | None:
+        """Milliseconds for each config that runs. None if trials could not be undone."""
+        from tinytriton.runtime.cuda.tuning import Trials
+
+        start, named = time.perf_counter(), self._by_name(args, kwargs)
+        with Trials(first, self.do_bench) as trials:
+            # A hook may write any array.
+            hooked = self.pre_hook or self.post_hook or any(each.pre_hook for each in configs)
+            listed = self.reset_to_zero + self.restore_value
+            trials.save([each for each in first.binding.arrays if hooked or each.name in listed])
+            calls = {c: self.fn.plan(*args, **self._completed(c, args, kwargs)) for c in configs}
+            calls = _compile_in_parallel(calls)
+            written = [call.written_arrays() for call in calls.values()]
+            if None in written:
+                return None
+            trials.save([array for arrays in written for array in arrays])
+            for config, call in calls.items():
+                full = named | config.all_kwargs()
+                before = [hook for hook in (config.pre_hook, self.pre_hook) if hook]
+                try:
+                    trials.add(config, call, grid, self.reset_to_zero, before, self.post_hook, full)
+                except KernelError as error:
+                    _losing(error)
+            self.configs_timings = timings = trials.measure()
+        self.bench_time = time.perf_counter() - start
+        if timings and settings.is_on(os.environ.get("TRITON_PRINT_AUTOTUNING")):
+            best = min(timings, key=timings.__getitem__)
+            print(f"tuned {self.__name__} in {self.bench_time:.2f} s, and chose {best}")
+        return timings
+
+    def _pruned(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Config]:
+        configs, positional = self.configs, self._by_name(args, {})
+        if self.early_config_prune:
+            configs = list(self.early_config_prune(list(configs), positional, **kwargs) or ())
+            if not configs:
+                message = f"early_config_prune left {self.__name__} with no config"
+                raise launch_error(message, "launch.autotune", "return at least one", "value")
+        if model := self.perf_model:
+            top = self.configs_top_k
+            count = max(1, int(len(self.configs) * top)) if isinstance(top, float) else top
+            if len(configs) > count:
+                named = positional | kwargs
+                configs = sorted(configs, key=lambda c: model(**named | c.all_kwargs()))[:count]
+        return configs
+
+    def _disk_key(self, key: tuple[Any, ...], call: Call) -> str:
+        return cache.make_key(
+            call.function.cache_key,
+            [_spell(config) for config in self.configs],
+            constant_key(key[: len(self.keys)]),
+            [array.element.name for array in call.binding.arrays],
+            call.kernel.options.target.arch,
+            sorted(call.settings.disable),
+        )
+
+
+def autotune(
+    configs: Iterable[Config], key: Iterable[str], *args: Any, **options: Any
+) -> Callable[[Any], Autotuner]:
+    """Launch with the fastest of `configs`, chosen once per value of the arguments in `key`."""
+    if args:  # in Triton's order
+        order = ("prune_configs_by", "reset_to_zero", "restore_value", "pre_hook", "post_hook")
+        options.update(zip(order, args, strict=False))
+    return lambda fn: Autotuner(fn, None, configs, key, **options)
+
+
+def heuristics(values: Mapping[str, Hook]) -> Callable[[Any], Heuristics]:
+    """Compute the named arguments from the others, in order, at each launch."""
+    return lambda fn: Heuristics(fn, None, values)
+
+
+def _plans(kernel: Any) -> bool:
+    """Whether it can say what it would launch. Other libraries' wrappers cannot."""
+    return hasattr(type(kernel), "plan")
+
+
+def _spell(config: Config) -> str:
+    return constant_key(config.all_kwargs())
+
+
+def _key_part(value: Any) -> Any:
+    if type(value) is int or isinstance(value, numbers.Real):
+        return value
+    shape = getattr(value, "shape", None)  # an array itself must not be kept
+    return constant_key(value) if shape is None else tuple(shape)
+
+
+def _losing(error: KernelError) -> KernelError:
+    """Raises it, unless it only shows that one config is unfit."""
+    if error.kind == "resource" or (error.phase, error.kind) == ("compile", "assert"):
+        return error
+    raise error
+
+
+def _compile_in_parallel(calls: dict[Config, Call]) -> dict[Config, Call]:
+    """Those that compile."""
+
+    def compiles(call: Call) -> bool:
+        try:
+            call.compile()
+        except KernelError as error:
+            _losing(error)
+            return False
+        return True
+
+    with ThreadPoolExecutor(min(len(calls), os.cpu_count() or 1, 16)) as pool:
+        jobs = {c: pool.submit(contextvars.copy_context().run, compiles, calls[c]) for c in calls}
+        return {config: calls[config] for config, job in jobs.items() if job.result()}
+
+
+def _checked_top_k(top_k: Any) -> int | float:
+    if top_k is None:
+        return 1.0
+    is_count = isinstance(top_k, numbers.Integral) and not isinstance(top_k, bool) and top_k >= 1
+    if is_count or (isinstance(top_k, float) and 0 < top_k <= 1):
+        return int(top_k) if is_count else top_k
+    raise ValueError(f"top_k is a positive count, or a fraction above 0 and up to 1, not {top_k!r}")

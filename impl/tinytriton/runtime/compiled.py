@@ -1,0 +1,320 @@
+"""One variant of a kernel. Each stage is compiled when something first needs it."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from tinytriton import settings
+from tinytriton.frontend.function import KernelFunction
+from tinytriton.frontend.signature import Argument
+from tinytriton.ir.core import Kernel
+from tinytriton.ir.tensor_maps import ArrayShape, UnqualifiedError
+from tinytriton.options import Context, Options, Remark
+from tinytriton.runtime import cache, events
+from tinytriton.runtime.bug_reports import reporting
+
+if TYPE_CHECKING:
+    from tinytriton.codegen.assemble import Assembled
+
+__all__ = ["Binary", "CompiledKernel"]
+
+T = TypeVar("T")
+_DUMP_SUFFIXES = {"ttir": "ttir", "thread": "ttgir", "llir": "llir", "ptx": "ptx", "cubin": "cubin"}
+
+
+@dataclass(frozen=True)
+class Binary:
+    """All that a launch on the GPU needs, and so all that the disk cache keeps."""
+
+    entry: str
+    ptx: str
+    assembled: Assembled | None  # None without ptxas
+    parameters: tuple[str, ...]  # the names of their IR types
+    attrs: dict[str, Any]
+    remarks: tuple[Remark, ...]
+
+
+class CompiledKernel:
+    """What a launch or `warmup` returns."""
+
+    def __init__(
+        self,
+        function: KernelFunction,
+        arguments: Mapping[str, Argument],
+        options: Options,
+        identity: str,
+        reason: str,
+    ) -> None:
+        self.function, self.arguments, self.options = function, arguments, options
+        self.name = function.__name__
+        self.reason = reason  # why no earlier variant would do
+        self.timings: dict[str, float] = {}  # seconds by stage; empty after a hit on disk
+        self.launchers: dict[Any, Any] = {}
+        self._identity = identity
+        self._source = function.cache_key
+        self._stages: dict[Any, Any] = {}
+        self._launch_remarks: list[Remark] = []
+        self._lock = threading.RLock()
+
+    def prepare(self, backend: str) -> None:
+        """Compile as far as `backend` needs, and tell whoever watches."""
+        if ("ready", backend) in self._stages:
+            return
+        start = time.perf_counter()
+        getattr(self, {"interpreter": "tile_ir", "simulator": "thread_ir"}.get(backend, "binary"))
+        self._stages["ready", backend] = True
+        seconds, now = time.perf_counter() - start, settings.current()
+        if now.print_compiles:
+            verb = "compiled" if self.timings else "loaded"
+            print(f"{verb} {self.name} in {seconds:.2f} s: {self.reason}", file=sys.stderr)
+        if now.dump_dir:
+            self._dump(now.dump_dir / self.hash[:32], backend)
+        events.announce(events.Compilation(self, backend, seconds))
+
+    def built(self, stage: Any) -> Any:
+        """A stage's result if it is there already."""
+        return self._stages.get(stage)
+
+    @property
+    def tile_ir(self) -> Kernel:
+        """As the front end made it."""
+        if "frontend" not in self._stages:
+            from tinytriton.frontend.build import build_kernel
+
+            self._stage("frontend", build_kernel, self.function, self.arguments, self.options)
+        return self._stages["frontend"]  # type: ignore[no-any-return]
+
+    def optimised_ir(self, stop_after: str | None = None) -> Kernel:
+        from tinytriton.pipeline import optimise
+
+        stage = f"optimise up to {stop_after}" if stop_after else "optimise"
+        return self._stage(stage, optimise, self.tile_ir, Context(self.options), stop_after)
+
+    @property
+    def thread_ir(self) -> Kernel:
+        return self._lowered[0]
+
+    @property
+    def llvm_ir(self) -> str:
+        from tinytriton.codegen.emit import emit_llvm
+
+        return self._stage("llvm", emit_llvm, self.thread_ir, self.options)
+
+    @property
+    def binary(self) -> Binary:
+        with self._lock:
+            if "binary" not in self._stages:
+                key = cache.make_key(self.hash, _toolchain())
+                binary = cache.load(key)
+                if binary is None:
+                    binary = self._compile_binary()
+                    with reporting(self, "cache"):
+                        cache.store(key, binary)
+                self._stages["binary"] = binary
+            return self._stages["binary"]  # type: ignore[no-any-return]
+
+    @property
+    def hash(self) -> str:
+        # Lines are in the key because asserts and remarks quote them.
+        functions = [self.function, *(used.value for used in self.function.used_globals)]
+        sources = [each.source for each in functions if isinstance(each, KernelFunction)]
+        places = [(source.file, source.first_line) for source in sources]
+        options = replace(self.options, disabled=frozenset()), sorted(self.options.disabled)
+        return cache.make_key(self._source, self._identity, options, places)
+
+    @property
+    def asm(self) -> Mapping[str, Any]:
+        return _Listings(self)
+
+    @property
+    def remarks(self) -> list[Remark]:
+        binary = self.built("binary")
+        return [*(binary.remarks if binary else self._lowered[1]), *self._launch_remarks]
+
+    @property
+    def n_regs(self) -> int | None:
+        """Registers per thread, or None if neither ptxas nor the driver has counted them."""
+        assembled = self.binary.assembled
+        return assembled.registers if assembled else self._from_driver("registers")
+
+    @property
+    def n_spills(self) -> int | None:
+        """Words of local memory per thread."""
+        assembled = self.binary.assembled
+        return assembled.stack_bytes // 4 if assembled else self._from_driver("local_words")
+
+    @property
+    def metadata(self) -> SimpleNamespace:
+        attrs = (self.built("binary") or self.thread_ir).attrs
+        resources = {"shared": attrs["shared_bytes"], "threads": attrs["threads"], "num_ctas": 1}
+        return SimpleNamespace(name=self.name, hash=self.hash, **resources, **vars(self.options))
+
+    @property
+    def packed_metadata(self) -> tuple[int, int, int]:
+        return self.options.num_warps, 1, self.metadata.shared
+
+    def _init_handles(self) -> None:
+        """Code written for Triton calls this before it reads `n_regs`."""
+        self.prepare("cuda")
+
+    def __getitem__(self, grid: Any) -> Callable[..., Any]:
+        """Launch with this variant's options. Its constants may be left out."""
+
+        def launch(*args: Any, stream: Any = None) -> Any:
+            names = self.function.arg_names
+            constants = {k: a.value for k, a in self.arguments.items() if hasattr(a, "value")}
+            if len(args) < len(names):
+                names = [name for name in names if name not in constants]
+            options = ("num_warps", "num_stages", "enable_fp_fusion", "maxnreg", "debug")
+            named = {name: getattr(self.options, name) for name in options} | constants
+            named.update(zip(names, args, strict=False))
+            return self.function[grid](**named, stream=stream)  # type: ignore[index]
+
+        return launch
+
+    def without(self, refusal: UnqualifiedError) -> CompiledKernel:
+        """The variant for launches that break a precondition which this one relies on."""
+        name = refusal.optimisation
+        with self._lock, reporting(self, "launch"):
+            assert name not in self.options.disabled, f"{name} is off, and yet: {refusal}"
+            if ("without", name) not in self._stages:
+                options = replace(self.options, disabled=self.options.disabled | {name})
+                reason = f"a launch does not qualify for {name}: {refusal}"
+                other = type(self)(self.function, self.arguments, options, self._identity, reason)
+                other._launch_remarks = [*self._launch_remarks, Remark(name, False, reason, None)]
+                if tile_ir := self.built("frontend"):
+                    other._stages["frontend"] = tile_ir
+                self._stages["without", name] = other
+            return self._stages["without", name]  # type: ignore[no-any-return]
+
+    def resolve_maps(
+        self, attrs: Mapping[str, Any], numbers: Sequence[Any], grid: tuple[int, int, int]
+    ) -> list[ArrayShape]:
+        """The shape of each tensor map in one launch. Raises UnqualifiedError."""
+        if attrs.get("persistent") and math.prod(grid) >= 1 << 30:
+            raise UnqualifiedError("persistent", "counting its programs would overflow")
+        with reporting(self, "tensor maps"):
+            return [spec.array.resolve(numbers, grid) for spec in attrs.get("tensor_maps", ())]
+
+    def derived(self, analysis: Callable[[Kernel], T]) -> T:
+        """The result of an analysis of the tile IR, computed once."""
+        return self._stage(analysis.__name__, analysis, self.tile_ir, timed=False)
+
+    def __repr__(self) -> str:
+        return f"<compiled kernel {self.name}>"
+
+    def _stage(self, name: str, make: Callable[..., T], *inputs: Any, timed: bool = True) -> T:
+        with self._lock:
+            if name not in self._stages:
+                start = time.perf_counter()
+                with reporting(self, name):
+                    self._stages[name] = make(*inputs)
+                if timed:
+                    self.timings[name] = time.perf_counter() - start
+            return self._stages[name]  # type: ignore[no-any-return]
+
+    @property
+    def _lowered(self) -> tuple[Kernel, list[Remark]]:
+        return self._stage("lower", self._lower, self.tile_ir, timed=False)
+
+    def _lower(self, tile_ir: Kernel) -> tuple[Kernel, list[Remark]]:
+        from tinytriton.pipeline import lower
+
+        context, last = Context(self.options), time.perf_counter()
+
+        def clock(stage: str, _: Kernel) -> None:
+            nonlocal last
+            last, before = time.perf_counter(), last
+            self.timings[stage] = self.timings.get(stage, 0) + last - before
+
+        return lower(tile_ir, context, clock), context.remarks
+
+    def _compile_binary(self) -> Binary:
+        from tinytriton.codegen import assemble, emit, ptx, toolchain
+
+        kernel, remarks = self._lowered
+        text = self._stage("ptx", ptx.compile_to_ptx, self.llvm_ir, self.options)
+        assembled = None
+        if toolchain.find_ptxas():
+            assembled = self._stage("assemble", assemble.assemble, text, self.options.target)
+        types = tuple(parameter.type.element.name for parameter in kernel.body.args)
+        return Binary(emit.entry_name(kernel), text, assembled, types, kernel.attrs, (*remarks,))
+
+    def _from_driver(self, resource: str) -> int | None:
+        loaded = (launcher.function for launcher in self.launchers.values())
+        return next((getattr(function, resource) for function in loaded), None)
+
+    def _dump(self, folder: Path, backend: str) -> None:
+        stages = list(_DUMP_SUFFIXES)[: {"interpreter": 1, "simulator": 2}.get(backend)]
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            for stage in filter(self.asm.__contains__, stages):
+                listing = self.asm[stage]
+                data = listing.encode() if isinstance(listing, str) else listing
+                (folder / f"{self.name}.{_DUMP_SUFFIXES[stage]}").write_bytes(data)
+        except OSError as error:
+            print(f"TRITON_KERNEL_DUMP: cannot write to {folder}: {error}", file=sys.stderr)
+
+
+class _Listings(Mapping[str, Any]):
+    """The stages as text, by name. Triton's names for them work too."""
+
+    def __init__(self, kernel: CompiledKernel) -> None:
+        self._kernel = kernel
+
+    def __iter__(self) -> Iterator[str]:
+        from tinytriton.codegen.toolchain import find_ptxas
+
+        return (stage for stage in _DUMP_SUFFIXES if stage != "cubin" or find_ptxas())
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __contains__(self, stage: object) -> bool:
+        return stage in (*self, "source", "ttgir")
+
+    def __getitem__(self, stage: str) -> Any:
+        from tinytriton.ir.printer import print_kernel
+
+        kernel = self._kernel
+        match stage:
+            case "source":
+                return print_kernel(kernel.tile_ir)
+            case "ttir":
+                return print_kernel(kernel.optimised_ir())
+            case "thread" | "ttgir":
+                return print_kernel(kernel.thread_ir)
+            case "llir":
+                return kernel.llvm_ir
+            case "ptx":
+                return kernel.binary.ptx
+            case "cubin" if kernel.binary.assembled:
+                return kernel.binary.assembled.cubin
+            case "sass":
+                from tinytriton.tools.disasm import get_sass
+
+                return get_sass(self["cubin"])
+        raise KeyError(stage)
+
+
+def _toolchain() -> list[Any]:
+    """What tells one LLVM, assembler and libdevice from another."""
+    import llvmlite
+
+    from tinytriton.codegen.toolchain import find_libdevice, find_ptxas
+
+    parts: list[Any] = [llvmlite.__version__]
+    for path in filter(None, (find_ptxas(), find_libdevice())):
+        with contextlib.suppress(OSError):
+            status = path.stat()
+            parts += [str(path), status.st_size, status.st_mtime_ns]
+    return parts

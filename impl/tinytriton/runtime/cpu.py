@@ -1,0 +1,110 @@
+"""Runs a call on the interpreter or the simulator."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tinytriton.interpreter.memory import HostPointer
+from tinytriton.ir.core import Kernel
+from tinytriton.ir.tensor_maps import ArrayShape, UnqualifiedError
+from tinytriton.runtime.arrays import Array, live_host_arrays
+from tinytriton.runtime.bug_reports import reporting
+from tinytriton.runtime.compiled import CompiledKernel
+
+if TYPE_CHECKING:
+    from tinytriton.runtime.launch import Call, Grid
+
+
+def run_on_cpu(call: Call, grid: Grid) -> CompiledKernel:
+    with contextlib.ExitStack() as stack:
+        values = call.binding.values
+        if call.device is not None:
+            from tinytriton.runtime.cuda.transfer import on_host
+
+            values = stack.enter_context(on_host(call.device, values))
+        arguments = [_pointer(value) if type(value) is Array else value for value in values]
+        reached = _reached_through_tables(values) if call.kernel.derived(_makes_pointers) else []
+        run = _interpret if call.backend == "interpreter" else _simulate
+        return run(call, grid, arguments, [_pointer(array) for array in reached])
+
+
+def _interpret(
+    call: Call, grid: Grid, arguments: list[Any], known: list[HostPointer]
+) -> CompiledKernel:
+    from tinytriton.interpreter.run import interpret
+
+    kernel, checks, stop_after = call.kernel, call.settings.checks, call.settings.stop_after
+    tile_ir = kernel.optimised_ir(stop_after) if stop_after else kernel.tile_ir
+    call.announce(kernel, grid)
+    with reporting(kernel, "interpreter"):
+        observer = None
+        if "claims" in checks:
+            from tinytriton.analysis.check import claim_checker
+
+            observer, checks = claim_checker(tile_ir, grid, arguments), checks - {"claims"}
+        interpret(tile_ir, grid, arguments, known=known, checks=checks, observer=observer)
+    return kernel
+
+
+def _simulate(
+    call: Call, grid: Grid, arguments: list[Any], known: list[HostPointer]
+) -> CompiledKernel:
+    from tinytriton.simulator.run import simulate
+
+    kernel, shapes = _qualifying(call.kernel, call.binding.numbers(), grid)
+    thread_ir, profile = kernel.thread_ir, call.announce(kernel, grid)
+    with reporting(kernel, "simulator"):
+        simulate(thread_ir, grid, arguments, known=known, array_shapes=shapes, profile=profile)
+    return kernel
+
+
+def _qualifying(
+    kernel: CompiledKernel, numbers: list[Any], grid: Grid
+) -> tuple[CompiledKernel, list[ArrayShape]]:
+    """The first variant whose preconditions this launch meets, and its tensor maps' shapes."""
+    try:
+        return kernel, kernel.resolve_maps(kernel.thread_ir.attrs, numbers, grid)
+    except UnqualifiedError as refusal:
+        other = kernel.without(refusal)
+    other.prepare("simulator")
+    return _qualifying(other, numbers, grid)
+
+
+def _pointer(array: Array) -> HostPointer:
+    return HostPointer(array.name, array.address, array.low, array.high)
+
+
+def _makes_pointers(kernel: Kernel) -> bool:
+    """Whether it may use an address that is not an offset from an array."""
+    return any(
+        op.name in ("bitcast", "load")
+        and op.result.type.element.kind == "pointer"
+        and (op.name == "load" or op.operands[0].type.element.kind != "pointer")
+        for op in kernel.body.walk()
+    )
+
+
+def _reached_through_tables(values: Sequence[Any]) -> list[Array]:
+    """The live arrays, other than arguments, that an integer argument or a table points into."""
+    arrays = [value for value in values if type(value) is Array]
+    words = [np.array([v for v in values if type(v) is int and 0 < v < 1 << 63], np.int64)]
+    for table in arrays:
+        if table.element.bits == 64 and table.element.kind != "float":
+            words.append(np.frombuffer(ctypes.string_at(table.low, table.high - table.low), "i8"))
+    addresses = np.unique(np.concatenate(words))
+    addresses = addresses[addresses >= 1 << 16]  # nothing lives in the first pages
+    for array in arrays:
+        addresses = addresses[(addresses < array.low) | (addresses >= array.high)]
+    if not addresses.size:
+        return []
+    reached = []
+    for array in live_host_arrays():
+        if np.searchsorted(addresses, array.low) < np.searchsorted(addresses, array.high):
+            array.name = f"the array at {array.address:#x}"
+            reached.append(array)
+    return reached

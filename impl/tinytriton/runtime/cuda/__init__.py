@@ -1,0 +1,1 @@
+"""The cuda backend, through cuda-python alone."""

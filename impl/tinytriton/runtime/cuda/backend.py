@@ -1,0 +1,170 @@
+"""Runs a call on the GPU, and leaves the binder a shortcut for the next one like it."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import functools
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tinytriton.errors import KernelError, Location
+from tinytriton.ir.core import Kernel
+from tinytriton.ir.types import SCALARS
+from tinytriton.runtime import events
+from tinytriton.runtime.arrays import Array, torch_classes
+from tinytriton.runtime.binder import PLAIN_TYPES, Shortcut
+from tinytriton.runtime.compiled import CompiledKernel
+from tinytriton.runtime.cuda import device as cuda
+from tinytriton.runtime.cuda import transfer
+from tinytriton.runtime.cuda.launcher import Style, get_launcher
+from tinytriton.runtime.errors import CudaError, calling_line
+from tinytriton.runtime.launch import Call, Grid
+
+_MAX_SHORTCUTS = 4096
+_NARROW_FLOATS = ("f16", "bf16", "f8e4", "f8e5")
+_FAULTS: dict[str, Any] = {
+    "CUDA_ERROR_ASSERT": ("assert", "failed a device_assert"),
+    "CUDA_ERROR_ILLEGAL_ADDRESS": ("bounds", "accessed memory out of bounds"),
+    "CUDA_ERROR_MISALIGNED_ADDRESS": ("bounds", "accessed a misaligned address"),
+}
+
+
+def run_on_gpu(call: Call, grid: Grid, key: Any) -> CompiledKernel:
+    device = cuda.get_device(call.device or 0)
+    arrays = call.binding.arrays
+    style, stream = _style_of(call), stream_of(call)
+    _warn_of_narrow_offsets(call)
+    launcher = get_launcher(call.kernel, device, style)
+    if events.observers:
+        numbers = _numbers(call.kernel, call.binding.values)
+        call.announce(launcher.chosen(grid, numbers).kernel, grid)
+    if any(array.device is None and not (array.is_empty or array.is_pinned) for array in arrays):
+        with transfer.on_gpu(device.ordinal, call.binding.values, stream) as values:
+            kernel = launcher.start(*grid, stream, *_numbers(call.kernel, values))
+            _wait_for(kernel, stream)
+        return kernel
+    _join_streams(device, arrays, stream)
+    kernel = launcher.start(*grid, stream, *_numbers(call.kernel, call.binding.values))
+    if not any(array.device is not None for array in arrays) and arrays:
+        with device.current():
+            _wait_for(kernel, stream)
+    elif key is not None:
+        _leave_shortcut(call, device, style, key)
+    return kernel
+
+
+def stream_of(call: Call) -> int:
+    stream = call.options.get("stream")
+    if stream is None:
+        return transfer.stream_of(call.device or 0, call.binding.arrays)
+    return int(getattr(stream, "cuda_stream", stream))
+
+
+def bare_launch(call: Call, grid: Grid) -> Callable[[], Any]:
+    """A function that launches a call on device arrays, unobserved and as fast as can be."""
+    launcher = get_launcher(call.kernel, cuda.get_device(call.device or 0), _style_of(call))
+    numbers = _numbers(call.kernel, call.binding.values)
+    return functools.partial(launcher.start, *grid, stream_of(call), *numbers)
+
+
+def _style_of(call: Call) -> Style:
+    dependent, cooperative = map(call.options.get, ("launch_pdl", "launch_cooperative_grid"))
+    return Style((), bool(dependent), bool(cooperative))
+
+
+def _leave_shortcut(call: Call, device: cuda.Device, style: Style, key: Any) -> None:
+    """If the binder's key says all there is to say about this call."""
+    function, arrays = call.function, call.binding.arrays
+    runtime = [
+        value for p, value in zip(function.params, call.given, strict=True) if not p.is_constexpr
+    ]
+    if (
+        events.observers
+        or function.pre_run_hooks
+        or "stream" in call.options
+        or not arrays
+        or any(array.device is None for array in arrays)
+        or any(type(value) not in PLAIN_TYPES | torch_classes for value in runtime)
+        or any(name in _NARROW_FLOATS for name in call.kernel.binary.parameters)
+    ):
+        return
+    gaps = tuple(at for at, value in enumerate(runtime) if value is None)
+    start = get_launcher(call.kernel, device, style._replace(gaps=gaps)).start
+    guards = [used for each in (function, *call.binding.functions) for used in each.used_globals]
+    current_stream = sys.modules["torch"]._C._cuda_getCurrentRawStream
+    if len(function.shortcuts) >= _MAX_SHORTCUTS:
+        function.shortcuts.clear()
+    with contextlib.suppress(TypeError):  # an option that cannot be hashed
+        function.shortcuts[key] = Shortcut(start, tuple(guards), current_stream, device.ordinal)
+
+
+def _numbers(kernel: CompiledKernel, values: Sequence[Any]) -> list[Any]:
+    """The values as the launcher packs them."""
+    numbers = [value.address if type(value) is Array else value for value in values]
+    for at, name in enumerate(kernel.binary.parameters):
+        if name in _NARROW_FLOATS or (name == "f32" and abs(numbers[at]) > 3e38):
+            import numpy as np
+
+            from tinytriton.numerics.casts import bits_of, convert
+
+            rounded = convert(np.array(numbers[at], np.float64), SCALARS["f64"], SCALARS[name])
+            numbers[at] = (rounded if name == "f32" else bits_of(rounded)).item()
+    return numbers
+
+
+def _join_streams(device: cuda.Device, arrays: Sequence[Array], stream: int) -> None:
+    """Make the launch wait for arrays that other libraries are filling on other streams."""
+    on_gpu = [array for array in arrays if array.device is not None]
+    streams = {transfer.stream_of(device.ordinal, [array]) for array in on_gpu}
+    # Both 0 and 1 name the default stream.
+    for other in {each for each in streams if max(each, 1) != max(stream, 1)}:
+        if len(streams) > 1:
+            with device.current():
+                event = cuda.call("cuEventCreate", 2)  # without timing
+                cuda.call("cuEventRecord", event, other)
+                cuda.call("cuStreamWaitEvent", stream, event, 0)
+                cuda.call("cuEventDestroy", event)
+
+
+def _wait_for(kernel: CompiledKernel, stream: int) -> None:
+    try:
+        cuda.call("cuStreamSynchronize", stream)
+    except CudaError as error:
+        if error.status not in _FAULTS:
+            raise CudaError(f"{kernel.name} failed on the GPU: {error}", error.status) from None
+        kind, deed = _FAULTS[error.status]
+        message = f"{kernel.name} {deed} on the GPU, which this process can no longer use"
+        hint = "TINYTRITON_BACKEND=interpreter names the line and the program"
+        raise KernelError("run", kind, message, calling_line(), hint=hint) from None
+    finally:
+        if sys.platform != "win32" and "vprintf" in kernel.binary.ptx:
+            ctypes.CDLL(None).fflush(None)  # the driver prints through C's buffer
+
+
+def _warn_of_narrow_offsets(call: Call) -> None:
+    for at, array in enumerate(call.binding.values):
+        if type(array) is Array and array.high - array.address > array.element.bytes << 31:
+            location = call.kernel.derived(_narrow_offsets).get(at)
+            if location:
+                count = (array.high - array.low) // array.element.bytes
+                message = (
+                    f"`{array.name}` spans {count:,} elements, but its offsets are int32, which "
+                    "wraps at 2**31: convert the program id or the index with .to(tl.int64)"
+                )
+                warnings.warn_explicit(message, RuntimeWarning, location.file, location.line)
+
+
+def _narrow_offsets(kernel: Kernel) -> dict[int, Location | None]:
+    """Per pointer parameter, where it is first offset; None if it ever is by 64 bits."""
+    from tinytriton.analysis.effects import pointer_roots
+
+    roots, found = pointer_roots(kernel), {}
+    moves = [op for op in kernel.body.walk() if op.name == "addptr" and op.location]
+    for op in sorted(reversed(moves), key=lambda op: op.operands[1].type.element.bits):
+        narrow = op.operands[1].type.element.bits == 32
+        for at in roots.get(op.result) or ():
+            found[at] = op.location.user if narrow and op.location else None
+    return found

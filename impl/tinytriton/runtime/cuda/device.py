@@ -1,0 +1,161 @@
+"""The CUDA driver, its GPUs, and code loaded on them."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from tinytriton.options import Target
+from tinytriton.runtime.errors import CudaError
+
+if TYPE_CHECKING:
+    from tinytriton.runtime.compiled import Binary
+
+# By the names that Triton gives them.
+_PROPERTIES = {
+    "max_shared_mem": "MAX_SHARED_MEMORY_PER_BLOCK_OPTIN",
+    "max_num_regs": "MAX_REGISTERS_PER_BLOCK",
+    "multiprocessor_count": "MULTIPROCESSOR_COUNT",
+    "warpSize": "WARP_SIZE",
+    "sm_clock_rate": "CLOCK_RATE",
+    "mem_clock_rate": "MEMORY_CLOCK_RATE",
+    "mem_bus_width": "GLOBAL_MEMORY_BUS_WIDTH",
+    "l2_bytes": "L2_CACHE_SIZE",
+}
+
+
+@functools.cache
+def api() -> Any:
+    """The module `cuda.bindings.driver`."""
+    from cuda.bindings import driver
+
+    return driver
+
+
+def call(name: str, *arguments: Any) -> Any:
+    """Call the driver, and return what it gives besides its status."""
+    status, *results = getattr(api(), name)(*arguments)
+    if status:
+        raise CudaError(f"{name} failed with {status.name}", status.name)
+    return results[0] if len(results) == 1 else results
+
+
+@functools.cache
+def why_no_gpu() -> str | None:
+    try:
+        call("cuInit", 0)
+        return None if call("cuDeviceGetCount") else "the NVIDIA driver sees no GPU"
+    except ImportError:
+        return "cuda-python is not installed"
+    except CudaError as error:
+        return str(error)
+    except Exception:  # its class differs between versions of cuda-python
+        return "the NVIDIA driver is not installed"
+
+
+def ordinal_of(address: int) -> int | None:
+    """The GPU that an address belongs to, if any."""
+    with contextlib.suppress(CudaError):
+        if address and why_no_gpu() is None:
+            attribute = api().CUpointer_attribute.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
+            return int(call("cuPointerGetAttribute", attribute, address))
+    return None
+
+
+def current_ordinal() -> int:
+    return int(call("cuCtxGetDevice")) if int(call("cuCtxGetCurrent")) else 0
+
+
+@functools.cache
+def get_device(ordinal: int) -> Device:
+    if problem := why_no_gpu():
+        advice = "run `tinytriton doctor`, or set TINYTRITON_BACKEND=interpreter"
+        raise CudaError(f"the cuda backend cannot run: {problem}; {advice}")
+    return Device(ordinal)
+
+
+class Device:
+    """One GPU, used through its primary context, which PyTorch and CuPy use too."""
+
+    def __init__(self, ordinal: int) -> None:
+        self.ordinal = ordinal
+        self._handle = call("cuDeviceGet", ordinal)
+        self.name = call("cuDeviceGetName", 128, self._handle).split(b"\0")[0].decode().strip()
+        major, minor = (self._attribute(f"COMPUTE_CAPABILITY_{x}") for x in ("MAJOR", "MINOR"))
+        self.capability = major, minor
+        self.properties = {name: self._attribute(each) for name, each in _PROPERTIES.items()}
+
+    def target(self, arch: str | None) -> Target:
+        shared, chip = self.properties["max_shared_mem"], "sm_{}{}".format(*self.capability)
+        if self.capability < (8, 0):
+            raise CudaError(f"{self.name} is {chip}, and TinyTriton needs sm_80 or later")
+        if chip == "sm_90" and arch != "sm_80":
+            return Target("sm_90a", "sm_90a", shared)
+        if arch == "sm_90a":
+            raise CudaError(f"{self.name} is {chip}, and sm_90a code runs on Hopper alone")
+        return Target("sm_80", chip, shared)
+
+    @contextlib.contextmanager
+    def current(self) -> Iterator[None]:
+        """Make this the thread's GPU. A thread that had none keeps it."""
+        before = call("cuCtxGetCurrent")
+        if int(before) == int(self._context):
+            yield
+            return
+        call("cuCtxSetCurrent", self._context)
+        try:
+            yield
+        finally:
+            if int(before):
+                call("cuCtxSetCurrent", before)
+
+    def is_capturing(self, stream: int) -> bool:
+        with self.current():
+            try:
+                return bool(int(call("cuStreamIsCapturing", stream)))
+            except CudaError as error:  # the default stream, while another is being captured
+                if "CAPTURE" not in error.status:
+                    raise
+                return True
+
+    @functools.cached_property
+    def _context(self) -> Any:
+        return call("cuDevicePrimaryCtxRetain", self._handle)
+
+    def _attribute(self, name: str) -> int:
+        attribute = getattr(api().CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
+        return int(call("cuDeviceGetAttribute", attribute, self._handle))
+
+
+class Function:
+    """A kernel loaded on a GPU. It stays there, since a captured graph may still launch it."""
+
+    def __init__(self, binary: Binary, device: Device) -> None:
+        self.threads, self.shared = binary.attrs["threads"], binary.attrs["shared_bytes"]
+        attributes = api().CUfunction_attribute
+        with device.current():
+            self.handle = call("cuModuleGetFunction", _load_module(binary), binary.entry.encode())
+            self.registers, local_bytes, self.max_threads = (
+                call(
+                    "cuFuncGetAttribute", getattr(attributes, f"CU_FUNC_ATTRIBUTE_{x}"), self.handle
+                )
+                for x in ("NUM_REGS", "LOCAL_SIZE_BYTES", "MAX_THREADS_PER_BLOCK")
+            )
+            self.local_words = local_bytes // 4
+            if self.shared > 32 << 10:  # the first 48 KiB, less any static use, need no request
+                limit = attributes.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+                call("cuFuncSetAttribute", self.handle, limit, self.shared)
+            self.resident_blocks = 0
+            if binary.attrs.get("persistent"):
+                query = "cuOccupancyMaxActiveBlocksPerMultiprocessor"
+                each = max(1, call(query, self.handle, self.threads, self.shared))
+                self.resident_blocks = each * device.properties["multiprocessor_count"]
+
+
+def _load_module(binary: Binary) -> Any:
+    if binary.assembled:
+        with contextlib.suppress(CudaError):  # a driver older than ptxas may still take the PTX
+            return call("cuModuleLoadData", binary.assembled.cubin)
+    return call("cuModuleLoadData", binary.ptx.encode() + b"\0")

@@ -1,0 +1,216 @@
+"""Packs a kernel's parameters and hands them to the driver, doing per launch as little as it can."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import math
+import operator
+import struct
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from tinytriton.ir.tensor_maps import ArrayShape, TensorMapSpec, UnqualifiedError
+from tinytriton.runtime.compiled import CompiledKernel
+from tinytriton.runtime.cuda.device import Device, Function, api, call
+from tinytriton.runtime.errors import CudaError, launch_error
+from tinytriton.runtime.launch import GRID_LIMITS, Grid
+
+# `struct` codes by IR type. Floats of under 32 bits arrive as their bits.
+_CODES = {"i1": "?", "f32": "f", "f64": "d", "f16": "H", "bf16": "H", "f8e4": "B", "f8e5": "B"}
+_CODES |= dict(zip(("i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64"), "bhiqBHIQ", strict=True))
+_MAP_BYTES = 128
+_REMEMBERED = 1024
+
+Start = Callable[..., CompiledKernel]
+
+
+class Style(NamedTuple):
+    """How a launcher is called."""
+
+    gaps: tuple[int, ...] = ()  # the positions of values that are None, and so no parameter
+    dependent: bool = False  # may start before the kernel ahead of it ends
+    cooperative: bool = False
+
+
+def get_launcher(kernel: CompiledKernel, device: Device, style: Style) -> Launcher:
+    key = device.ordinal, style
+    if key not in kernel.launchers:
+        kernel.prepare("cuda")
+        kernel.launchers[key] = Launcher(kernel, device, style)
+    return kernel.launchers[key]  # type: ignore[no-any-return]
+
+
+class Launcher:
+    """`start(x, y, z, stream, *values)` launches, and returns the variant that it launched."""
+
+    def __init__(self, kernel: CompiledKernel, device: Device, style: Style) -> None:
+        self.kernel, self._device, self._style = kernel, device, style
+        binary = kernel.binary
+        loaded = [each.function for each in [*kernel.launchers.values()] if each._device is device]
+        self.function: Function = loaded[0] if loaded else Function(binary, device)
+        if self.function.threads > self.function.max_threads:
+            message = (
+                f"{self.function.threads} threads of {self.function.registers} registers each "
+                f"do not fit in one block of {device.name}"
+            )
+            raise launch_error(message, "launch.resources", "use fewer warps", "resource")
+        self._specs: Sequence[TensorMapSpec] = binary.attrs.get("tensor_maps", ())
+        self._persistent = bool(binary.attrs.get("persistent"))
+        types: list[str | None] = list(binary.parameters[: -3 if self._persistent else None])
+        for gap in style.gaps:
+            types.insert(gap, None)
+        self._positions = [at for at, name in enumerate(types) if name]
+        integers = [at for at, name in enumerate(types) if name and name[0] in "iu"]
+        self._integers = operator.itemgetter(*integers) if integers else len
+        codes = [name and _CODES.get(name, "Q") for name in types]
+        codes += ["i"] * 3 * self._persistent + [f"{_MAP_BYTES}s"] * len(self._specs)
+        self._submit = self._make_submit(codes)
+        self._plans: dict[Any, Launcher | tuple[int, tuple[int, ...], list[_TensorMap]]] = {}
+        self.start: Start = self._start if self._specs or self._persistent else self._submit
+
+    def chosen(self, grid: Grid, values: Sequence[Any]) -> Launcher:
+        """This launcher, or that of the variant whose preconditions the launch meets."""
+        plan = self._plan(grid, values) if self._specs or self._persistent else None
+        return plan.chosen(grid, values) if isinstance(plan, Launcher) else self
+
+    def _start(self, x: int, y: int, z: int, stream: int, *values: Any) -> CompiledKernel:
+        plan = self._plans.get((x, y, z, self._integers(values))) or self._plan((x, y, z), values)
+        if isinstance(plan, Launcher):
+            return plan.start(x, y, z, stream, *values)
+        blocks, grid, maps = plan
+        try:
+            encoded = [each[values[each.position]] for each in maps]
+        except UnqualifiedError as refusal:
+            return self._fallback(refusal).start(x, y, z, stream, *values)
+        if blocks:
+            return self._submit(blocks, 1, 1, stream, *values, *grid, *encoded)
+        return self._submit(x, y, z, stream, *values, *encoded)
+
+    def _plan(self, grid: Grid, values: Sequence[Any]) -> Any:
+        """What depends on the grid and the integers alone."""
+        x, y, z = map(operator.index, grid)
+        key = x, y, z, self._integers(values)
+        if plan := self._plans.get(key):
+            return plan
+        if not all(0 < size <= limit for size, limit in zip((x, y, z), GRID_LIMITS, strict=True)):
+            raise ValueError(f"{grid} is no grid")  # the general path explains
+        numbers = [values[at] for at in self._positions]
+        try:
+            shapes = self.kernel.resolve_maps(self.kernel.binary.attrs, numbers, (x, y, z))
+        except UnqualifiedError as refusal:
+            plan = self._fallback(refusal)
+        else:
+            maps = [
+                _tensor_map(self._device, self._positions[spec.array.parameter], spec, shape)
+                for spec, shape in zip(self._specs, shapes, strict=True)
+            ]
+            plan = min(math.prod((x, y, z)), self.function.resident_blocks), (x, y, z), maps
+        if len(self._plans) >= _REMEMBERED:
+            self._plans.clear()
+        self._plans[key] = plan
+        return plan
+
+    def _fallback(self, refusal: UnqualifiedError) -> Launcher:
+        if refusal.optimisation == "tma" and "tma" in self.kernel.options.disabled:
+            refusal = UnqualifiedError("tma-store", str(refusal))
+        return get_launcher(self.kernel.without(refusal), self._device, self._style)
+
+    def _make_submit(self, codes: list[str | None]) -> Start:
+        # "?" packs any object, so it takes the Nones. The driver gets no pointer to those.
+        packed = [code or "?" for code in codes]
+        layout = struct.Struct("".join(packed))
+        offsets = [
+            struct.calcsize("".join(packed[: at + 1])) - struct.calcsize(code)
+            for at, code in enumerate(codes)
+            if code
+        ]
+
+        def new_buffer() -> tuple[Any, int, Any]:
+            data = (ctypes.c_uint64 * (layout.size // 8 + 1))()
+            addresses = [ctypes.addressof(data) + offset for offset in offsets]
+            table = (ctypes.c_void_p * (len(offsets) + 1))(*addresses)
+            return memoryview(data).cast("B"), ctypes.addressof(table), table
+
+        # The driver copies the parameters before it returns, but other threads run meanwhile.
+        free: list[tuple[Any, int, Any]] = []
+        pack, kernel, device = layout.pack_into, self.kernel, self._device
+        handle, threads, shared = self.function.handle, self.function.threads, self.function.shared
+        launch = api().cuLaunchKernel
+        if self._style.cooperative or (self._style.dependent and device.capability >= (9, 0)):
+            launch = functools.partial(_launch_with_attributes, self._style)
+
+        def submit(x: int, y: int, z: int, stream: int, *values: Any) -> CompiledKernel:
+            try:
+                buffer = free.pop()
+            except IndexError:
+                buffer = new_buffer()
+            pack(buffer[0], 0, *values)
+            if launch(handle, x, y, z, threads, 1, 1, shared, stream, buffer[1], 0)[0]:
+                with device.current():  # the thread may have been on another GPU, or on none
+                    (status,) = launch(handle, x, y, z, threads, 1, 1, shared, stream, buffer[1], 0)
+                if status:
+                    raise CudaError(f"launching {kernel.name} failed: {status.name}", status.name)
+            free.append(buffer)
+            return kernel
+
+        return submit
+
+
+def _launch_with_attributes(style: Style, handle: Any, *arguments: int) -> Any:
+    """Takes what cuLaunchKernel does."""
+    driver = api()
+    config, attribute = driver.CUlaunchConfig(), driver.CUlaunchAttribute()
+    config.gridDimX, config.gridDimY, config.gridDimZ = arguments[:3]
+    config.blockDimX, config.blockDimY, config.blockDimZ = arguments[3:6]
+    config.sharedMemBytes, config.hStream = arguments[6], driver.CUstream(arguments[7])
+    names = driver.CUlaunchAttributeID
+    if style.cooperative:
+        attribute.id = names.CU_LAUNCH_ATTRIBUTE_COOPERATIVE
+        attribute.value.cooperative = 1
+    else:
+        attribute.id = names.CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
+        attribute.value.programmaticStreamSerializationAllowed = 1
+    config.attrs, config.numAttrs = [attribute], 1
+    return driver.cuLaunchKernelEx(config, handle, arguments[8], 0)
+
+
+class _TensorMap(dict[int, bytes]):
+    """The encoded maps of one shape, by the address of their array."""
+
+    def __init__(self, device: Device, position: int, spec: TensorMapSpec, shape: ArrayShape):
+        driver = api()
+        self.position, self._offset, self._device = position, shape.offset, device
+        # A copy moves bits, and fills with zeros, so only the width of an element matters.
+        kind = f"CU_TENSOR_MAP_DATA_TYPE_UINT{spec.array.element.bytes * 8}"
+        swizzle = f"CU_TENSOR_MAP_SWIZZLE_{f'{spec.swizzle}B' if spec.swizzle else 'NONE'}"
+        self._head = getattr(driver.CUtensorMapDataType, kind), len(shape.extents)
+        self._tail = (
+            [driver.cuuint64_t(extent) for extent in shape.extents],
+            [driver.cuuint64_t(stride) for stride in shape.strides or (16,)],  # never null
+            [driver.cuuint32_t(size) for size in spec.box],
+            [driver.cuuint32_t(1) for _ in spec.box],
+            driver.CUtensorMapInterleave.CU_TENSOR_MAP_INTERLEAVE_NONE,
+            getattr(driver.CUtensorMapSwizzle, swizzle),
+            driver.CUtensorMapL2promotion.CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+            driver.CUtensorMapFloatOOBfill.CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
+        )
+
+    def __missing__(self, address: int) -> bytes:
+        arguments = *self._head, address + self._offset, *self._tail
+        status, encoded = api().cuTensorMapEncodeTiled(*arguments)
+        if status:
+            try:
+                with self._device.current():
+                    encoded = call("cuTensorMapEncodeTiled", *arguments)
+            except CudaError as error:
+                if error.status != "CUDA_ERROR_INVALID_VALUE":
+                    raise
+                raise UnqualifiedError("tma", "the driver refuses its tensor map") from None
+        if len(self) >= _REMEMBERED:
+            self.clear()
+        data = self[address] = ctypes.string_at(encoded.getPtr(), _MAP_BYTES)
+        return data
+
+
+_tensor_map = functools.lru_cache(maxsize=_REMEMBERED)(_TensorMap)

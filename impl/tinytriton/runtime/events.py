@@ -1,0 +1,63 @@
+"""Lets a tool watch every compilation and launch in the process."""
+
+from __future__ import annotations
+
+import contextlib
+import weakref
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from tinytriton.errors import Location
+
+if TYPE_CHECKING:
+    from tinytriton.runtime.compiled import CompiledKernel
+
+__all__ = ["Compilation", "Launch", "observe"]
+
+
+@dataclass(frozen=True)
+class Compilation:
+    """A variant is ready for its backend. `kernel.reason` says why it was needed."""
+
+    kernel: CompiledKernel
+    backend: str
+    seconds: float
+
+
+@dataclass
+class Launch:
+    """A kernel is about to run. An observer may set `profile` for the simulator to fill."""
+
+    kernel: CompiledKernel
+    backend: str
+    grid: tuple[int, int, int]
+    arguments: dict[str, Any]  # per kernel parameter, a number or an `arrays.Array`
+    location: Location | None
+    profile: Any = None
+
+
+class WarmTable(dict[Any, Any]):
+    """A kernel's shortcuts past the general launch path, and so past the observers."""
+
+
+Observer = Callable[[Compilation | Launch], None]
+observers: list[Observer] = []
+warm_tables: weakref.WeakValueDictionary[int, WarmTable] = weakref.WeakValueDictionary()
+
+
+@contextlib.contextmanager
+def observe(observer: Observer) -> Iterator[None]:
+    """Call `observer` with each event of any thread, inside a `with` block."""
+    observers.append(observer)
+    for table in list(warm_tables.values()):
+        table.clear()
+    try:
+        yield
+    finally:
+        observers.remove(observer)
+
+
+def announce(event: Compilation | Launch) -> None:
+    for observer in tuple(observers):
+        observer(event)

@@ -1,0 +1,160 @@
+"""`@jit`, and the object that it makes."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from types import MethodType
+from typing import Any, overload
+
+from tinytriton.frontend.function import KernelFunction, constexpr_function
+from tinytriton.runtime import events, launch
+from tinytriton.runtime.arguments import Parameter
+from tinytriton.runtime.arrays import MockTensor, TensorWrapper, reinterpret
+from tinytriton.runtime.binder import MISSING, make_binder
+from tinytriton.runtime.compiled import CompiledKernel
+from tinytriton.runtime.errors import launch_error
+from tinytriton.runtime.variants import Variants
+
+__all__ = [
+    "JITFunction",
+    "KernelInterface",
+    "MockTensor",
+    "TensorWrapper",
+    "constexpr_function",
+    "jit",
+    "reinterpret",
+]
+
+
+class KernelInterface:
+    """Anything that is launched as `kernel[grid](...)`."""
+
+    __name__: str
+    arg_names: list[str]
+
+    def __class_getitem__(cls, _: Any) -> type:
+        return cls
+
+    def run(self, /, *args: Any, grid: Any, warmup: bool = False, **kwargs: Any) -> Any:
+        raise NotImplementedError
+
+    def warmup(self, /, *args: Any, grid: Any = (1,), **kwargs: Any) -> Any:
+        """Compile without launching. A dtype may stand for an array."""
+        return self.run(*args, grid=grid, warmup=True, **kwargs)
+
+    def __getitem__(self, grid: Any) -> Callable[..., Any]:
+        return functools.partial(self.run, grid=grid, warmup=False)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        message = f"{self.__name__} was called without a grid, from outside a kernel"
+        hint = f"say how many programs to run: {self.__name__}[(programs,)](...)"
+        raise launch_error(message, "launch.grid", hint)
+
+
+class JITFunction(KernelFunction, KernelInterface):
+    """A function in the kernel language, with its compiled variants."""
+
+    def __init__(
+        self,
+        fn: Callable[..., Any],
+        version: Any = None,
+        do_not_specialize: Iterable[int | str] | None = None,
+        do_not_specialize_on_alignment: Iterable[int | str] | None = None,
+        debug: bool | None = None,
+        noinline: bool | None = None,
+        repr: Callable[..., str] | None = None,
+        launch_metadata: Callable[..., Any] | None = None,
+    ) -> None:
+        super().__init__(fn)
+        self.do_not_specialize = list(do_not_specialize or ())
+        self.do_not_specialize_on_alignment = list(do_not_specialize_on_alignment or ())
+        self.debug, self.noinline, self.launch_metadata = debug, noinline, launch_metadata
+        self.pre_run_hooks: list[Callable[..., Any]] = []
+        self.variants = Variants(self)
+        self.shortcuts = events.WarmTable()
+        events.warm_tables[id(self.shortcuts)] = self.shortcuts
+
+    def __init_subclass__(cls) -> None:
+        if "run" in vars(cls) and "__getitem__" not in vars(cls):
+            cls.__getitem__ = KernelInterface.__getitem__  # type: ignore[method-assign]
+
+    def __getitem__(self, grid: Any) -> Callable[..., Any]:
+        return MethodType(self._binder, () if grid is None else grid)
+
+    def run(self, /, *args: Any, grid: Any = None, warmup: bool = False, **kwargs: Any) -> Any:
+        if warmup:
+            return self.plan(*args, **kwargs).compile()
+        return self._binder(grid, *args, **kwargs)
+
+    def plan(self, /, *args: Any, **kwargs: Any) -> launch.Call:
+        """The call that these arguments make, not yet compiled or launched."""
+        given = [*args[: len(self.params)]]
+        given += [kwargs.pop(each.name, _default(each)) for each in self.params[len(given) :]]
+        given = [
+            value if parameter.is_constexpr else MockTensor.wrap_dtype(value)
+            for parameter, value in zip(self.params, given, strict=True)
+        ]
+        return launch.Call(self, given, args[len(given) :], kwargs)
+
+    @functools.cached_property
+    def params(self) -> list[Parameter]:
+        declared = self.signature.parameters.values()
+        plain, loose = self.do_not_specialize, self.do_not_specialize_on_alignment
+        return [Parameter.of(num, each, plain, loose) for num, each in enumerate(declared)]
+
+    @property
+    def constexprs(self) -> list[int]:
+        return [parameter.num for parameter in self.params if parameter.is_constexpr]
+
+    @property
+    def device_caches(self) -> _DeviceCaches:
+        return _DeviceCaches(self)
+
+    def add_pre_run_hook(self, hook: Callable[..., Any]) -> None:
+        """Call `hook` with the arguments before every launch."""
+        self.pre_run_hooks.append(hook)
+        self.shortcuts.clear()
+
+    def forget_globals(self) -> None:
+        super().forget_globals()
+        self.shortcuts.clear()
+
+    @functools.cached_property
+    def _binder(self) -> Callable[..., Any]:
+        variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+        if any(each.kind in variadic for each in self.signature.parameters.values()):
+            message = f"{self.__name__} takes *args or **kwargs, so only kernels can call it"
+            raise launch_error(message, "launch.arguments", "pass a tuple", "unsupported")
+        return make_binder(self.params, self.shortcuts, functools.partial(launch.launch, self))
+
+    def __reduce__(self) -> str:
+        return self.fn.__qualname__
+
+
+class _DeviceCaches:
+    """Triton's view of the variants: `kernel.device_caches[device][0]` maps keys to them."""
+
+    def __init__(self, function: JITFunction) -> None:
+        self._function = function
+
+    def __getitem__(self, device: int) -> tuple[dict[str, CompiledKernel]]:
+        return ({kernel.hash: kernel for kernel in self._function.variants},)
+
+    def clear(self) -> None:
+        self._function.variants.clear()
+        self._function.shortcuts.clear()
+
+
+def _default(parameter: Parameter) -> Any:
+    return parameter.default if parameter.has_default else MISSING
+
+
+@overload
+def jit(fn: Callable[..., Any], **options: Any) -> JITFunction: ...
+@overload
+def jit(fn: None = None, **options: Any) -> Callable[[Callable[..., Any]], JITFunction]: ...
+def jit(fn: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Make a kernel of a function. The options are those of `JITFunction`."""
+    return functools.partial(JITFunction, **options) if fn is None else JITFunction(fn, **options)

@@ -1,0 +1,220 @@
+"""The general launch path: check the call, choose its backend and its variant, and run it."""
+
+from __future__ import annotations
+
+import difflib
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from tinytriton import settings
+from tinytriton.errors import KernelError
+from tinytriton.options import DEFAULT_TARGETS, Options, Target
+from tinytriton.runtime import driver, events
+from tinytriton.runtime.arguments import Binding
+from tinytriton.runtime.arrays import Array
+from tinytriton.runtime.binder import COMMON_OPTIONS, MISSING
+from tinytriton.runtime.compiled import CompiledKernel
+from tinytriton.runtime.errors import calling_line, launch_error
+
+if TYPE_CHECKING:
+    from tinytriton.runtime.jit import JITFunction
+
+Grid = tuple[int, int, int]
+GRID_LIMITS = (2**31 - 1, 65535, 65535)
+
+_COMPILE_OPTIONS = ("num_warps", "num_stages", "enable_fp_fusion", "maxnreg", "debug")
+_LAUNCH_OPTIONS = ("launch_pdl", "launch_cooperative_grid", "stream")
+# Triton takes these too. They tune its code, or another vendor's, and change no result.
+_IGNORED_OPTIONS = (
+    *("num_ctas", "enable_reflect_ftz", "sanitize_overflow", "extern_libs", "ptx_options"),
+    *("ptx_version", "instrumentation_mode"),
+)
+_OPTIONS = frozenset(_COMPILE_OPTIONS + _LAUNCH_OPTIONS + _IGNORED_OPTIONS)
+
+
+def launch(
+    function: JITFunction,
+    grid: Any,
+    given: Sequence[Any],
+    extra: Sequence[Any],
+    options: dict[str, Any],
+    key: Any,
+) -> CompiledKernel:
+    """`key` is the binder's, under which a launch on the GPU leaves a shortcut."""
+    try:
+        call = Call(function, given, extra, options)
+        for hook in function.pre_run_hooks:
+            hook(*given, **call.options)
+        return call.run(call.resolve_grid(grid), key)
+    except KernelError as error:
+        raise error.with_traceback(None) from None
+
+
+class Call:
+    """One call of a kernel, bound to a backend and a variant."""
+
+    def __init__(
+        self,
+        function: JITFunction,
+        given: Sequence[Any],
+        extra: Sequence[Any],
+        options: dict[str, Any],
+    ) -> None:
+        self.function, self.given, self.settings = function, given, settings.current()
+        self.options = {name: value for name, value in options.items() if value is not None}
+        self._check_names(extra, options)
+        self.binding = Binding(function.params, given)
+        if _refresh_globals([function, *self.binding.functions]):
+            function.shortcuts.clear()
+        self.device = _device_of(self.binding.arrays, self.settings.backend)
+        self.backend = self.settings.backend or self._default_backend()
+        self.kernel = function.variants.find(self.binding, self._compile_options())
+
+    def compile(self) -> CompiledKernel:
+        self.kernel.prepare(self.backend)
+        return self.kernel
+
+    def resolve_grid(self, grid: Any) -> Grid:
+        if callable(grid):
+            grid = grid(dict(zip(self.function.arg_names, self.given, strict=True)))
+        try:
+            sizes = [operator.index(size) for size in (*grid[:4],)]
+        except (TypeError, IndexError, KeyError):
+            sizes = []
+        if not 1 <= len(sizes) <= 3 or min(sizes) < 0:
+            message = f"a grid is a tuple of one to three whole numbers, not {grid!r}"
+            hint = "count programs with // or triton.cdiv, and write one number as `(n,)`"
+            raise launch_error(message, "launch.grid", hint)
+        for axis, (size, limit) in enumerate(zip(sizes, GRID_LIMITS, strict=False)):
+            if size > limit:
+                message = f"axis {axis} of the grid has {size} programs, and its limit is {limit}"
+                hint = "put the longest axis first, or give each program more to do"
+                raise launch_error(message, "launch.grid", hint, "resource")
+        x, y, z = (*sizes, 1, 1)[:3]
+        return x, y, z
+
+    def run(self, grid: Grid, key: Any = None) -> CompiledKernel:
+        """Returns the variant that ran."""
+        kernel = self.compile()
+        if 0 in grid:
+            return kernel
+        self._check_read_only()
+        if self.backend == "cuda":
+            from tinytriton.runtime.cuda.backend import run_on_gpu
+
+            return run_on_gpu(self, grid, key)
+        from tinytriton.runtime.cpu import run_on_cpu
+
+        return run_on_cpu(self, grid)
+
+    def announce(self, kernel: CompiledKernel, grid: Grid) -> Any:
+        """Tell the observers. Returns the profile that one of them asks for."""
+        if not events.observers:
+            return None
+        arguments = dict(zip(self.binding.names, self.binding.values, strict=True))
+        event = events.Launch(kernel, self.backend, grid, arguments, calling_line())
+        events.announce(event)
+        return event.profile
+
+    def written_arrays(self) -> list[Array] | None:
+        """The arrays that the kernel may write, or None if that cannot be traced."""
+        from tinytriton.analysis.effects import written_parameters
+
+        written = self.kernel.derived(written_parameters)
+        return None if written is None else [self.binding.values[at] for at in sorted(written)]
+
+    def _check_read_only(self) -> None:
+        if any(array.read_only for array in self.binding.arrays):
+            for array in self.written_arrays() or ():
+                if array.read_only:
+                    message = f"`{array.name}` is a read-only array, and the kernel stores to it"
+                    raise launch_error(message, "launch.arguments", "pass a copy")
+
+    def _check_names(self, extra: Sequence[Any], options: dict[str, Any]) -> None:
+        name, names = self.function.__name__, self.function.arg_names
+        if extra:
+            message = f"{name} takes {len(names)} arguments, and got {len(names) + len(extra)}"
+            raise launch_error(message, "launch.arguments", f"it takes {', '.join(names)}")
+        for unknown in options:
+            if unknown not in _OPTIONS:
+                close = difflib.get_close_matches(unknown, [*names, *_OPTIONS], 1)
+                hint = f"did you mean `{close[0]}`?" if close else f"it takes {', '.join(names)}"
+                message = f"`{unknown}` is neither a parameter of {name} nor a launch option"
+                raise launch_error(message, "launch.options", hint)
+        if missing := [n for n, value in zip(names, self.given, strict=True) if value is MISSING]:
+            message = f"{name} is missing an argument for {', '.join(f'`{n}`' for n in missing)}"
+            raise launch_error(message, "launch.arguments")
+
+    def _default_backend(self) -> str:
+        if self.device is not None:
+            return "cuda"
+        # With no data to go by, follow PyTorch.
+        has_data = any(array.owner is not None for array in self.binding.arrays)
+        return "interpreter" if has_data or driver.torch_cuda() is None else "cuda"
+
+    def _compile_options(self) -> Options:
+        chosen = {name: self.options[name] for name in _COMPILE_OPTIONS if name in self.options}
+        for name in COMMON_OPTIONS:  # a parameter of that name is the option too
+            if name in self.function.arg_names:
+                value = self.given[self.function.arg_names.index(name)]
+                if type(value) is int and _option_problem(name, value) is None:
+                    chosen[name] = value
+        for name in chosen.keys() & {"num_warps", "num_stages", "maxnreg"}:
+            if problem := _option_problem(name, chosen[name]):
+                raise problem
+            chosen[name] = operator.index(chosen[name])
+        chosen["debug"] = bool(chosen.get("debug", self.function.debug) or self.settings.debug)
+        return Options(self._target(), disabled=self.settings.disable, **chosen)
+
+    def _target(self) -> Target:
+        """The GPU's if one is involved. The CPU backends never start the driver to ask."""
+        if self.device is not None or (self.backend == "cuda" and driver.has_gpu()):
+            from tinytriton.runtime.cuda.device import get_device
+
+            self.device = driver.current_device() if self.device is None else self.device
+            if self.backend == "cuda" or self.settings.arch is None:
+                return get_device(self.device).target(self.settings.arch)
+        return DEFAULT_TARGETS[self.settings.arch or "sm_90a"]
+
+
+def _option_problem(name: str, value: Any) -> KernelError | None:
+    number = value.__index__() if hasattr(value, "__index__") else -1
+    if name == "num_warps" and (number < 1 or number & (number - 1)):
+        return launch_error(f"num_warps must be a power of two, not {value!r}", "launch.options")
+    if name == "num_warps" and number > 32:
+        message = f"num_warps={value} makes {number * 32} threads, and a block has at most 1024"
+        return launch_error(message, "launch.resources", "use at most 32 warps", "resource")
+    if number < 0:
+        return launch_error(f"{name} must be a whole number, not {value!r}", "launch.options")
+    return None
+
+
+def _refresh_globals(functions: Sequence[Any]) -> bool:
+    """Whether any reads a global that has been assigned since its cache key was made."""
+    stale = [
+        function
+        for function in functions
+        if any(
+            space.get(name, MISSING) is not value for name, space, value in function.used_globals
+        )
+    ]
+    for function in stale:
+        function.forget_globals()
+    return bool(stale)
+
+
+def _device_of(arrays: Sequence[Array], backend: str | None) -> int | None:
+    """The GPU that the arrays are on, or None if all are on the host."""
+    on_gpu = [array for array in arrays if array.device is not None]
+    if not on_gpu:
+        return None
+    first = next((array for array in on_gpu if not array.is_empty), on_gpu[0])
+    for other in arrays:
+        if other.is_empty or other.device == first.device:
+            continue
+        if other.device is not None or (backend is None and not other.is_pinned):
+            place = "the host" if other.device is None else f"GPU {other.device}"
+            message = f"`{first.name}` is on GPU {first.device}, and `{other.name}` is on {place}"
+            raise launch_error(message, "launch.arguments", "move all arrays to one device")
+    return first.device

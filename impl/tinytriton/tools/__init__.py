@@ -1,0 +1,1 @@
+"""Host helpers, under the names that code written for Triton imports."""
