@@ -9,7 +9,7 @@ import time
 import numpy as np
 
 from tinytriton.errors import KernelError
-from tinytriton.interpreter.effects import format_tile as format_tile
+from tinytriton.interpreter.effects import format_tile
 from tinytriton.ir.core import Op
 from tinytriton.numerics import numpy_dtype
 from tinytriton.simulator.global_memory import untagged
