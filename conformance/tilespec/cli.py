@@ -13,6 +13,7 @@ import typer
 
 from tilespec.discovery import shipped_spec
 from tilespec.errors import CaseError, SetupError
+from tilespec.fuzz.command import fuzz
 from tilespec.mutation.command import mutate
 
 app = typer.Typer(
@@ -183,6 +184,7 @@ def schema() -> None:
     print(json.dumps(CaseSpec.model_json_schema(), indent=2))
 
 
+app.command()(fuzz)
 app.command()(mutate)
 
 

@@ -43,7 +43,7 @@ def judge(
     except CaseError as error:
         return Verdict("invalid", str(error))
     except Exception as error:
-        return _crash(error)
+        return crash_verdict(error)
 
 
 def _judge(instance: Instance, backend: Backend, variant: Variant, scratch: str | None) -> Verdict:
@@ -148,7 +148,7 @@ def _describe(expected: ExpectedError) -> str:
     return f"a {expected.phase} error" + (f" of kind {expected.kind}" if expected.kind else "")
 
 
-def _crash(error: BaseException) -> Verdict:
+def crash_verdict(error: BaseException) -> Verdict:
     """The innermost frames of the exception that started it, one line each."""
     summary = f"{type(error).__name__}: {error}"[:1500]
     while error.__cause__ is not None:

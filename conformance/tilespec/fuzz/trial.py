@@ -20,7 +20,7 @@ from tilespec.dtypes import Array
 from tilespec.expressions import evaluate
 from tilespec.fuzz.program import Program
 from tilespec.instances import Allowance, Expectation
-from tilespec.judging import _crash as crash_verdict
+from tilespec.judging import crash_verdict as crash_verdict
 from tilespec.kernels import KernelSource
 from tilespec.variants import PLAIN, Variant
 

@@ -121,7 +121,7 @@ class Campaign:
         return Outcome(mutant.id, "survived" if items else "unreached", diff, len(items), tried)
 
     def _in_order(self, number: int) -> list[Item]:
-        """What caught a mutant of this file, then by turns the cheapest and any, as cheap is tame."""
+        """Those that caught a mutant of this file, then by turns the cheapest and a random one."""
         mutant = self._mutants[number]
         reaching = [item for item in self.items if mutant.at_import or number in item.reaches]
         cheapest = sorted(reaching, key=lambda item: item.seconds)
