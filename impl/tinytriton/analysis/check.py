@@ -116,8 +116,9 @@ class _Launch:
         total = np.zeros(type.shape, np.int64)
         for atoms, factor in polynomial.partition(is_index)[0].terms:
             scale = Polynomial([(tuple(atom for atom in atoms if not is_index(atom)), factor)])
-            if not scale.is_fixed or abs(product := self.ranges.value(scale)) >> 62:
+            if not scale.is_fixed or abs(self.ranges.value(scale)) >> 62:
                 return None
+            product: Any = self.ranges.value(scale)
             for atom in filter(is_index, atoms):
                 product = product * indices[atom.number]
             total += product
