@@ -201,7 +201,7 @@ def _type_of(value: Any) -> dtypes.dtype:
 
 
 def _missing_attribute(value: Any, name: str) -> Any:
-    # Constants and tuples are plain Python values here, and wrappers with these attributes in Triton.
+    # Triton wraps constants and tuples in objects that have these attributes.
     if not isinstance(value, tensor | ModuleType):
         if name == "value" or (name == "values" and isinstance(value, tuple)):
             return value

@@ -179,7 +179,7 @@ def _decode(value: Any, format: str, type: dtype, packed_last: bool) -> tensor:
         return cast(x, type)
     x = x if packed_last else trans(x)
     codes = cast(interleave(x & 15, x >> 4), dtypes.uint16)
-    # Placed in an fp16's sign, lowest exponent and highest mantissa bits, a code is 2**14 too small.
+    # As an fp16's sign, low exponent bits and top mantissa bit, a code is 2**14 too small.
     x = cast(bitcast((codes & 8) << 12 | (codes & 7) << 9, dtypes.float16) * 2.0**14, type)
     return x if packed_last else trans(x)
 

@@ -11,7 +11,7 @@ from tinytriton.language.blocks import (
 )
 from tinytriton.language.constants import TRITON_MAX_TENSOR_NUMEL, PropagateNan, const, constexpr
 from tinytriton.language.conversion import cast
-from tinytriton.language.custom import inline_asm_elementwise, map_elementwise
+from tinytriton.language.custom import inline_asm_elementwise
 from tinytriton.language.dtypes import (
     bfloat16, block_type, constexpr_type, dtype, float8e4b8, float8e4b15, float8e4nv, float8e5,
     float8e5b16, float16, float32, float64, int1, int8, int16, int32, int64, pi32_t, pointer_type,
@@ -19,6 +19,7 @@ from tinytriton.language.dtypes import (
 )
 from tinytriton.language.indexing import flip, gather
 from tinytriton.language.loops import condition, range, static_range
+from tinytriton.language.mapping import map_elementwise
 from tinytriton.language.math import (
     abs, ceil, clamp, cos, div_rn, erf, exp, exp2, fdiv, floor, fma, log, log2, maximum, minimum,
     rsqrt, sigmoid, sin, sqrt, sqrt_rn, umulhi,

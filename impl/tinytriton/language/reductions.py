@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tinytriton.ir.core import Block
-from tinytriton.ir.tile_ops import ELEMENTWISE
+from tinytriton.ir.tile_ops import CONTROL, ELEMENTWISE
 from tinytriton.ir.types import BF16, Type
 from tinytriton.language import dtypes
 from tinytriton.language.checks import as_axis, as_dtype, as_flag, as_tensor, as_tuple, describe
@@ -17,41 +17,40 @@ from tinytriton.language.shapes import positions
 from tinytriton.language.tiles import tensor
 from tinytriton.language.tracing import current, error
 
+_PURE = {*ELEMENTWISE, "const", "yield"}
+
 
 def trace_elements(
-    function: Any, types: Sequence[dtypes.dtype], clause: str
+    function: Any, types: Sequence[dtypes.dtype], clause: str, branchless: bool = False
 ) -> tuple[Block, list[tensor]]:
-    """Runs a function of scalars into a block without branches, and gives what it returned."""
+    """Compiles a function of scalars to a block, and gives what it returns."""
     trace, block = current(), Block(Type(type.element) for type in types)
-    outer, trace.branchless = trace.branchless, True
+    outer, trace.branchless = trace.branchless, branchless
     with trace.nested(block):
         returned = trace.call(function, *map(tensor, block.args, types))
         results = [to_tensor(each) for each in as_tuple(() if returned is None else returned)]
+        trace.op("yield", [result.handle for result in results])
     trace.branchless = outer
-    for op in block.ops:
-        pure = op.name in ELEMENTWISE or op.name == "const" or op.attrs.get("pure")
+    for op in block.walk():
+        pure = op.name in _PURE or op.attrs.get("pure") or (op.name in CONTROL and not branchless)
         if not pure or any(result.type.shape for result in op.results):
             trace.location = op.location
             message = f"{describe(function)} may only compute with scalars, but uses `{op.name}`"
-            hint = "keep loops, tiles and memory accesses outside it"
-            raise error("unsupported", message, clause, hint)
+            raise error("unsupported", message, clause, "do that outside the function")
     return block, results
 
 
 def _combine(name: str, tiles: list[tensor], function: Any, **attrs: Any) -> list[tensor]:
     clause, shape, axis = f"{name}.custom", tiles[0].shape, attrs["axis"]
     types = [tile.dtype for tile in tiles]
-    region, results = trace_elements(function, types * 2, clause)
+    region, results = trace_elements(function, types * 2, clause, branchless=True)
     if [result.dtype for result in results] != types:
         wanted, got = (", ".join(map(str, each)) for each in (types, results))
         message = f"{describe(function)} must return {wanted}, but returns {got or 'nothing'}"
         raise error("type", message, clause, "cast its result, or the tile beforehand")
-    trace = current()
-    with trace.inside(region):
-        trace.op("yield", [result.handle for result in results])
     kept = shape if name == "scan" else shape[:axis] + shape[axis + 1 :]
     outputs = [Type(tile.element, kept) for tile in tiles]
-    op = trace.op(name, [tile.handle for tile in tiles], outputs, [region], **attrs)
+    op = current().op(name, [tile.handle for tile in tiles], outputs, [region], **attrs)
     return list(map(tensor, op.results, types))
 
 
