@@ -163,7 +163,7 @@ def _narrow_offsets(kernel: Kernel) -> dict[int, Location | None]:
 
     roots, found = pointer_roots(kernel), {}
     moves = [op for op in kernel.body.walk() if op.name == "addptr" and op.location]
-    for op in sorted(reversed(moves), key=lambda op: op.operands[1].type.element.bits):
+    for op in sorted(moves[::-1], key=lambda op: op.operands[1].type.element.bits):
         narrow = op.operands[1].type.element.bits == 32
         for at in roots.get(op.result) or ():
             found[at] = op.location.user if narrow and op.location else None

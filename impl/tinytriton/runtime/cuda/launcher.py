@@ -1,4 +1,4 @@
-"""Packs a kernel's parameters and hands them to the driver, doing per launch as little as it can."""
+"""Packs a kernel's parameters and hands them to the driver, with little work per launch."""
 
 from __future__ import annotations
 

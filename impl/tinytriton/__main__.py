@@ -1,0 +1,3 @@
+from tinytriton.cli import main
+
+main()

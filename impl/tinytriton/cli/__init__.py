@@ -1,0 +1,67 @@
+"""The `tinytriton` command."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from typing import Annotated
+
+import typer
+
+import tinytriton
+from tinytriton import settings
+from tinytriton.runtime.redirect import reach_children
+
+__all__ = ["app", "main"]
+
+# Everything from the script's name on belongs to the script.
+PASS_THROUGH = {"ignore_unknown_options": True, "allow_interspersed_args": False}
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"TinyTriton {tinytriton.VERSION}, for Triton {tinytriton.__version__}'s language")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """A compiler for the Triton kernel language, in Python."""
+
+
+@app.command(context_settings=PASS_THROUGH)
+def run(
+    arguments: Annotated[
+        list[str], typer.Argument(metavar="SCRIPT | -m MODULE [ARGS]...", show_default=False)
+    ],
+) -> None:
+    """Run Python code, and the processes it starts, with `import triton` meaning TinyTriton."""
+    try:
+        settings.current()
+    except settings.SettingsError as error:
+        print(f"tinytriton: {error}", file=sys.stderr)
+        raise typer.Exit(2) from None
+    reach_children(os.environ)
+    command = [sys.executable, *arguments]
+    if os.name == "nt":  # there, exec returns to the shell at once
+        raise typer.Exit(subprocess.call(command))
+    os.execv(sys.executable, command)
+
+
+@app.command()
+def doctor() -> None:
+    """Check this machine, run a kernel on each backend, and say how to fix what is missing."""
+    from tinytriton.cli.checkup import check_machine
+
+    raise typer.Exit(check_machine())
+
+
+def main() -> None:
+    app(prog_name="tinytriton")

@@ -1,0 +1,132 @@
+"""`tinytriton doctor`."""
+
+from __future__ import annotations
+
+import platform
+import subprocess
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import tinytriton
+import tinytriton.language as tl
+from tinytriton import settings
+from tinytriton.runtime.cuda import device as cuda
+
+_CUDA_EXTRA = "install TinyTriton with its `cuda` extra, or a CUDA toolkit"
+
+
+class _Missing(Exception):
+    """Something that TinyTriton can work without. The arguments are the lack and its cure."""
+
+
+def check_machine() -> int:
+    """Print a line per check. The status is 1 if anything is broken, rather than just absent."""
+    checks: dict[str, Callable[[], str]] = {
+        "Python": _python,
+        "settings": _settings,
+        "cache": _cache,
+        "LLVM": _llvm,
+        "assembler": _assembler,
+        "libdevice": _libdevice,
+        "driver": _driver,
+        "GPU": _gpus,
+        **{backend: partial(_copy_on, backend) for backend in settings.BACKENDS},
+    }
+    status = 0
+    for name, check in checks.items():
+        try:
+            verdict, lines = "ok", [check()]
+        except _Missing as missing:
+            verdict, lines = "absent", [missing.args[0], *(f"fix: {x}" for x in missing.args[1:])]
+        except Exception as error:
+            verdict, lines, status = "FAILED", str(error).splitlines() or [repr(error)], 1
+            if isinstance(error, ImportError):
+                lines.append("fix: install TinyTriton again, with its dependencies")
+        print(f"{verdict:8}{name:13}" + f"\n{'':21}".join(lines), flush=True)
+    return status
+
+
+def _python() -> str:
+    import numpy
+
+    versions = f"NumPy {numpy.__version__}, TinyTriton {tinytriton.VERSION}"
+    return f"{platform.python_version()} on {platform.system()} {platform.machine()}, {versions}"
+
+
+def _settings() -> str:
+    now = settings.current()
+    off = f", with {', '.join(sorted(now.disable))} off" if now.disable else ""
+    return f"backend: {now.backend or 'as the arrays'}, arch: {now.arch or 'as the GPU'}{off}"
+
+
+def _cache() -> str:
+    folder = settings.current().cache_dir
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        lack = f"{folder} cannot be written ({error.strerror}), so every run compiles afresh"
+        raise _Missing(lack, "set TINYTRITON_CACHE_DIR to a folder of your own") from None
+    return str(folder)
+
+
+def _llvm() -> str:
+    import llvmlite.binding as llvm
+
+    llvm.initialize_all_targets()
+    llvm.Target.from_triple("nvptx64-nvidia-cuda")
+    return f"{'.'.join(map(str, llvm.llvm_version_info))}, with NVIDIA's target"
+
+
+def _assembler() -> str:
+    from tinytriton.codegen.toolchain import find_ptxas
+
+    if not (path := find_ptxas()):
+        raise _Missing("no ptxas: the driver assembles, and only it counts registers", _CUDA_EXTRA)
+    said = subprocess.run([path, "--version"], capture_output=True, text=True, check=True).stdout
+    return f"{path}, release {said.partition('release ')[2].partition(',')[0]}"
+
+
+def _libdevice() -> str:
+    from tinytriton.codegen.toolchain import find_libdevice
+
+    if not (path := find_libdevice()):
+        raise _Missing("kernels that call log, sin or libdevice run on the CPU only", _CUDA_EXTRA)
+    return str(path)
+
+
+def _driver() -> str:
+    if problem := cuda.why_no_gpu():
+        cure = "to use a GPU, install cuda-python and NVIDIA's driver, and check with nvidia-smi"
+        raise _Missing(problem, cure)
+    major, minor = divmod(cuda.call("cuDriverGetVersion") // 10, 100)
+    return f"CUDA {major}.{minor}"
+
+
+def _gpus() -> str:
+    if cuda.why_no_gpu():
+        raise _Missing("kernels run on the interpreter and the simulator")
+    devices = map(cuda.get_device, range(cuda.call("cuDeviceGetCount")))
+    return "; ".join(f"{each.name}, running {each.target(None).arch} code" for each in devices)
+
+
+@tinytriton.jit
+def _copy(source: Any, target: Any, n: Any, BLOCK: tl.constexpr) -> None:
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(target + i, tl.load(source + i, mask=i < n), mask=i < n)
+
+
+def _copy_on(backend: str) -> str:
+    import numpy as np
+
+    source, target = np.arange(1000, dtype=np.float32), np.zeros(1000, np.float32)
+    with tinytriton.configure(backend=backend):
+        if backend not in tinytriton.backends_available():
+            _copy.warmup(source, target, 1000, 256)
+            raise _Missing("a copy kernel compiles, and there is no GPU to run it")
+        _copy[(4,)](source, target, 1000, 256)
+    if wrong := np.count_nonzero(source != target):
+        raise RuntimeError(f"a copy kernel got {wrong} of 1000 numbers wrong; please report it")
+    return "a copy kernel gives the right result"
