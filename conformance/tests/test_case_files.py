@@ -76,6 +76,11 @@ def test_an_untidy_file_means_the_same(write, form):
     assert meaning(path) == meaning(write(CLEAN))
 
 
+def test_an_accent_gives_the_same_inputs_however_it_is_encoded(write):
+    composed, decomposed = (edited("Scale", title) for title in ("\xc9", "E\u0301"))
+    assert meaning(write(composed)) == meaning(write(decomposed))
+
+
 def test_words_that_old_yaml_reads_as_booleans_are_names(write):
     (case,) = load_cases(write(edited("params:\n", "params:\n  on: -inf\n  no: off\n")))
     params = case.combinations()[0].params
@@ -94,6 +99,8 @@ MISTAKES = {
     "checks nothing": (CLEAN.partition("outputs")[0].encode(), 1, "checks nothing"),
     "nothing left": (edited("grid:", "where: n < 0\ngrid:"), 12, "every combination"),
     "repeated title": (f"{CLEAN}---\n{CLEAN}".encode(), 19, "repeated from line 1"),
+    "no-break space": (edited("title: ", "title:\xa0"), 2, "no-break space"),
+    "markdown fence": (f"```yaml\n{CLEAN}```\n".encode(), 1, "Markdown fences"),
     "python tag": (edited("[32]", "!!python/name:os.getcwd ''"), 11, "tags are not allowed"),
     "not utf-8": (CLEAN.replace("Scale", "Échelle").encode("latin-1"), 1, "save the file as UTF-8"),
     "huge sweep": (edited("params:\n", "params:\n" + WIDE), 8, "the limit is 100,000"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -51,7 +52,7 @@ class Case:
 
     @property
     def title(self) -> str:
-        return " ".join(self.spec.title.split())
+        return tidy_title(self.spec.title)
 
     @property
     def requires(self) -> frozenset[str]:
@@ -131,6 +132,11 @@ class Case:
             )
             for row in rows
         ]
+
+
+def tidy_title(title: str) -> str:
+    """One spelling for titles that look alike, as ids and random inputs come from the title."""
+    return unicodedata.normalize("NFC", " ".join(title.split()))
 
 
 def load_cases(path: str | Path) -> list[Case]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import shlex
@@ -189,6 +190,8 @@ app.command()(mutate)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # titles need not suit the locale
     try:
         app(prog_name="tilespec")
     except (SetupError, CaseError) as error:

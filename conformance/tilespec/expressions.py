@@ -46,7 +46,7 @@ BUILT_IN: dict[str, Any] = {
     "math": math,
     "ml_dtypes": ml_dtypes,
     "finfo": lambda dtype: ml_dtypes.finfo(np.dtype(dtype)),
-    "iinfo": lambda dtype: np.iinfo(np.dtype(dtype)),
+    "iinfo": lambda dtype: np.iinfo(np.dtype(dtype).name),
     "tl": SimpleNamespace(**DTYPES),
 }
 

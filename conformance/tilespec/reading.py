@@ -47,10 +47,10 @@ class _Loader(yaml.SafeLoader):
         """Keep `cdiv(n, BLOCK)` whole between brackets, where YAML would split it at the comma."""
         length = _bracketed_length(self.buffer, self.pointer) if self.flow_level else 0
         if not length:
-            return super().scan_plain()  # type: ignore[no-untyped-call,no-any-return]
-        start, text = self.get_mark(), self.prefix(length)  # type: ignore[no-untyped-call]
-        self.forward(length)  # type: ignore[no-untyped-call]
-        return yaml.ScalarToken(text, True, start, self.get_mark())  # type: ignore[no-untyped-call]
+            return super().scan_plain()
+        start, text = self.get_mark(), self.prefix(length)
+        self.forward(length)
+        return yaml.ScalarToken(text, True, start, self.get_mark())
 
 
 def _bracketed_length(text: str, start: int) -> int:
@@ -161,8 +161,10 @@ def _explain(path: Path, error: yaml.MarkedYAMLError) -> CaseError:
     entry = re.fullmatch(r"\s*(?:- )?([\w-]+):\s+(\S.*?)\s*", text)
     if "\\t" in problem or re.match(r" *\t", text):
         advice = "YAML does not allow a tab here; use spaces"
-    elif "\xa0" in text:
-        advice = "the line has a no-break space; use ordinary spaces"
+    elif "\xa0" in "".join(lines[max(mark.line - 1, 0) : mark.line + 1]):
+        advice = "this line or the one before has a no-break space; use ordinary spaces"
+    elif text.startswith("```"):
+        advice = "remove the Markdown fences around the case"
     elif "undefined alias" in problem:
         advice = "define the anchor earlier in the same case; none lasts past `---`"
     elif text.lstrip().startswith(("@", "kernel: @")):

@@ -25,7 +25,8 @@ from tilespec.mutation.copies import CompilerCopy
 from tilespec.mutation.mutants import Mutant, with_probes
 from tilespec.variants import PLAIN
 
-_T, _R = TypeVar("_T"), TypeVar("_R")
+_T = TypeVar("_T")
+_R = TypeVar("_R")
 _VARIANTS = {"simulator": ("sm_80", "no-optimisations", "warps-1"), "interpreter": ("claims",)}
 _SURVEY_TIMEOUT = 30
 

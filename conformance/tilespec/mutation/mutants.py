@@ -118,9 +118,9 @@ def _mutated(node: ast.expr, is_statement: bool) -> ast.expr | None:
         case ast.Call(func=ast.Name(id=name)) if name in _FUNCTIONS:
             changed.func = ast.Name(_FUNCTIONS[name])
         case ast.Compare(ops=[first, *rest]):
-            changed.ops = [_OPERATORS[type(first)](), *rest]  # type: ignore[list-item]
+            changed.ops = [_OPERATORS[type(first)](), *rest]
         case ast.BinOp() | ast.BoolOp() if type(changed.op) in _OPERATORS:
-            changed.op = _OPERATORS[type(changed.op)]()  # type: ignore[assignment]
+            changed.op = _OPERATORS[type(changed.op)]()
         case ast.UnaryOp(op=ast.Not() | ast.USub()):
             return changed.operand
         case ast.Constant(value=bool(value)):

@@ -17,7 +17,7 @@ import pytest
 
 from tilespec.backends import load_backend
 from tilespec.blame import blame
-from tilespec.cases import Case, load_cases
+from tilespec.cases import Case, load_cases, tidy_title
 from tilespec.discovery import stable_name
 from tilespec.errors import CaseError, SetupError, suggest
 from tilespec.expected_failures import ExpectedFailure
@@ -44,7 +44,7 @@ class CaseFile(pytest.File):
         found: dict[tuple[str, str], list[ExpectedFailure]] = {}
         for backend, by_file in plan_of(self.config).expected_failures.items():
             for failure in by_file.get(self.stable_name, []):
-                title = failure.entry.title
+                title = tidy_title(failure.entry.title)
                 if title not in by_title:
                     raise failure.stale(f"no case has this title{suggest(title, by_title)}")
                 if not any(map(failure.covers, by_title[title].combinations())):
