@@ -21,7 +21,8 @@ class LineInfo:
     def suffix(self, location: Location) -> str:
         key = (location.file, location.line)
         if key not in self.suffixes:
-            file = self._node(f'!DIFile(filename: {quoted(location.file)}, directory: "")')
+            name = location.file.replace('"', "'")  # ptxas cannot read an escaped quote
+            file = self._node(f'!DIFile(filename: {quoted(name)}, directory: "")')
             scope = self._node(f"!DILexicalBlockFile(scope: !3, file: {file}, discriminator: 0)")
             node = self._node(f"!DILocation(line: {location.line}, scope: {scope})")
             self.suffixes[key] = f", !dbg {node}"

@@ -48,7 +48,7 @@ class Packing:
         return [self.bitcast(x, f"i{element.bits}", _FLOATS[element]) for x in registers]
 
     def repack(self, registers: Registers, source: int, target: int) -> Registers:
-        """Integers of one width as those of another. An odd one out is repeated to fill its word."""
+        """Integers of one width as those of another. An odd one out is repeated."""
         while source < target:
             highs = registers[1::2] + registers[-1:]
             registers = [

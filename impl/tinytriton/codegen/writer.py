@@ -10,7 +10,15 @@ from contextlib import contextmanager
 Register = str | int
 
 _NAME = re.compile(r"%v\d+")
-_CONSTRAINTS = {"i1": "b", "i16": "h", "i32": "r", "i64": "l", "float": "f", "double": "d", "ptr": "l"}  # fmt: skip
+_CONSTRAINTS = {
+    "i1": "b",
+    "i16": "h",
+    "i32": "r",
+    "i64": "l",
+    "float": "f",
+    "double": "d",
+    "ptr": "l",
+}
 
 
 def quoted(text: str) -> str:

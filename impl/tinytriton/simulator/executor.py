@@ -56,7 +56,7 @@ class Executor:
             yield from _take_turns(block, [self._region(crew, self.kernel.body)])
             _check_finished(block)
         except FaultError as fault:
-            raise self.bug(f"block {block.index}: {fault}") from None
+            raise self.bug(f"{block.name}: {fault}") from None
 
     def bug(self, message: str) -> CompilerBugError:
         return CompilerBugError(f"the simulator found a fault in {self.kernel.name}, {message}")
@@ -91,7 +91,7 @@ class Executor:
                     (yield from run(crew, op, *operands)) if waits else run(crew, op, *operands)
                 )
             except FaultError as fault:
-                raise self.bug(f"block {crew.block.index}: {describe(op)}: {fault}") from None
+                raise self.bug(f"{crew.block.name}: {describe(op)}: {fault}") from None
             except AccessError as error:
                 raise _bounds_error(crew, op, error) from None
             if isinstance(result, list):
@@ -171,7 +171,14 @@ def _check_finished(block: ThreadBlock) -> None:
 
 
 def _bounds_error(crew: Crew, op: Op, error: AccessError) -> KernelError:
-    verb = "store to" if "store" in op.name else "atomic on" if "atomic" in op.name else "load of"
-    message = f"{verb} {error}, in block {crew.block.index}"
+    verb = (
+        "store to"
+        if "store" in op.name
+        else "atomic update of"
+        if "atomic" in op.name
+        else "load of"
+    )
+    message = f"{verb} {error} (in {crew.block.name})"
     hint = "mask the lanes that fall outside; the interpreter backend says more"
-    return KernelError("run", "bounds", message, op.location, "memory.bounds", hint)
+    clause = "memory.alignment" if error.near and error.address % error.size else "memory.bounds"
+    return KernelError("run", "bounds", message, op.location, clause, hint)

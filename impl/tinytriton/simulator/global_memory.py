@@ -156,8 +156,9 @@ class AccessLog:
         if racing.any():
             first, origin = racing.argmax(), later.where.origin
             assert origin is not None
+            byte = wanted[first] * granule - origin.address
             raise FaultError(
-                f"race: warp {warps[first]} accesses byte {wanted[first] * granule - origin.address}"
+                f"race: warp {warps[first]} accesses byte {byte}"
                 f" of `{origin.name}`, but no barrier orders that after {describe(earlier.op)} "
                 f"(by warp {int(unordered[first]).bit_length() - 1})"
             )

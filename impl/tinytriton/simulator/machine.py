@@ -45,6 +45,7 @@ def handles(*names: str) -> Callable[[AnyHandler], AnyHandler]:
 @dataclass
 class Launch:
     grid: tuple[int, int, int]  # the hardware's
+    persistent: bool
     warps: int
     shared_bytes: int
     shared_granule: int
@@ -56,6 +57,7 @@ class Launch:
 class ThreadBlock:
     def __init__(self, launch: Launch, index: tuple[int, ...]) -> None:
         self.launch, self.index = launch, index
+        self.name = f"persistent block {index[0]}" if launch.persistent else f"program {index}"
         self.clocks = Clocks(launch.warps)
         self.shared = SharedMemory(launch.shared_bytes, launch.shared_granule, self.clocks)
         self.log = AccessLog(self.clocks)

@@ -42,7 +42,7 @@ def simulate(
     x, y, z = (*grid, 1, 1)[:3]
     if not (programs := math.prod((x, y, z))):
         return
-    if kernel.attrs.get("persistent"):
+    if persistent := bool(kernel.attrs.get("persistent")):
         arguments = [*arguments, x, y, z]
         x, y, z = min(PERSISTENT_BLOCKS, -(-programs // 2)), 1, 1  # so that blocks are reused
     memory = GlobalMemory([a for a in arguments if isinstance(a, HostPointer)], known)
@@ -57,7 +57,7 @@ def simulate(
         raise executor.bug(f"at launch: {fault}") from None
     warps, shared_bytes = kernel.attrs["threads"] // WARP, kernel.attrs["shared_bytes"]
     granule = min(map(access_bytes, kernel.body.walk()))
-    launch = Launch((x, y, z), warps, shared_bytes, granule, memory, maps, profile)
+    launch = Launch((x, y, z), persistent, warps, shared_bytes, granule, memory, maps, profile)
     with np.errstate(all="ignore"):
         values = {
             parameter: constant(number, numpy_dtype(parameter.type.element))

@@ -56,7 +56,7 @@ def _matrix_rows(crew: Crew, op: Op, addresses: Array) -> tuple[Array, Array]:
 
 
 def _matrix_axes(op: Op) -> tuple[int, ...]:
-    """Turns [warp, matrix, row, instruction, column] into [warp, g, 2t + half, instruction, matrix]."""
+    """[warp, matrix, row, instruction, column] to [warp, g, 2t + half, instruction, matrix]."""
     return (0, 4, 2, 3, 1) if op.attrs.get("trans") else (0, 2, 4, 3, 1)
 
 

@@ -119,7 +119,7 @@ class SharedMemory:
             if crossing.any():
                 raise FaultError(
                     "race: reads what another lane stored with "
-                    f"{self._writing_op(int(granules[crossing][0]))}, with no `warp_barrier` between"
+                    f"{self._writing_op(int(granules[crossing][0]))}, and no `warp_barrier` since"
                 )
 
     def _writing_op(self, granule: int) -> str:
