@@ -114,3 +114,6 @@ def take_range(x: tensor, axis: int, chosen: range) -> tensor:
         half = split(permute(halves, 0, 2, 1))[bool(chosen.start & size)]
         x = with_shape(half, _resized(x, axis, size))
     return x
+
+
+tensor.__getitem__ = subscript  # type: ignore[assignment]

@@ -81,7 +81,8 @@ def fdiv(x: Any, y: Any, ieee_rounding: Any = False) -> tensor:
         _require(dtype_of(each), (*_WIDE, dtypes.float16, dtypes.bfloat16), "fdiv")
     type = promote(dtype_of(a), dtype_of(b), dividing=True)
     exact = as_flag(ieee_rounding, "ieee_rounding") or type.element is not F32
-    return apply("div" if exact else "div_approx", a, b, type)
+    quotient = apply("div" if exact else "div_approx", a, b, type)
+    return convert(quotient, promote(dtype_of(a), dtype_of(b)), quotient.shape)
 
 
 def umulhi(x: Any, y: Any) -> tensor:

@@ -179,6 +179,8 @@ def where(condition: Any, x: Any, y: Any) -> tensor:
     test, a, b = operand(condition), operand(x), operand(y)
     same = isinstance(a, tensor) and isinstance(b, tensor) and a.element == b.element
     type, shape = dtype_of(a) if same else promote_weakly(a, b), common_shape(test, a, b)
+    if type.is_fp8():
+        a, b = (float(each) if isinstance(each, int) else each for each in (a, b))
     operands = convert(test, dtypes.int1, shape), convert(a, type, shape), convert(b, type, shape)
     return emit("select", operands, type, shape)
 

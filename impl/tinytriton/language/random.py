@@ -70,7 +70,7 @@ def philox(seed: Any, c0: Any, c1: Any, c2: Any, c3: Any, n_rounds: Any = N_ROUN
 
 def randint4x(seed: Any, offset: Any, n_rounds: Any = N_ROUNDS_DEFAULT) -> Four:
     """Four random uint32 for each offset."""
-    offset = _integer(offset, "the offset")
+    offset = to_tensor(offset)
     zero = constant(0, dtypes.uint32, offset.shape)
     high = cast(offset >> 32, dtypes.uint32) if offset.element.bits == 64 else zero
     return philox(seed, cast(offset, dtypes.uint32), high, zero, zero, n_rounds)

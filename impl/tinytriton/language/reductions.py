@@ -125,12 +125,16 @@ def sum(input: Any, axis: Any = None, keep_dims: Any = False, dtype: Any = None)
     return _as(total, x.dtype)
 
 
+def widened(x: tensor) -> tensor:
+    if x.element.bits >= 32:
+        return x
+    return _as(x, dtypes.float32 if x.element.kind == "float" else dtypes.int32)
+
+
 def _extreme(
     choose: Callable[..., tensor], input: Any, axis: Any, with_index: Any, keep_dims: Any
 ) -> Any:
-    x = original = to_tensor(input)
-    if x.element.bits < 32:
-        x = _as(x, dtypes.float32 if x.element.kind == "float" else dtypes.int32)
+    x = widened(original := to_tensor(input))
     if not as_flag(with_index, "return_indices"):
         return reduce(x, axis, choose, keep_dims)
     if axis is None:

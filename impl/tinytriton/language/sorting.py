@@ -101,12 +101,12 @@ def sort(x: Any, dim: Any = None, descending: Any = False) -> tensor:
 
 
 def topk(x: Any, k: Any, dim: Any = None) -> tensor:
-    """The `k` largest along the last axis, in descending order."""
+    """The `k` largest along the last axis, in descending order. Types widen as in `max`."""
     x, k = _last_axis(x, dim, "sort.topk"), as_int(k, "k")
     if not is_power_of_two(k) or k > x.shape[-1]:
         message = f"k must be a power of two up to {x.shape[-1]}, not {k}"
         raise error("shape", message, "sort.topk")
-    return _first_sorted(x, k, descending=True)
+    return _first_sorted(reductions.widened(x) if k < x.shape[-1] else x, k, descending=True)
 
 
 def bitonic_merge(x: Any, dim: Any = None, descending: Any = False) -> tensor:
