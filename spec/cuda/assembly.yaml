@@ -1,0 +1,86 @@
+title: One instruction on tiles that broadcast
+covers: [asm.elementwise]
+requires: [inline-ptx]
+kernel: |
+  @triton.jit
+  def kernel(x, out):
+      i, j = tl.arange(0, 32)[:, None], tl.arange(0, 8)[None, :]
+      a = tl.load(x + i)
+      result = tl.inline_asm_elementwise("shf.l.wrap.b32 $0, $1, $1, $2;", "=r,r,r", [a, j], tl.uint32, True, 1)
+      tl.store(out + i * 8 + j, result)
+inputs:
+  x: edge_values(uint32)
+  doubled: x.astype(uint64)[:, None] * (2**32 + 1)
+outputs:
+  out: {expect: "(doubled << np.arange(8, dtype=uint64)) >> 32", dtype: uint32}
+---
+title: An approximate float instruction
+covers: [asm.elementwise]
+requires: [inline-ptx]
+kernel: |
+  @triton.jit
+  def kernel(x, out):
+      i = tl.arange(0, 256)
+      tl.store(out + i, tl.inline_asm_elementwise(
+          asm="tanh.approx.f32 $0, $1;", constraints="=f,f", args=[tl.load(x + i)], dtype=tl.float32, is_pure=True,
+          pack=1))
+inputs:
+  x: {shape: [256], dtype: float32}
+outputs:
+  out: {expect: np.tanh(x), tolerance: {rtol: 2**-10}}
+---
+title: Several instructions, local registers and two results
+covers: [asm.elementwise]
+requires: [inline-ptx]
+kernel: |
+  @triton.jit
+  def kernel(x, y, smaller, wide):
+      i = tl.arange(0, 64)
+      low, product = tl.inline_asm_elementwise(
+          """{
+          .reg .pred less;
+          .reg .b32 chosen;
+          setp.lt.s32 less, $2, $3;
+          selp.b32 chosen, $2, $3, less;
+          mul.wide.s32 $1, $2, $3;
+          mov.b32 $0, chosen;
+          }""",
+          "=r,=l,r,r", [tl.load(x + i), tl.load(y + i)], (tl.int32, tl.int64), True, 1)
+      tl.store(smaller + i, low)
+      tl.store(wide + i, product)
+inputs:
+  x: rng.choice(edge_values(int32), 64)
+  y: rng.choice(edge_values(int32), 64)
+outputs:
+  smaller: {expect: "np.minimum(x, y)"}
+  wide: {expect: x.astype(int64) * y}
+---
+title: Four bytes share a register
+covers: [asm.pack]
+requires: [inline-ptx]
+kernel: |
+  @triton.jit
+  def kernel(x, out, N: tl.constexpr):
+      i = tl.arange(0, N)
+      low = tl.inline_asm_elementwise("and.b32 $0, $1, 0x0F0F0F0F;", "=r,r", [tl.load(x + i)], tl.uint8, True, 4)
+      tl.store(out + i, low)
+constexpr:
+  N: [16, 1024]
+inputs:
+  x: rng.integers(0, 256, N).astype(uint8)
+outputs:
+  out: {expect: x & 15}
+---
+title: Two floats go in and one packed register comes out
+covers: [asm.pack]
+requires: [inline-ptx]
+kernel: |
+  @triton.jit
+  def kernel(x, out):
+      i = tl.arange(0, 512)
+      halves = tl.inline_asm_elementwise("cvt.rn.f16x2.f32 $0, $2, $1;", "=r,f,f", [tl.load(x + i)], tl.float16, True, 2)
+      tl.store(out + i, halves)
+inputs:
+  x: {shape: [512], dtype: float32}
+outputs:
+  out: {expect: x, dtype: float16}
