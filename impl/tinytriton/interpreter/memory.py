@@ -67,7 +67,8 @@ class Memory:
         spans = sorted((p.low, p.high) for p in self.pointers if p.low < p.high) or [(16, 16)]
         self._lows = np.array([low for low, _ in spans], np.int64)
         self._reach = np.maximum.accumulate(np.array([high for _, high in spans], np.int64))
-        # One window covers every span. What lies between the spans is never touched.
+        # One window covers every span. What lies between the spans is never touched: so only
+        # index it, as `put` and `ufunc.at` copy all of it when an operand lies there.
         self.base = spans[0][0] // 8 * 8
         length = -(-(int(self._reach[-1]) - self.base) // 8) * 8
         interface = {"data": (self.base, False), "shape": (length,), "typestr": "|u1", "version": 3}
@@ -93,9 +94,9 @@ class Memory:
         addresses, values, mask = np.broadcast_arrays(addresses, values, mask)
         cells = self.window.view(values.dtype)
         if mask.all():
-            cells.put(self._locate(addresses, None, cells.itemsize, origin), values)
+            cells[self._locate(addresses, None, cells.itemsize, origin).ravel()] = values.ravel()
         else:
-            cells.put(self._locate(addresses, mask, cells.itemsize, origin), values[mask])
+            cells[self._locate(addresses, mask, cells.itemsize, origin)] = values[mask]
 
     def atomic(
         self,
@@ -114,7 +115,10 @@ class Memory:
         result = np.zeros(values.shape, values.dtype)
         with np.errstate(all="ignore"):
             if not returns and op != "xchg":
-                _UPDATES[op].at(cells, where, active)
+                touched, which = np.unique(where, return_inverse=True)
+                updated = cells[touched]
+                _UPDATES[op].at(updated, which, active)
+                cells[touched] = updated
                 return result
             old = np.empty_like(active)
             for turn in _turns(where):
@@ -164,7 +168,7 @@ class Memory:
                 position = tuple(map(int, np.unravel_index(bad.argmax(), bad.shape)))
                 address = int(addresses[position])
                 raise AccessError(position, address, size, origin or self.nearest(address))
-        return (active - self.base) >> (size.bit_length() - 1)
+        return np.asarray((active - self.base) >> (size.bit_length() - 1))
 
     def _plainly_legal(self, addresses: Array, size: int, origin: HostPointer | None) -> bool:
         """The usual case: all are aligned and lie in one span."""
