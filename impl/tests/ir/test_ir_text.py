@@ -22,13 +22,13 @@ kernel sample(%x: *f32 divisor 16, %table: **i8, %n: i32) {threads=128} {
       print %i {prefix="it's # {\\n", hex=False}
       yield %total.1
     } {
-      %6 = const {value=1e-07} : f32
+      %6 = const {value=1e-07, other=(nan, inf)} : f32
       yield %6
     }
     yield %5
   }
   %7 = reduce %3 {axis=0} : f32[4] (%8: f32, %9: f32) {
-    %10 = add %8, %9 : f32
+    %10 = max %8, %9 {nan=True} : f32
     yield %10
   }
   yield

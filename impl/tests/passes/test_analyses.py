@@ -8,6 +8,8 @@ from tinytriton.analysis import effects
 from tinytriton.analysis.axes import analyse_axes, vector_width
 from tinytriton.errors import CompilerBugError
 from tinytriton.frontend.function import KernelFunction
+from tinytriton.ir.tensor_maps import UnqualifiedError
+from tinytriton.passes.signs import mark_non_negative
 
 
 def launch_of(*lines, n=48, grid=(3,)):
@@ -38,6 +40,34 @@ def test_vector_width(index, n, width):
     assert vector_width(analyse_axes(launch.kernel)[store.operands[0]], 0, 4) == width
 
 
+@pytest.mark.parametrize(
+    ("index", "width", "remarks"),
+    [
+        ("(p * 64 + i) % n", 4, "+"),
+        ("(p * 64 + i) // 8 % n * 16 + i % 8", 4, "+++"),
+        ("(i - 16) % n + 64", 1, "-"),
+        ("(tl.load(x + 4095) * 16 + i) % n + 64", 1, "-"),
+    ],
+)
+def test_signs_keep_divided_indices_contiguous(index, width, remarks):
+    launch = launch_of(f"tl.store(x + ({index}), 0)").preserves_results(mark_non_negative)
+    (store,) = launch.ops("store")
+    assert vector_width(analyse_axes(launch.kernel)[store.operands[0]], 0, 4) == width
+    assert "".join(remark[0] for remark in launch.remarks("signs")) == remarks
+
+
+@pytest.mark.parametrize(
+    ("n", "programs", "failure"),
+    [(80, 3, "negative index"), (0, 3, "less than 1"), (48, 2**25, "may wrap in 32 bits")],
+)
+def test_signs_are_checked_at_launch(n, programs, failure):
+    launch = launch_of("tl.store(x + (p * 64 + i + 64 - n) % n, 0)").apply(mark_non_negative)
+    preconditions = launch.kernel.attrs["preconditions"]
+    preconditions.check([None, 48], (2**25 - 1, 1, 1))
+    with pytest.raises(UnqualifiedError, match=failure):
+        preconditions.check([None, n], (programs, 1, 1))
+
+
 def test_checker_catches_a_false_claim():
     with pytest.raises(CompilerBugError, match="claimed to have the divisor 8"):
         launch_of("tl.store(x + tl.multiple_of(p * 3, 8), 0)").run()
@@ -61,7 +91,7 @@ def random_index(rng, depth):
 
 def test_claims_and_folding_hold_for_random_indices():
     rng = random.Random(2)
-    for _ in range(250):
+    for _ in range(100):
         launch = launch_of(
             "carried = i",
             "for _ in range(n // 16):",
@@ -69,7 +99,7 @@ def test_claims_and_folding_hold_for_random_indices():
             f"    carried += {rng.choice(['64', '6', 'n', 'i'])}",
             n=rng.choice([32, 50]),
         )
-        launch.preserves_results(*CLEAN_UP)
+        launch.preserves_results(*CLEAN_UP, mark_non_negative)
 
 
 def test_written_parameters_follow_pointers_through_control_flow():

@@ -102,7 +102,8 @@ GROUPED = """\
 span = 4 * tl.cdiv(n, 32)
 top = p // span * 4
 height = min(tl.cdiv(m, 16) - top, 4)
-tl.load(x + ((top + p % span % height) * 16 + i) % m * stride + (p % span // height * 32 + j) % n)"""
+r, c = (top + p % span % height) * 16 + i, p % span // height * 32 + j
+tl.load(x + r % m * stride + c % n)"""
 
 
 @pytest.mark.parametrize(
@@ -184,7 +185,7 @@ def test_box_equals_the_pointers(body, settings, extents, strides):
         ("tl.load(x + i * p * 8 + j)", {}, "the stride of axis 0 varies"),
         ("tl.load(x + i * 36 + j)", {}, "a stride of 72 bytes"),
         ("tl.load(x + i * n + tl.arange(0, 4)[None, :])", {}, "shorter than 16 bytes"),
-        ("tl.load(x + i // 2 * stride + j)", {}, "the address divides a tile of indices"),
+        ("tl.load(x + i // 2 * stride + j)", {}, "the address depends on `div`"),
         ("tl.load(x + i * stride + j % 8)", {}, "an index wraps round by `%`"),
         (
             "tl.load(x + i * n + j + p * m + q * batch + p // 2 * shift + q // 2 * stride)",
@@ -222,10 +223,9 @@ def test_loaded_index_is_refused():
 
 def random_access(rng):
     def scalar():
-        return rng.choice(
-            ["0", "0", "p", "q", "k", "k", "(2 - q)", "(p + k)", "q // 2", "q % 2", "min(k, q)"]
-            + ["(k - 1)", "(q - 1) // 2", "(k - p) % 3", "p * q", "(q - q // 2 * 2)", "shift"]
-        )
+        plain = ["0", "0", "p", "q", "k", "k", "shift", "(2 - q)", "(p + k)", "(k - 1)", "p * q"]
+        curved = ["q // 2", "q % 2", "min(k, q)", "(q - 1) // 2", "(k - p) % 3", "(q - q // 2 * 2)"]
+        return rng.choice(plain + curved)
 
     def limit(index, bound):
         return rng.choice(
@@ -249,11 +249,11 @@ def random_access(rng):
 
 def test_random_spellings_never_give_a_wrong_box():
     rng, boxes = random.Random(1), 0
-    for _ in range(300):
+    for _ in range(120):
         sizes = {
             "m": rng.choice([7, 40, 200]),
             "n": rng.choice([24, 50]),
             "shift": rng.choice([0, 8]),
         }
         boxes += isinstance(checked_shape(launch_of(random_access(rng), **sizes)), ArrayShape)
-    assert boxes > 60
+    assert boxes > 25

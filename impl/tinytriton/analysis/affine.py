@@ -39,6 +39,11 @@ class Form(NamedTuple):
     parameter: int | None = None
     limits: tuple[Polynomial, ...] = ()  # a mask is true where none of these is negative
 
+    @property
+    def is_tile(self) -> bool:
+        """Whether its elements differ."""
+        return any(map(is_index, self.value.atoms()))
+
     def given(self, *conditions: Condition) -> Form:
         return self._replace(conditions=self.conditions.union(conditions))
 
@@ -52,12 +57,16 @@ def not_negative(value: Polynomial, failure: str) -> Condition:
 
 
 class AffineForms:
-    """Finds forms on demand, and remembers them."""
+    """Finds forms on demand, and remembers them.
 
-    def __init__(self, kernel: Kernel) -> None:
-        self.loops = [op for op in kernel.body.walk() if op.name == "for"]
-        self._numbers = {loop: number for number, loop in enumerate(self.loops)}
-        self._loop_of = {arg: loop for loop in self.loops for arg in loop.regions[0].args}
+    If `hopeful`, a tile like `i % n` or `where(i < n, i, 0)` is `i`, on condition that it is.
+    """
+
+    def __init__(self, kernel: Kernel, hopeful: bool = True) -> None:
+        self._hopeful = hopeful
+        loops = [op for op in kernel.body.walk() if op.name == "for"]
+        self._numbers = {loop: number for number, loop in enumerate(loops)}
+        self._loop_of = {arg: loop for loop in loops for arg in loop.regions[0].args}
         self._positions = {arg: position for position, arg in enumerate(kernel.body.args)}
         self._known: dict[Value, Form | str] = {}
         self._depth = 0
@@ -102,7 +111,7 @@ class AffineForms:
             return _sum(self.of(initial_values(op)[position]), self._total_advance(op, position))
         form = self._mask(op) if element is I1 else self._number(op)
         if form is None:
-            raise NotAffineError(f"depends on `{op.name}`, which is not affine")
+            raise NotAffineError(f"depends on `{op.name}` in a way that is not affine")
         return form
 
     def _argument(self, value: Value) -> Form:
@@ -203,10 +212,11 @@ class AffineForms:
             }:
                 return self.of(operands[0])
             case "div" | "rem" | "min" | "max":
-                return _piecewise(op.name, self.exact(operands[0]), self.exact(operands[1]), op)
+                a, b = map(self.exact, operands)
+                return self._piecewise(op.name, a, b, op)
             case "shl" | "shr" | "and":
                 return self._bitwise(op)
-            case "select":
+            case "select" if self._hopeful:
                 mask, chosen = self.of(operands[0]), self.of(operands[1])
                 failure = "an index is replaced by `where` in some tiles"
                 always = (not_negative(limit, failure) for limit in mask.limits)
@@ -225,7 +235,25 @@ class AffineForms:
             return _sum(Form(), self.of(op.operands[0]), power)
         a = self.exact(op.operands[0])
         a = a.given(not_negative(a.value, "a negative index is shifted or masked"))
-        return _piecewise("div" if op.name == "shr" else "rem", a, Form(Polynomial.of(power)), op)
+        name = "div" if op.name == "shr" else "rem"
+        return self._piecewise(name, a, Form(Polynomial.of(power)), op)
+
+    def _piecewise(self, name: str, a: Form, b: Form, op: Op) -> Form | None:
+        """A div, rem, min or max."""
+        if name in ("min", "max") and b.is_tile:
+            a, b = b, a
+        if not a.is_tile and not b.is_tile:
+            form = _combine(_call(name, a.value, b.value, op.result.type.element.name), a, b)
+            positive = not_negative(b.value - 1, "an index is divided by less than 1")
+            return form.given(positive) if name in ("div", "rem") else form
+        if name == "div" or b.is_tile or not self._hopeful:
+            return None
+        if name == "rem":
+            limits, failure = [a.value, b.value - a.value - 1], "an index wraps round by `%`"
+        else:
+            margin = b.value - a.value if name == "min" else a.value - b.value
+            limits, failure = [margin], "an index is clamped in some tiles"
+        return _combine(a.value, a, b).given(*(not_negative(limit, failure) for limit in limits))
 
 
 def _within_limits(form: Form) -> Form:
@@ -253,25 +281,6 @@ def _call(name: str, a: Polynomial, b: Polynomial, type: str) -> Polynomial:
     if name == "div" and b.constant == 1:
         return a
     return Polynomial.of(Atom(name, 0, (a, b), type))
-
-
-def _piecewise(name: str, a: Form, b: Form, op: Op) -> Form:
-    """On scalars, an atom. On tiles, `i % n` and `min(i, n)` are `i` where `i` stays in range."""
-    if name in ("min", "max") and any(map(is_index, b.value.atoms())):
-        a, b = b, a
-    if any(map(is_index, b.value.atoms())):
-        raise NotAffineError(f"depends on `{op.name}` with a tile on the right")
-    if not any(map(is_index, a.value.atoms())):
-        form = _combine(_call(name, a.value, b.value, op.result.type.element.name), a, b)
-        positive = not_negative(b.value - 1, "an index is divided by a number below 1")
-        return form.given(positive) if name in ("div", "rem") else form
-    if name == "div":
-        raise NotAffineError("divides a tile of indices")
-    if name == "rem":
-        limits, failure = [a.value, b.value - a.value - 1], "an index wraps round by `%`"
-    else:
-        limits, failure = [(a.value - b.value) * (1 - 2 * (name == "min"))], "an index is clamped"
-    return _combine(a.value, a, b).given(*(not_negative(limit, failure) for limit in limits))
 
 
 def _rearranged(op: Op, form: Form) -> Form:

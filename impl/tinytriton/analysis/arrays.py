@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tinytriton.analysis.polynomials import Polynomial
-from tinytriton.analysis.ranges import Condition, Ranges
+from tinytriton.analysis.ranges import Preconditions, Ranges
 from tinytriton.ir.tensor_maps import ArrayShape, UnqualifiedError
 from tinytriton.ir.types import Element
 
@@ -34,17 +34,14 @@ class ImpliedArray:
     element: Element
     offset: Polynomial  # in elements
     dimensions: tuple[Dimension, ...]
-    conditions: tuple[Condition, ...]
-    is_stored: bool
+    preconditions: Preconditions  # of "tma" or of "tma-store"
 
     @property
     def axes(self) -> tuple[int | None, ...]:
         return tuple(dimension.axis for dimension in self.dimensions)
 
     def resolve(self, arguments: Sequence[int | float], grid: tuple[int, int, int]) -> ArrayShape:
-        ranges, size = Ranges(arguments, grid), self.element.bytes
-        for condition in self.conditions:
-            self._require(ranges.holds(condition), condition.failure)
+        ranges, size = self.preconditions.check(arguments, grid), self.element.bytes
         extents = tuple(_extent(dimension, ranges) for dimension in self.dimensions)
         self._require(min(extents) >= 1, "the mask leaves an extent below 1")
 
@@ -60,13 +57,13 @@ class ImpliedArray:
         self._require_aligned(offset, f"an offset of {offset} bytes is not a multiple of 16")
         starts = ranges.divisor(self.dimensions[0].coordinate) * size
         self._require_aligned(starts, "a tile's rows may start off a 16-byte boundary")
-        if self.is_stored:  # the hardware writes whole units of 16 bytes
+        if self.preconditions.optimisation == "tma-store":  # it writes whole units of 16 bytes
             self._require_aligned(extents[0] * size, "the rows end off a 16-byte boundary")
         return ArrayShape(offset, extents, strides)
 
     def _require(self, holds: bool, failure: str) -> None:
         if not holds:
-            raise UnqualifiedError("tma-store" if self.is_stored else "tma", failure)
+            raise UnqualifiedError(self.preconditions.optimisation, failure)
 
     def _require_aligned(self, count: int, failure: str) -> None:
         self._require(count % ALIGNMENT == 0, failure)

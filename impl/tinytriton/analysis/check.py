@@ -25,8 +25,11 @@ def claim_checker(
     Affine forms and ranges are claims about one launch, so they are tested only when it is given.
     `arguments` are the interpreter's: numbers, and pointers with an `address`.
     """
-    facts = analyse_axes(kernel)
     launch = None if grid is None else _Launch(kernel, grid, arguments)
+    relied_on = kernel.attrs.get("preconditions")
+    if launch and relied_on and not all(map(launch.ranges.holds, relied_on.conditions)):
+        return lambda op, arrays: None  # this launch would run other code
+    facts = analyse_axes(kernel)
 
     def observe(op: Op, arrays: list[Array]) -> None:
         for value, array in zip(op.results, arrays, strict=True):

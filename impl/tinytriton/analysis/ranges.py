@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tinytriton.analysis.polynomials import Atom, Polynomial
+from tinytriton.analysis.polynomials import Atom, Polynomial, is_index
+from tinytriton.ir.tensor_maps import UnqualifiedError
 
 MAX_ENUMERATED = 1 << 18  # combinations of program ids and loop counters
 
@@ -23,6 +25,30 @@ class Condition(NamedTuple):
     low: int
     high: int
     failure: str  # what to tell the user otherwise
+
+    @property
+    def is_static(self) -> bool:
+        """Whether it is the same in every launch."""
+        return all(map(is_index, self.value.atoms()))
+
+
+@dataclass(frozen=True, repr=False)
+class Preconditions:
+    """What an optimisation relies on, and each launch must meet."""
+
+    optimisation: str
+    conditions: tuple[Condition, ...]
+
+    def check(self, arguments: Sequence[Any], grid: Sequence[int]) -> Ranges:
+        """Raises UnqualifiedError. Reads only integer arguments, so callers cache on those."""
+        ranges = Ranges(arguments, grid)
+        for condition in self.conditions:
+            if not ranges.holds(condition):
+                raise UnqualifiedError(self.optimisation, condition.failure)
+        return ranges
+
+    def __repr__(self) -> str:
+        return f"<{len(self.conditions)} for {self.optimisation}>"
 
 
 class Ranges:

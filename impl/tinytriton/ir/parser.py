@@ -1,12 +1,13 @@
 """Reads the text that `printer.py` writes, for either level. `verifier.py` checks the result.
 
 Spacing is free and `#` starts a comment. Attributes are numbers, strings, True, False, None and
-tuples of those, so text with layouts or tensor maps is for reading only.
+tuples of those, so text with layouts, tensor maps or preconditions is for reading only.
 """
 
 from __future__ import annotations
 
 import ast
+import math
 import re
 import warnings
 from collections.abc import Callable
@@ -22,13 +23,13 @@ _TOKEN = re.compile(
     r"""(?P<space> \s+ | \#.* )
       | (?P<value> %[\w.]+ )
       | (?P<shape> \[ [0-9]{1,9} (?:x[0-9]{1,9})* \] )
-      | (?P<number> -? (?: inf\b | nan\b | [0-9]{1,400} (?:\.[0-9]*)? (?:e[-+]?[0-9]+)? ) )
+      | (?P<number> -inf\b | -? [0-9]{1,400} (?:\.[0-9]*)? (?:e[-+]?[0-9]+)? )
       | (?P<word> \w+ )
       | (?P<string> '(?:[^'\\]|\\.)*' | "(?:[^"\\]|\\.)*" )
       | (?P<mark> . )""",
     re.VERBOSE,
 )
-_WORDS = {"True": True, "False": False, "None": None}
+_WORDS = {"True": True, "False": False, "None": None, "inf": math.inf, "nan": math.nan}
 
 Item = TypeVar("Item")
 
@@ -89,7 +90,7 @@ class _Parser:
 
     def kernel(self) -> Kernel:
         self.take("kernel")
-        name, body = self.take("the kernel's name", "word", "number").text, Block()
+        name, body = self.take("the kernel's name", "word").text, Block()
         self.take("(")
         parameters = self.separated(lambda: (self.declaration(), self.divisor()), ")")
         body.args = [value for value, _ in parameters]

@@ -31,7 +31,7 @@ from tinytriton.analysis.polynomials import (
     magnitude,
     varies,
 )
-from tinytriton.analysis.ranges import Condition, Ranges
+from tinytriton.analysis.ranges import Condition, Preconditions, Ranges
 from tinytriton.ir.core import Kernel, Op, Value, constant_of
 from tinytriton.ir.types import I32
 from tinytriton.passes.scalars import ScalarEmitter
@@ -91,14 +91,9 @@ def _match(kernel: Kernel, forms: AffineForms, op: Op) -> ImpliedArray:
     _check_layout(builder.dimensions, element.bytes)
 
     conditions = all_conditions(address.conditions, inside.conditions, builder.conditions())
-    return ImpliedArray(
-        address.parameter,
-        element,
-        builder.rest,
-        tuple(builder.dimensions),
-        tuple(filter(_is_open, conditions)),
-        op.name == "store",
-    )
+    optimisation = "tma" if op.name == "load" else "tma-store"
+    checks = Preconditions(optimisation, tuple(filter(_is_open, conditions)))
+    return ImpliedArray(address.parameter, element, builder.rest, tuple(builder.dimensions), checks)
 
 
 def _form(forms: AffineForms, value: Value, role: str) -> Form:
@@ -117,7 +112,7 @@ def is_zero(value: Value) -> bool:
 
 def _is_open(condition: Condition) -> bool:
     """Whether only a launch can decide it. Raises if no launch meets it."""
-    if not all(map(is_index, condition.value.atoms())):
+    if not condition.is_static:
         return True
     if not Ranges().holds(condition):
         raise _NoBoxError(condition.failure)
