@@ -1,14 +1,5 @@
 """A GPU as libraries ask about it."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
+from tinytriton.language.target_info import GPUTarget
 
 __all__ = ["GPUTarget"]
-
-
-@dataclass(frozen=True)
-class GPUTarget:
-    backend: str
-    arch: int | str
-    warp_size: int

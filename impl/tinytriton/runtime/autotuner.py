@@ -136,17 +136,17 @@ class Autotuner(_Wrapper):
             return launch(self.cache[key])
         with _tuning:
             candidates, final = self._candidates(key, args, kwargs, None if warmup else grid)
-        refusals = []
-        for config in candidates:
+        for number, config in enumerate(candidates, 1):
             try:
                 kernel = launch(config)
             except KernelError as error:
-                refusals.append(_losing(error))
+                if number == len(candidates):
+                    raise
+                _raise_unless_unfit(error)
             else:
                 if final:
                     self.cache[key] = config
                 return kernel
-        raise refusals[0]
 
     def warmup(self, /, *args: Any, grid: Any = (1,), **kwargs: Any) -> Any:
         """Compile every config that survives pruning."""
@@ -192,7 +192,7 @@ class Autotuner(_Wrapper):
         stored: dict[str | None, str] = cache.load(entry) or {}
         choice = stored.get(gpu) if gpu else next(iter(stored.values()), None)
         if remembered := [config for config in configs if _spell(config) == choice]:
-            return remembered[:1] + configs, True
+            return sorted(configs, key=lambda config: config not in remembered), True
         if gpu is None or grid is None or tuning.is_capturing(call):
             return configs, gpu is None
         timings = self._time(configs, call, args, kwargs, grid)
@@ -231,7 +231,7 @@ class Autotuner(_Wrapper):
                 try:
                     trials.add(config, call, grid, self.reset_to_zero, before, self.post_hook, full)
                 except KernelError as error:
-                    _losing(error)
+                    _raise_unless_unfit(error)
             self.configs_timings = timings = trials.measure()
         self.bench_time = time.perf_counter() - start
         if timings and settings.is_on(os.environ.get("TRITON_PRINT_AUTOTUNING")):
@@ -296,11 +296,10 @@ def _key_part(value: Any) -> Any:
     return constant_key(value) if shape is None else tuple(shape)
 
 
-def _losing(error: KernelError) -> KernelError:
-    """Raises it, unless it only shows that one config is unfit."""
-    if error.kind == "resource" or (error.phase, error.kind) == ("compile", "assert"):
-        return error
-    raise error
+def _raise_unless_unfit(error: KernelError) -> None:
+    """A config that is too large, or fails a static_assert, just loses."""
+    if error.kind != "resource" and (error.phase, error.kind) != ("compile", "assert"):
+        raise error
 
 
 def _compile_in_parallel(calls: dict[Config, Call]) -> dict[Config, Call]:
@@ -310,7 +309,7 @@ def _compile_in_parallel(calls: dict[Config, Call]) -> dict[Config, Call]:
         try:
             call.compile()
         except KernelError as error:
-            _losing(error)
+            _raise_unless_unfit(error)
             return False
         return True
 

@@ -40,7 +40,7 @@ _ARGUMENT = """
             $value{i} = {name}.data_ptr()
             $key{i} = ({name}.dtype, {name}.get_device(), $divisors[$value{i} & 15], {name}.numel() >> 31)
         else:
-            $value{i}, $key{i} = {name}, $type{i}"""  # noqa: E501
+            $value{i}, $key{i} = {name}, $plain[$type{i}]"""  # noqa: E501
 
 _FUNCTION = """
 def launch($grid, /, {parameters}*$extra, {options}**$options):
@@ -100,6 +100,7 @@ def make_binder(
     helpers = {
         **{each.__name__: each for each in (type, int, len, callable, Exception)},
         "defaults": [each.default if each.has_default else MISSING for each in parameters],
+        "plain": {each: each for each in PLAIN_TYPES},  # any other type ends the attempt
         "divisors": DIVISORS,
         "unusual": _unusual_integer,
         "constant": _constant,

@@ -199,10 +199,12 @@ class CompiledKernel:
     def resolve_maps(
         self, attrs: Mapping[str, Any], numbers: Sequence[Any], grid: tuple[int, int, int]
     ) -> list[ArrayShape]:
-        """The shape of each tensor map in one launch. Raises UnqualifiedError."""
+        """Checks one launch, and gives the shape of each tensor map. Raises UnqualifiedError."""
         if attrs.get("persistent") and math.prod(grid) >= 1 << 30:
             raise UnqualifiedError("persistent", "counting its programs would overflow")
-        with reporting(self, "tensor maps"):
+        with reporting(self, "preconditions"):
+            if preconditions := attrs.get("preconditions"):
+                preconditions.check(numbers, grid)
             return [spec.array.resolve(numbers, grid) for spec in attrs.get("tensor_maps", ())]
 
     def derived(self, analysis: Callable[[Kernel], T]) -> T:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tinytriton import settings
-from tinytriton.backends.compiler import GPUTarget
+from tinytriton.language.target_info import GPUTarget
 from tinytriton.options import DEFAULT_TARGETS
 
 __all__ = ["active", "backends_available", "driver", "libdevice_available", "set_allocator"]

@@ -14,9 +14,8 @@ __all__ = ["get_sass"]
 def get_sass(cubin: bytes) -> str:
     tool = find_disassembler()
     if tool is None:
-        raise FileNotFoundError("showing SASS needs nvdisasm or cuobjdump, from a CUDA toolkit")
+        raise FileNotFoundError("showing SASS needs nvdisasm, from a CUDA toolkit")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "kernel.cubin")
         path.write_bytes(cubin)
-        flag = "-sass" if tool.stem == "cuobjdump" else "--print-code"
-        return subprocess.run([tool, flag, path], capture_output=True, text=True, check=True).stdout
+        return subprocess.run([tool, "-c", path], capture_output=True, text=True, check=True).stdout

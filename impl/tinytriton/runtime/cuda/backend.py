@@ -161,10 +161,12 @@ def _narrow_offsets(kernel: Kernel) -> dict[int, Location | None]:
     """Per pointer parameter, where it is first offset; None if it ever is by 64 bits."""
     from tinytriton.analysis.effects import pointer_roots
 
-    roots, found = pointer_roots(kernel), {}
-    moves = [op for op in kernel.body.walk() if op.name == "addptr" and op.location]
-    for op in sorted(moves[::-1], key=lambda op: op.operands[1].type.element.bits):
-        narrow = op.operands[1].type.element.bits == 32
-        for at in roots.get(op.result) or ():
-            found[at] = op.location.user if narrow and op.location else None
+    roots = pointer_roots(kernel)
+    found: dict[int, Location | None] = {}
+    for op in kernel.body.walk():
+        for at in (roots.get(op.result) or ()) if op.name == "addptr" else ():
+            if op.operands[1].type.element.bits == 64:
+                found[at] = None
+            else:
+                found.setdefault(at, op.location.user if op.location else None)
     return found

@@ -57,6 +57,9 @@ class Launcher:
             raise launch_error(message, "launch.resources", "use fewer warps", "resource")
         self._specs: Sequence[TensorMapSpec] = binary.attrs.get("tensor_maps", ())
         self._persistent = bool(binary.attrs.get("persistent"))
+        self._is_planned = bool(
+            self._specs or self._persistent or binary.attrs.get("preconditions")
+        )
         types: list[str | None] = list(binary.parameters[: -3 if self._persistent else None])
         for gap in style.gaps:
             types.insert(gap, None)
@@ -67,11 +70,11 @@ class Launcher:
         codes += ["i"] * 3 * self._persistent + [f"{_MAP_BYTES}s"] * len(self._specs)
         self._submit = self._make_submit(codes)
         self._plans: dict[Any, Launcher | tuple[int, tuple[int, ...], list[_TensorMap]]] = {}
-        self.start: Start = self._start if self._specs or self._persistent else self._submit
+        self.start: Start = self._start if self._is_planned else self._submit
 
     def chosen(self, grid: Grid, values: Sequence[Any]) -> Launcher:
         """This launcher, or that of the variant whose preconditions the launch meets."""
-        plan = self._plan(grid, values) if self._specs or self._persistent else None
+        plan = self._plan(grid, values) if self._is_planned else None
         return plan.chosen(grid, values) if isinstance(plan, Launcher) else self
 
     def _start(self, x: int, y: int, z: int, stream: int, *values: Any) -> CompiledKernel:

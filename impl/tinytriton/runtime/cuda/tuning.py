@@ -51,6 +51,7 @@ class Trials(Stopwatch):
             self._restore()
             cuda.call("cuStreamSynchronize", self.stream)
         finally:
+            self._trials.clear()  # they hold the arguments, in a cycle
             super().__exit__(*error)
 
     def save(self, arrays: Sequence[Array]) -> None:

@@ -1,0 +1,56 @@
+import pytest
+
+from tinytriton.runtime.arrays import torch_classes
+from tinytriton.runtime.compiled import CompiledKernel
+from tinytriton.runtime.cuda import device, launcher, timing, transfer
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TINYTRITON_CACHE_DIR", str(tmp_path / "cache"))
+    for name in ("BACKEND", "ARCH", "DISABLE"):
+        monkeypatch.delenv(f"TINYTRITON_{name}", raising=False)
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    """A mock driver. `gpu.tensor(...)` makes a torch tensor that claims to be on it."""
+    pytest.importorskip("cuda.bindings")
+    torch = pytest.importorskip("torch")
+    from mock_driver import MockDriver
+
+    mock, prepare = MockDriver(), CompiledKernel.prepare
+
+    class OnGpu(torch.Tensor):
+        __torch_function__ = torch._C._disabled_torch_function_impl
+        is_cuda, ordinal = True, 0
+
+        def get_device(self):
+            return self.ordinal
+
+    def tensor(data, ordinal=0, dtype=torch.float32):
+        made = torch.as_tensor(data, dtype=dtype).clone().as_subclass(OnGpu)
+        made.ordinal = ordinal
+        return made
+
+    def recording(kernel, backend):
+        prepare(kernel, backend)
+        if backend == "cuda":
+            mock.kernels.append(kernel)
+
+    torch_classes.add(OnGpu)
+    mock.tensor, mock.stream = tensor, 7
+    for module in (device, launcher, timing, transfer):
+        monkeypatch.setattr(module, "api", lambda: mock)
+    monkeypatch.setattr(timing, "_FLUSH_BYTES", 1024)
+    monkeypatch.setattr(CompiledKernel, "prepare", recording)
+    monkeypatch.setattr(torch._C, "_cuda_getCurrentRawStream", lambda _: mock.stream, False)
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
+    remembered = (device.why_no_gpu, device.get_device, launcher._tensor_map)
+    for each in remembered:
+        each.cache_clear()
+    yield mock
+    for each in remembered:
+        each.cache_clear()

@@ -1,0 +1,233 @@
+"""The cuda backend against a mock driver."""
+
+import gc
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from runtime_support import add, fresh, matmul, over, put, tuned
+
+import tinytriton as triton
+import tinytriton.language as tl
+from tinytriton.runtime import launch
+
+SCALE = tl.constexpr(2)
+
+
+@pytest.fixture
+def cold(monkeypatch):
+    """Grows by one with each call that takes the general path."""
+    calls, run = [], launch.Call.run
+    monkeypatch.setattr(launch.Call, "run", lambda *a: calls.append(1) or run(*a))
+    return calls
+
+
+def test_a_warm_launch_is_one_driver_call_on_the_current_stream(gpu, cold):
+    kernel, x, out = fresh(add), gpu.tensor(range(100)), gpu.tensor([0] * 100)
+    first = kernel[(2,)](x, x, out, 100)
+    gpu.calls.clear()
+    gpu.stream = 9
+    assert kernel[over(92)](out, x, out=out, n=92) is first
+    assert (gpu.calls, len(cold), gpu.launches[-1].stream) == (["cuLaunchKernel"], 1, 9)
+    assert out.tolist() == [i * (3 if i < 92 else 2) for i in range(100)]
+
+
+def test_shortcuts_tell_apart_all_that_changes_the_code(gpu, monkeypatch):
+    kernel, out = fresh(put), gpu.tensor([0], dtype=pytest.importorskip("torch").float64)
+    for value in 2 * [0, 1, True, 1.0, 2, -5, 16, 2**31, -(2**31) - 1, 2**63, 2**40, 1e300]:
+        kernel[(1,)](out, value)
+        assert out.item() == (np.inf if value == 1e300 else value)
+    plain = kernel[(1,)](out, 2)
+    assert kernel[(1,)](out, 2, num_warps=1).options.num_warps == 1
+    with triton.configure(disable="dce"):
+        assert kernel[(1,)](out, 2).options.disabled == {"dce"}
+    assert kernel[(1,)](out, 2) is plain
+    monkeypatch.setenv("TINYTRITON_ARCH", "sm_80")
+    assert kernel[(1,)](out, 2).options.target.chip == "sm_90"
+
+
+def test_a_warm_launch_sees_a_changed_global_and_skips_nones(gpu, cold, monkeypatch):
+    @triton.jit
+    def scaled(bias, out, flag, value: tl.float16):
+        tl.store(out, value * SCALE if flag else -1.0)
+
+    @triton.jit
+    def plain(bias, out, flag):
+        tl.store(out, SCALE if flag else -1)
+
+    out = gpu.tensor([0])
+    for flag, scale in [(True, 2), (False, 2), (True, 5)]:
+        if scale != 2:
+            monkeypatch.setitem(globals(), "SCALE", tl.constexpr(scale))
+        plain[(1,)](None, out, flag)
+        assert out.item() == (scale if flag else -1)
+    assert len(cold) == 2
+    scaled[(1,)](None, out, True, 1.5)
+    assert out.item() == 7.5
+
+
+def test_mistakes_on_the_warm_path_get_the_general_errors(gpu):
+    kernel, x = fresh(add), gpu.tensor(range(4))
+    kernel[(1,)](x, x, x, 4)
+    for grid in [(1, 70000), (-1,), (1.5,), 3, (1, 1, 1, 1)]:
+        with pytest.raises(triton.KernelError, match="grid"):
+            kernel[grid](x, x, x, 4)
+    with pytest.raises(triton.KernelError, match="takes 5 arguments"):
+        kernel[(1,)](x, x, x, 4, 64, 1)
+    with pytest.raises(triton.KernelError, match="`x` is on GPU 0, and `y` is on the host"):
+        kernel[(1,)](x, np.zeros(4, "f"), x, 4)
+    with pytest.raises(triton.KernelError, match="`y` is on GPU 1"):
+        kernel[(1,)](x, gpu.tensor(range(4), 1), x, 4)
+    kernel[(0,)](x, x, x, 4)
+    assert len(gpu.launches) == 1
+
+
+def test_threads_and_devices_get_their_own_arguments_and_contexts(gpu):
+    kernel = fresh(put)
+
+    def work(number):
+        out = gpu.tensor([0], number % 2)
+        kernel[(1,)](out, float(number))
+        return out.item()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(60))) == list(range(60))
+    assert (work(0), work(1), gpu.thread.context) == (0, 1, 100)
+
+
+def test_a_launch_keeps_no_reference_to_its_arguments(gpu):
+    x, total = gpu.tensor(range(8)), gpu.tensor(range(8))
+    kernel, references = tuned(), [weakref.ref(x), weakref.ref(total)]
+    gc.disable()
+    try:
+        kernel[over(8)](x, total, 8)
+        del x, total
+        assert [each() for each in references] == [None, None]
+    finally:
+        gc.enable()
+
+
+def test_host_arrays_go_over_and_back_with_overlaps_and_alignment(gpu):
+    data = np.arange(300, dtype=np.float32)
+    source, target = data[1:65], data[101:165]
+    with triton.configure(backend="cuda"):
+        fresh(add)[(1,)](source, target, target, 64)
+    x, y, out, _ = gpu.launches[0].values
+    assert (y - x, out, x % 256) == (400, y, source.ctypes.data % 256)
+    assert x != source.ctypes.data
+    assert data.tolist() == [2 * i - 100 if 101 <= i < 165 else i for i in range(300)]
+    assert not gpu.blocks
+
+
+def test_device_arrays_come_to_the_interpreter(gpu, monkeypatch):
+    monkeypatch.setenv("TRITON_INTERPRET", "1")
+    x = gpu.tensor(range(10))
+    fresh(add)[(1,)](x, x, x, 10)
+    assert (x.tolist(), gpu.launches) == (list(range(0, 20, 2)), [])
+
+
+def test_a_failed_device_assert_is_a_kernel_error(gpu):
+    gpu.fault = "ASSERT"
+    with triton.configure(backend="cuda"), pytest.raises(triton.KernelError) as caught:
+        fresh(put)[(1,)](np.zeros(1), 1.0)
+    assert (caught.value.phase, caught.value.kind) == ("run", "assert")
+
+
+def test_cuda_array_interface_gives_the_stream(gpu):
+    class Foreign:
+        def __init__(self, array, stream):
+            self.__cuda_array_interface__ = array.__array_interface__ | {"stream": stream}
+
+    data = np.ones(8, "f")
+    fresh(add)[(1,)](Foreign(data, 5), Foreign(data, 6), Foreign(data, 5), 8)
+    assert (gpu.launches[0].stream, data[0]) == (5, 2)
+    assert gpu.calls.count("cuStreamWaitEvent") == 1
+
+
+def test_launch_attributes(gpu):
+    out = gpu.tensor([0])
+    fresh(put)[(1,)](out, 3, launch_pdl=True)
+    assert (out.item(), "SERIALIZATION" in gpu.launches[0].attribute) == (3, True)
+
+
+def test_tensor_maps_are_encoded_once_and_persistent_grids_fill_the_gpu(gpu, cold):
+    torch = pytest.importorskip("torch")
+    a, b = (gpu.tensor(torch.randint(4, (256, 256)), dtype=torch.half) for _ in "ab")
+    kernel, c = fresh(matmul), gpu.tensor(torch.zeros(256, 256))
+    for _ in range(3):
+        compiled = kernel[(2, 2)](a, b, c, 256, 256, 256, 128)
+    last, attrs = gpu.launches[-1], compiled.binary.attrs
+    assert torch.equal(c, a.float() @ b.float())
+    assert len(gpu.maps) == len(attrs["tensor_maps"]) >= 2
+    assert {each.address for each in last.maps} >= {a.data_ptr(), b.data_ptr()}
+    assert last.grid == ((3, 1, 1) if attrs.get("persistent") else (2, 2, 1))
+    fallback = kernel[(2, 2)](a, b, c, 256, 256, 0, 128)  # an extent of 0
+    assert (fallback is not compiled, c.any().item(), len(cold)) == (True, False, 1)
+    assert any("does not qualify" in remark.message for remark in fallback.remarks)
+
+
+def test_a_huge_array_with_int32_offsets_gets_a_warning(gpu):
+    kernel, x = fresh(add), gpu.tensor(range(16))
+
+    class Huge:
+        __cuda_array_interface__ = {  # noqa: RUF012
+            "data": (x.data_ptr(), False),
+            "shape": (320, 2560, 3072),
+            "typestr": "<f4",
+        }
+
+    with pytest.warns(RuntimeWarning, match="`out` spans 2,516,582,400") as caught:
+        kernel[(1,)](x, x, Huge(), 16)
+    assert caught[0].filename.endswith("runtime_support.py")
+
+
+@pytest.mark.parametrize("room", [1 << 20, 0])
+def test_tuning_picks_the_fastest_and_gives_the_result_of_one_call(gpu, room):
+    gpu.room, gpu.cost = room, lambda kernel: abs(kernel.arguments["BLOCK"].value - 32) + 1
+    kernel, x, total = tuned((16, 128, 32, 64)), gpu.tensor(range(70)), gpu.tensor([1] * 70)
+    kernel[over(70)](x, total, 70)
+    assert total.tolist() == list(range(1, 71))
+    assert kernel.best_config.kwargs == {"BLOCK": 32}
+    assert sorted(kernel.configs_timings.values()) == [1, 17, 33]  # without the flush
+    assert gpu.calls.count("cuMemcpyDtoH") == (0 if room else 1)  # `x` is not saved
+    assert not gpu.blocks
+
+    gpu.launches.clear()
+    again = tuned((16, 128, 32, 64))
+    again[over(70)](x, total, 70)
+    assert (len(gpu.launches), again.best_config.kwargs) == (1, {"BLOCK": 32})
+    again[over(70)](np.ones(70, "f"), np.ones(70, "f"), 70)
+    assert again.best_config.kwargs == {"BLOCK": 32}
+
+
+def test_hooks_of_losing_configs_leave_no_trace(gpu):
+    gpu.cost = lambda kernel: kernel.arguments["BLOCK"].value
+    kernel, x, total = tuned((16, 32)), gpu.tensor([1] * 8), gpu.tensor([5] * 8)
+    kernel.configs[1].pre_hook = lambda named: named["x"].zero_()
+    kernel[over(8)](x, total, 8)
+    assert total.tolist() == [6] * 8
+
+
+def test_nothing_is_timed_during_capture_and_tuning_waits_for_later(gpu):
+    gpu.capturing, gpu.cost = True, lambda kernel: 100 - kernel.arguments["BLOCK"].value
+    kernel, x = tuned(), gpu.tensor([1] * 8)
+    kernel[over(8)](x, x, 8)
+    assert (len(gpu.launches), kernel.best_config.kwargs["BLOCK"]) == (1, 16)
+    gpu.capturing = False
+    kernel[over(8)](x, x, 8)
+    assert (x.tolist(), kernel.best_config.kwargs["BLOCK"]) == ([4] * 8, 64)
+
+
+def test_threads_may_tune_one_kernel_at_once(gpu):
+    kernel, x = tuned((16, 32)), gpu.tensor([1] * 8)
+    totals = [gpu.tensor([number] * 8) for number in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda total: kernel[over(8)](x, total, 8), totals))
+    assert [total.tolist() for total in totals] == [[number + 1] * 8 for number in range(4)]
+
+
+def test_do_bench_leaves_the_flush_out(gpu):
+    kernel, out = fresh(put), gpu.tensor([0])
+    assert triton.testing.do_bench(lambda: kernel[(1,)](out, 2), 0, 5) == 1.0
+    assert "cuMemsetD32Async" in gpu.calls
