@@ -15,6 +15,7 @@ from tinytriton import settings
 from tinytriton.errors import KernelError
 from tinytriton.frontend.function import constant_key
 from tinytriton.runtime import cache
+from tinytriton.runtime.dynamo import untraced
 from tinytriton.runtime.errors import launch_error
 from tinytriton.runtime.jit import KernelInterface
 from tinytriton.runtime.launch import Call
@@ -77,6 +78,7 @@ class Heuristics(_Wrapper):
         super().__init__(fn, arg_names)
         self.values = values
 
+    @untraced
     def run(self, /, *args: Any, **kwargs: Any) -> Any:
         return self.fn.run(*args, **self._completed(args, kwargs))
 
@@ -122,6 +124,7 @@ class Autotuner(_Wrapper):
         self.cache: dict[Any, Config] = {}
         self.configs_timings: dict[Config, float] = {}  # milliseconds, in the latest tuning
 
+    @untraced
     def run(self, /, *args: Any, grid: Any = None, warmup: bool = False, **kwargs: Any) -> Any:
         def launch(config: Config) -> Any:
             completed = self._completed(config, args, kwargs)

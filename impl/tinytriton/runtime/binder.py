@@ -17,6 +17,7 @@ from tinytriton.frontend.function import UsedGlobal, constant_key
 from tinytriton.language.dtypes import dtype
 from tinytriton.runtime.arguments import DIVISORS, Parameter
 from tinytriton.runtime.arrays import torch_classes
+from tinytriton.runtime.dynamo import untraced
 
 MISSING: Any = object()
 COMMON_OPTIONS = ("num_warps", "num_stages")
@@ -112,7 +113,7 @@ def make_binder(
     }
     scope: dict[str, Any] = {f"_tt_{name}": helper for name, helper in helpers.items()}
     exec(compile(text.replace("$", "_tt_"), "<binder>", "exec"), scope)
-    return scope["launch"]  # type: ignore[no-any-return]
+    return untraced(scope["launch"])  # type: ignore[no-any-return]
 
 
 def _unusual_integer(value: int) -> Any:

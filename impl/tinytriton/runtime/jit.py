@@ -14,6 +14,7 @@ from tinytriton.runtime.arguments import Parameter
 from tinytriton.runtime.arrays import MockTensor, TensorWrapper, reinterpret
 from tinytriton.runtime.binder import MISSING, make_binder
 from tinytriton.runtime.compiled import CompiledKernel
+from tinytriton.runtime.dynamo import untraced
 from tinytriton.runtime.errors import launch_error
 from tinytriton.runtime.variants import Variants
 
@@ -40,10 +41,12 @@ class KernelInterface:
     def run(self, /, *args: Any, grid: Any, warmup: bool = False, **kwargs: Any) -> Any:
         raise NotImplementedError
 
+    @untraced
     def warmup(self, /, *args: Any, grid: Any = (1,), **kwargs: Any) -> Any:
         """Compile without launching. A dtype may stand for an array."""
         return self.run(*args, grid=grid, warmup=True, **kwargs)
 
+    @untraced
     def __getitem__(self, grid: Any) -> Callable[..., Any]:
         return functools.partial(self.run, grid=grid, warmup=False)
 
@@ -80,9 +83,11 @@ class JITFunction(KernelFunction, KernelInterface):
         if "run" in vars(cls) and "__getitem__" not in vars(cls):
             cls.__getitem__ = KernelInterface.__getitem__  # type: ignore[method-assign]
 
+    @untraced
     def __getitem__(self, grid: Any) -> Callable[..., Any]:
         return MethodType(self._binder, () if grid is None else grid)
 
+    @untraced
     def run(self, /, *args: Any, grid: Any = None, warmup: bool = False, **kwargs: Any) -> Any:
         if warmup:
             return self.plan(*args, **kwargs).compile()
