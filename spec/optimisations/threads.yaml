@@ -95,3 +95,19 @@ inputs:
   x: rng.integers(-128, 128, (64, N)).astype(dtype)
 outputs:
   out: {expect: np.ascontiguousarray(x.T)}
+---
+title: Divided indices that are positive, negative or wrapped
+covers: [optimise.signs, int.divide]
+kernel: |
+  @triton.jit
+  def kernel(x, out, first, n):
+      place = tl.program_id(0) * 1024 + tl.arange(0, 1024)
+      i = first + place
+      tl.store(out + place, tl.load(x + 512 + i // 64 % 4 * 96 + i % n))
+params: {first: [0, -1024, 2**31 - 1024], n: [48, -48]}
+grid: [2]
+inputs:
+  x: {shape: [1024], dtype: float32}
+  i: (first + np.arange(2048)).astype(int32)
+outputs:
+  out: {expect: "x[512 + np.fmod(np.trunc(i / 64).astype(int32), 4) * 96 + np.fmod(i, n)]"}

@@ -51,11 +51,11 @@ class Launch:
         np.testing.assert_equal(self.apply(*passes).run(), before)
         return self
 
-    def run(self):
+    def run(self, claims=True):
         """The arguments afterwards. The analyses' claims are checked on the way."""
         copies = [np.copy(x) if isinstance(x, np.ndarray) else x for x in self.arguments]
         bound = [_pointer(x) if isinstance(x, np.ndarray) else x for x in copies]
-        checker = claim_checker(self.kernel, self.grid, bound)
+        checker = claim_checker(self.kernel, self.grid, bound) if claims else None
         interpret(self.kernel, self.grid, bound, observer=checker)
         return copies
 

@@ -58,7 +58,7 @@ def checked_shape(launch):
     base = launch.kernel.body.args[box.array.parameter]
     assert_equivalent(builder, base, box.array.axes, shape, coordinates, pointers, mask)
     block.ops[place : place + 1] = builder.block.ops
-    launch.apply(eliminate_dead).run()
+    launch.apply(eliminate_dead).run(claims=False)
     return shape
 
 
@@ -249,11 +249,11 @@ def random_access(rng):
 
 def test_random_spellings_never_give_a_wrong_box():
     rng, boxes = random.Random(1), 0
-    for _ in range(120):
+    for _ in range(200):
         sizes = {
             "m": rng.choice([7, 40, 200]),
             "n": rng.choice([24, 50]),
             "shift": rng.choice([0, 8]),
         }
         boxes += isinstance(checked_shape(launch_of(random_access(rng), **sizes)), ArrayShape)
-    assert boxes > 25
+    assert boxes > 80

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from tinytriton.analysis.affine import AffineForms, Form, NotAffineError
 from tinytriton.analysis.axes import AxisFacts, analyse_axes
 from tinytriton.analysis.polynomials import Polynomial, is_index
-from tinytriton.analysis.ranges import Condition, Ranges
+from tinytriton.analysis.ranges import Ranges
 from tinytriton.errors import CompilerBugError
 from tinytriton.ir.core import Kernel, Op, Value
 from tinytriton.ir.types import I1, Type
@@ -27,7 +28,7 @@ def claim_checker(
     """
     launch = None if grid is None else _Launch(kernel, grid, arguments)
     relied_on = kernel.attrs.get("preconditions")
-    if launch and relied_on and not all(map(launch.ranges.holds, relied_on.conditions)):
+    if launch and relied_on and not all(map(launch.holds, relied_on.conditions)):
         return lambda op, arrays: None  # this launch would run other code
     facts = analyse_axes(kernel)
 
@@ -52,41 +53,39 @@ def _false_axis_claims(facts: AxisFacts, type: Type, array: Array) -> Iterator[s
     if facts.span and not facts.span[0] <= int(array.min()) <= int(array.max()) <= facts.span[1]:
         yield f"the range {facts.span}"
     numbers = array.astype(np.int64)
-    if (numbers % facts.divisor).any():
+    if facts.divisor > 1 and (numbers % facts.divisor).any():
         yield f"the divisor {facts.divisor}"
-    for axis in range(len(type.shape)):
-        runs = _runs(numbers, axis, facts.constancy[axis])
-        if (runs != runs[..., :1]).any():
-            yield f"constancy {facts.constancy[axis]} along axis {axis}"
-        runs = _runs(numbers, axis, facts.contiguity[axis])
-        if (runs[..., 0] % facts.divisibility[axis]).any():
-            yield f"divisibility {facts.divisibility[axis]} along axis {axis}"
-        exact = np.diff(_runs(numbers, axis, facts.aligned(axis))) == facts.unit
-        wrapped = (np.diff(runs) - facts.unit) % (1 << min(type.element.bits, 32)) == 0
-        if not (exact.all() and wrapped.all()):
-            yield f"contiguity {facts.contiguity[axis]} along axis {axis}"
+    claims = zip(facts.constancy, facts.contiguity, facts.divisibility, strict=True)
+    for axis, (constancy, contiguity, divisibility) in enumerate(claims):
+        if constancy > 1 and ((runs := _runs(numbers, axis, constancy)) != runs[:, :1]).any():
+            yield f"constancy {constancy} along axis {axis}"
+        if divisibility > 1 and (_runs(numbers, axis, contiguity)[:, 0] % divisibility).any():
+            yield f"divisibility {divisibility} along axis {axis}"
+        if contiguity > 1:
+            exact = np.diff(_runs(numbers, axis, facts.aligned(axis))) - facts.unit
+            wrapping = np.diff(_runs(numbers, axis, contiguity)) - facts.unit
+            if exact.any() or (wrapping % (1 << min(type.element.bits, 32))).any():
+                yield f"contiguity {contiguity} along axis {axis}"
 
 
 def _runs(numbers: Array, axis: int, length: int) -> Array:
-    return np.moveaxis(numbers, axis + 1, -1).reshape(-1, length)
+    return numbers.swapaxes(axis + 1, -1).reshape(-1, length)
 
 
 class _Launch:
     def __init__(self, kernel: Kernel, grid: Sequence[int], arguments: Sequence[Any]) -> None:
         self.forms, self.arguments = AffineForms(kernel), arguments
         self.ranges = Ranges(arguments, (*grid, 1, 1)[:3])
-        self.verdicts: dict[Condition, bool] = {}
+        self.holds, self.form_of = cache(self.ranges.holds), cache(self._form_of)
 
-    def form_of(self, value: Value) -> Form | None:
+    def _form_of(self, value: Value) -> Form | None:
         """None if nothing is claimed of the value in this launch."""
         try:
             is_integer = value.type.element.kind in ("int", "uint")
             form = self.forms.exact(value) if is_integer else self.forms.of(value)
         except NotAffineError:
             return None
-        for condition in form.conditions - self.verdicts.keys():
-            self.verdicts[condition] = self.ranges.holds(condition)
-        return form if all(map(self.verdicts.get, form.conditions)) else None
+        return form if all(map(self.holds, form.conditions)) else None
 
     def false_claims(self, value: Value, array: Array) -> Iterator[str]:
         if (form := self.form_of(value)) is None:
