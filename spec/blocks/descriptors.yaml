@@ -22,20 +22,21 @@ title: A box of each rank
 covers: [descriptor.make, descriptor.load]
 kernel: |
   @triton.jit
-  def kernel(x, out, SHAPE: tl.constexpr, STRIDES: tl.constexpr, CORNER: tl.constexpr, BLOCK: tl.constexpr):
-      box = tl.load_tensor_descriptor(tl.make_tensor_descriptor(x, SHAPE, STRIDES, BLOCK), CORNER)
+  def kernel(x, out, SHAPE: tl.constexpr, STRIDES: tl.constexpr, corner, BLOCK: tl.constexpr):
+      source = tl.make_tensor_descriptor(x, SHAPE.value, STRIDES.value, BLOCK.value)
+      box = tl.load_tensor_descriptor(source, corner)
       tl.store(out + tl.arange(0, box.numel), box.reshape(box.numel))
 params:
   rank: [1, 3, 5]
 constexpr:
   SHAPE: (2, 3, 2, 5, 12)[-rank:]
   STRIDES: strides(np.zeros(SHAPE))
-  CORNER: (0, 2, 1, 2, 8)[-rank:]
   BLOCK: (2, 2, 1, 4, 8)[-rank:]
 inputs:
   x: {shape: SHAPE, dtype: float32}
+  corner: (0, 2, 1, 2, 8)[-rank:]
 outputs:
-  out: {expect: "np.pad(x, (0, 4))[tuple(slice(c, c + b) for c, b in zip(CORNER, BLOCK))].flatten()"}
+  out: {expect: "np.pad(x, (0, 4))[tuple(slice(c, c + b) for c, b in zip(corner, BLOCK))].flatten()"}
 ---
 title: Padding on every side
 covers: [descriptor.load]

@@ -21,7 +21,8 @@ kernel: |
   @triton.jit
   def kernel(x, out):
       big, half = 2**31 - 1, 0.5
-      dtype, nothing = tl.float16, None
+      dtype = tl.float16
+      nothing = None
       tl.static_assert((tl.load(x) * half).dtype == tl.float32)
       tl.static_assert(nothing is None)
       tl.store(out, big + 1)

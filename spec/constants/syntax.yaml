@@ -10,7 +10,7 @@ kernel: |
       i = tl.arange(0, N); pass
       tl.static_assert(f"size {N}" == "size 4", f"N is {N}")
       i + 1
-      value = +i \
+      value = i \
           * 2
       tl.store(out + i, value)
 outputs:
@@ -59,3 +59,16 @@ kernel: |
 constexpr:
   WHERE: [local, language, tile]
 error: {phase: compile, kind: name}
+---
+title: Names through submodules
+covers: [name.modules]
+kernel: |
+  from triton.language.standard import cumsum
+
+  @triton.jit
+  def kernel(out):
+      i = tl.core.arange(0, 4)
+      same = tl.random.randint(7, i) == tl.randint(7, i)
+      tl.store(out + i, cumsum(tl.math.abs(i - 2), 0) + tl.standard.sum(same.to(tl.core.int32)))
+outputs:
+  out: {expect: [6, 7, 7, 8], dtype: int32}

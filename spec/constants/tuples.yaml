@@ -5,10 +5,12 @@ kernel: |
   def kernel(out, n):
       i = tl.arange(0, 4)
       items = (i, (n, 0.5), i * i)
-      first, (count, half), last = items
-      longer = items[1] + (7,)
+      first, inner, last = items
+      count, half = inner
+      longer = items[1] + (n + 4,)
       doubled = [item * 2 for item in items[::2]]
       tl.static_assert(len(longer) == 3 and isinstance(items, tl.tuple))
+      tl.static_assert(isinstance(items.type, tl.tuple_type))
       tl.store(out + i, first + count * half + last)
       tl.store(out + 4 + i, items[-1] + items[1][0] + longer[2])
       tl.store(out + 8 + i, doubled[0] + doubled[1])

@@ -6,10 +6,11 @@ kernel: |
       return x * scale + shift
 
   @triton.jit
-  def total(first, *rest):
-      for k in tl.static_range(len(rest)):
-          first += rest[k]
-      return first
+  def total(terms):
+      result = terms[0]
+      for k in tl.static_range(1, len(terms)):
+          result += terms[k]
+      return result
 
   @triton.jit
   def kernel(out):
@@ -18,7 +19,7 @@ kernel: |
       tl.store(out + i, affine(i))
       tl.store(out + 8 + i, affine(shift=i, x=5))
       tl.store(out + 16 + i, affine(*pair, shift=affine(i, -1)))
-      tl.store(out + 24 + i, total(i, 10, i * i))
+      tl.store(out + 24 + i, total((i, 10, i * i)))
 inputs:
   i: np.arange(8, dtype=int32)
 outputs:
@@ -116,13 +117,12 @@ kernel: |
       return tile * 2, key
 
   @triton.jit
-  def kernel(out, n):
+  def kernel(out):
       i = tl.arange(0, 4)
-      for key in range(n):
-          tile, extra = classify(i, key)
-          tl.store(out + key * 4 + i, tile + extra)
+      tile, extra = classify(i, tl.program_id(0))
+      tl.store(out + tl.program_id(0) * 4 + i, tile + extra)
+grid: [4]
 inputs:
-  n: 4
   i: np.arange(4, dtype=int32)
 outputs:
   out: {expect: "np.stack([i + 10, 2 * i + 3, 20 - i, 2 * i + 3])"}
@@ -252,15 +252,18 @@ title: A mapped function takes elements in packs
 covers: [call.map]
 kernel: |
   @triton.jit
-  def subtract(a0, a1, b0, b1):
-      return a0 - b0, a1 - b1
+  def butterfly(a0, a1, b0, b1):
+      return a0 - b0, a1 - b1, a0 + b0, a1 + b1
 
   @triton.jit
-  def kernel(x, y, out):
+  def kernel(x, y, differences, sums):
       i = tl.arange(0, 512)
-      tl.store(out + i, tl.map_elementwise(subtract, tl.load(x + i), tl.load(y + i), pack=2))
+      difference, total = tl.map_elementwise(butterfly, tl.load(x + i), tl.load(y + i), pack=2)
+      tl.store(differences + i, difference)
+      tl.store(sums + i, total)
 inputs:
   x: {shape: [512], dtype: int32}
   y: {shape: [512], dtype: int32}
 outputs:
-  out: {expect: x - y}
+  differences: {expect: x - y}
+  sums: {expect: x + y}

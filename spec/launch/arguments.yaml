@@ -101,7 +101,8 @@ kernel: |
   @triton.jit
   def kernel(arrays, settings, out):
       i = tl.arange(0, 8)
-      scale, (stride, shift) = settings
+      scale, inner = settings
+      stride, shift = inner
       total = tl.zeros([8], tl.float32) + shift
       for k in tl.static_range(len(arrays)):
           total += tl.load(arrays[k] + i * stride) * scale

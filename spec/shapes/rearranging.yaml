@@ -139,7 +139,7 @@ kernel: |
   @triton.jit
   def kernel(x, out, SHAPE: tl.constexpr, DIMS: tl.constexpr, N: tl.constexpr):
       i = tl.arange(0, N)
-      tl.store(out + i, tl.permute(tl.load(x + i).reshape(SHAPE), DIMS).reshape(N))
+      tl.store(out + i, tl.permute(tl.load(x + i).reshape(SHAPE), DIMS.value).reshape(N))
 params:
   row:
     - ((4, 8, 16), (0, 1, 2))
@@ -175,7 +175,7 @@ covers: [shape.permute]
 kernel: |
   @triton.jit
   def kernel(DIMS: tl.constexpr):
-      tl.permute(tl.zeros([2, 4, 8], tl.int32), DIMS)
+      tl.permute(tl.zeros([2, 4, 8], tl.int32), DIMS.value)
 constexpr:
   DIMS: [(1, 0), (0, 1, 1), (1, 2, 3)]
 error: {phase: compile, kind: shape}

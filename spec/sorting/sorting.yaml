@@ -21,7 +21,7 @@ kernel: |
   @triton.jit
   def kernel(x, out):
       i = tl.arange(0, 256)
-      tl.store(out + i, tl.load(x + i).sort())
+      tl.store(out + i, tl.sort(tl.load(x + i), dim=0))
 launch:
   num_warps: [1, 8]
 inputs:

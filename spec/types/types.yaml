@@ -46,13 +46,25 @@ kernel: |
       tl.static_assert(out.dtype.is_ptr())
       tl.static_assert((out + tl.arange(0, 4)).dtype.element_ty == tl.int32)
       tl.static_assert((tile > 0).dtype == tl.int1 and tl.int1.is_bool())
-      tl.static_assert(tl.void.is_void())
+      tl.static_assert(tl.void != tl.int32)
       tl.store(out + 0, tile.shape[0])
       tl.store(out + 1, tile.shape[1])
       tl.store(out + 2, tile.numel)
       tl.store(out + 3, len(tl.program_id(0).shape))
 outputs:
   out: {expect: [4, 8, 32, 0], dtype: int32}
+---
+title: A type by its name in a signature
+covers: [type.queries]
+kernel: |
+  POINTER = tl.constexpr(tl.str_to_ty("*fp16", None))
+
+  @triton.jit
+  def kernel(out):
+      tl.static_assert(out.dtype == POINTER)
+      tl.store(out, 1)
+outputs:
+  out: {expect: [1], dtype: float16}
 ---
 title: Other vendors' fp8 types can be named
 covers: [type.unavailable]
