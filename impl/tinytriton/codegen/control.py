@@ -125,12 +125,14 @@ class _Range:
         self.enters = self.below(start, limit := e.integers.xor(stop, self.flip, self.width))
         if not isinstance(step, int) or step == 0:
             self.enters = e.integers.and_(self.enters, pure(f"icmp ne {self.type} {step}, 0"), 1)
-        stride = e.integers.sub(e.integers.xor(step, self.flip, self.width), self.flip, self.width)
-        if stride == 1:
+        # A signed stride is held negated, as the most negative step has no positive form.
+        back = e.integers.sub(self.flip, e.integers.xor(step, self.flip, self.width), self.width)
+        function, operand = ("sadd", back) if self.sign == "s" else ("usub", step)
+        if back == -1:
             self.last = e.integers.offset(limit, -1, self.width)
         else:
-            function = f"llvm.{self.sign}sub.sat.{self.type}"
-            self.last = e.writer.call(self.type, function, (self.type, limit), (self.type, stride))
+            arguments = (self.type, limit), (self.type, operand)
+            self.last = e.writer.call(self.type, f"llvm.{function}.sat.{self.type}", *arguments)
         either = e.integers.bits(start, self.width) | e.integers.bits(step, self.width)
         self.index_bits = -(either & -either)
         if self.sign == "s" and not either >> self.width - 1:

@@ -52,7 +52,8 @@ def _arithmetic(e: Emitter, op: Op, *operands: Registers) -> Registers:
         if op.name in ("and", "or", "xor") and all(packing.is_packed(c, width) for c in columns):
             words = [packing.repack(column, width, 32) for column in columns]
             return packing.repack(_each(_integer(e, op.name, 32, False), *words), 32, width)
-        return _each(_integer(e, op.name, width, element.kind == "int"), *columns)
+        signed = element.kind == "int" and not op.attrs.get("non_negative")
+        return _each(_integer(e, op.name, width, signed), *columns)
     if width >= 32:
         return _each(_float(e, op, llvm_type(element)), *columns)
     if width == 8 and op.name in ("neg", "abs"):

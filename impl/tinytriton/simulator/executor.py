@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Generator, Iterator
 from typing import Any, NamedTuple
 
-from tinytriton.errors import CompilerBugError, KernelError
+from tinytriton.errors import CompilerBugError
 from tinytriton.interpreter.memory import AccessError
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.roles import WARPGROUP, role_warps
@@ -20,6 +20,7 @@ from tinytriton.simulator import (  # noqa: F401 (each adds its ops to HANDLERS)
     shared_access,
     synchronisation,
 )
+from tinytriton.simulator.bounds import bounds_error
 from tinytriton.simulator.machine import HANDLERS, Crew, ThreadBlock, uniform
 from tinytriton.simulator.matrix import Pending
 from tinytriton.simulator.ordering import WARP, FaultError, describe
@@ -93,7 +94,7 @@ class Executor:
             except FaultError as fault:
                 raise self.bug(f"{crew.block.name}: {describe(op)}: {fault}") from None
             except AccessError as error:
-                raise _bounds_error(crew, op, error) from None
+                raise bounds_error(crew, op, error) from None
             if isinstance(result, list):
                 values.update(zip(op.results, result, strict=True))
             elif op.results:
@@ -168,17 +169,3 @@ def _check_finished(block: ThreadBlock) -> None:
         raise FaultError("it ends without a `tma_wait` for its last `tma_store`")
     if any(observed[m.agent] < m.last_load for m in block.mbarriers.values()):
         raise FaultError("it ends without an `mbarrier_wait` for its last `tma_load`")
-
-
-def _bounds_error(crew: Crew, op: Op, error: AccessError) -> KernelError:
-    verb = (
-        "store to"
-        if "store" in op.name
-        else "atomic update of"
-        if "atomic" in op.name
-        else "load of"
-    )
-    message = f"{verb} {error} (in {crew.block.name})"
-    hint = "mask the lanes that fall outside; the interpreter backend says more"
-    clause = "memory.alignment" if error.near and error.address % error.size else "memory.bounds"
-    return KernelError("run", "bounds", message, op.location, clause, hint)
