@@ -3,7 +3,7 @@
     python benchmarks/scripts/llama_training.py [--output FILE.json]
 
 Needs a GPU, transformers, liger-kernel and upstream Triton. Each compiler gets a process of its own
-with the same weights and batches. The two take turns, a step each, so that both meet the same clocks.
+with the same weights and batches. They take turns, so that both meet the same clocks.
 The status is 1 if the losses differ by more than bf16 explains, or if our step is slower.
 """
 

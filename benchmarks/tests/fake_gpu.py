@@ -1,10 +1,9 @@
 """A stand-in for the GPU: tensors on the CPU, kernels on the interpreter, and a scripted clock.
 
 Only `torch.cuda` is replaced, so tilebench's own device code runs. A kernel's name can ask for
-trouble: one that contains `faults`, `dies` or `hangs` does so when its BLOCK is 64.
+trouble: one that contains `faults` does so when its BLOCK is 64.
 """
 
-import os
 import random
 import time
 from types import SimpleNamespace
@@ -39,13 +38,8 @@ class FakeCuda:
         """A kernel takes a microsecond for each PTX statement that it compiles to."""
         if not hasattr(event, "grid"):
             return
-        name, block = event.kernel.name, event.arguments.get("BLOCK")
-        block = block or getattr(event.kernel.arguments.get("BLOCK"), "value", None)
-        if block == 64:
-            if "dies" in name:
-                os.abort()
-            self.fault = "an illegal memory access" if "faults" in name else self.fault
-            self.hung |= "hangs" in name
+        if "faults" in event.kernel.name and event.kernel.arguments["BLOCK"].value == 64:
+            self.fault = "an illegal memory access"
         self.now += 1e-6 * event.kernel.asm["ptx"].count(";")
 
 
@@ -72,11 +66,11 @@ class FakeEvent:
 class FakeGpu(Device):
     torch_name, backend, ceiling_size, hang_seconds = "cpu", "interpreter", 32, 0.3
 
-    def __init__(self):
+    def __init__(self, watch=True):
         super().__init__()
         self.cuda = FakeCuda()
         self._watching = []
-        for name in ("tinytriton", "tinytriton_base", "tinytriton_head"):
+        for name in ("tinytriton", "tinytriton_base", "tinytriton_head") if watch else ():
             try:
                 package = __import__(name)
             except ImportError:

@@ -6,7 +6,6 @@ import math
 import signal
 import sys
 import tempfile
-import time
 import traceback
 import warnings
 from collections.abc import Iterator, Sequence
@@ -20,7 +19,6 @@ from tilebench import revisions, runs, yardstick
 from tilebench.errors import BenchError
 from tilebench.judge.history import History
 from tilebench.judge.verdicts import IMPROVED
-from tilebench.measure.sampling import Effort
 from tilebench.measure.session import Setup
 from tilebench.measure.workers import core_count
 from tilebench.report import console
@@ -229,9 +227,14 @@ def _setup(
     compile_limit: float,
     standby: int = 1,
 ) -> Setup:
-    ends = math.inf if deadline is None else time.monotonic() + deadline
     device = runs.find_device() if gpu else None
-    return Setup(packages, device, Effort(), compile_limit, ends, min(7, max(1, standby)))
+    return Setup(
+        packages,
+        device,
+        compile_limit,
+        math.inf if deadline is None else deadline,
+        min(7, max(1, standby)),
+    )
 
 
 def _execute(plan: runs.Plan, store: Path, verbose: bool = False) -> tuple[int, str]:
@@ -239,7 +242,7 @@ def _execute(plan: runs.Plan, store: Path, verbose: bool = False) -> tuple[int, 
     history = History(Store(store))
     history.store.make_writable()
     recorder = runs.execute(plan, history, console.Progress())
-    if not recorder.rows:
+    if not recorder.tables:
         raise BenchError("nothing was measured")
     rows = history.details(recorder.run)
     verdicts = history.judge(rows)

@@ -53,6 +53,7 @@ DETAIL_COLUMNS = {
     "rounds": "reals",  # the median of each round's samples
     "ratios": "reals",  # for each round
     "stop": "text",  # why sampling ended
+    "elapsed": "real",  # seconds into the run
     "clock_mhz": "real",
     "stages": "text",  # JSON: compile time by stage
     "peak_bytes": "real",

@@ -22,7 +22,7 @@ from tilebench.judge.verdicts import REGRESSED
 from tilebench.measure.device import Device
 from tilebench.measure.session import Session, Setup
 from tilebench.rows import BASE, COMPARISON, LIBRARY, NO_GPU, OURS, UPSTREAM, Row
-from tilebench.store import new_name, to_frame
+from tilebench.store import new_name, to_frame, to_table
 from tilebench.workloads import SHIPPED, Workload
 
 PARTS = ("compile", "launch", "ceilings", "interpreter", "sweeps")
@@ -123,9 +123,9 @@ class Recorder:
         say: Callable[[Sequence[Row]], None],
     ) -> None:
         self._plan, self._history, self._say = plan, history, say
-        self.rows: list[Row] = []
+        self.tables: list[Any] = []
         self.finished = False
-        self._began = time.monotonic()
+        self._began = plan.setup.began
         self._has_ptx = set(
             history.summary.loc[history.summary["kind"] == "kernel", "hash"].unique()
         )
@@ -137,7 +137,7 @@ class Recorder:
             "": f"the clock of host {host}",
             BASE: plan.base,
         }
-        self._about = {
+        about = {
             **{key: value for key, value in gpu.items() if key != "uuid"},
             "versions": versions,
             "workloads": [workload.name for workload in plan.workloads],
@@ -148,34 +148,30 @@ class Recorder:
         self.run = new_name(now)
         self.common = {
             "run": self.run, "time": now, "commit": plan.commit, "scope": plan.scope,
-            "machine": _machine(gpu.get("gpu", NO_GPU)), "host": host,
+            "machine": _machine(gpu.get("gpu", NO_GPU)), "host": host, "about": json.dumps(about),
         }  # fmt: skip
 
     def add(self, rows: Iterable[Row]) -> None:
-        added = [self.common | row for row in rows]
+        added = [self.common | row | {"elapsed": time.monotonic() - self._began} for row in rows]
         for row in added:
             if "reference" in row:
                 row["reference"] = self._references.get(row["reference"], row["reference"])
             is_new = row["kind"] == "kernel" and row.get("hash") not in self._has_ptx
             if not (is_new and row["contender"] in (OURS, BASE)):
                 row["ptx"] = ""
-        self.rows += added
-        self._say(added)
         if added:
+            self.tables.append(to_table(added))
+            self._say(added)
             self.save()
-
-    def labelled(self) -> list[Row]:
-        about = json.dumps(self._about | {"seconds": round(time.monotonic() - self._began, 1)})
-        return [row | {"about": about} for row in self.rows]
 
     def judged(self, wanted: Callable[[Any], object]) -> list[Workload]:
         """The workloads whose verdict so far is of this sort."""
-        names = {v.workload for v in self._history.judge(to_frame(self.labelled())) if wanted(v)}
+        names = {v.workload for v in self._history.judge(to_frame(self.tables)) if wanted(v)}
         return [workload for workload in self._plan.workloads if workload.name in names]
 
     def save(self) -> None:
-        if self.rows:
-            self.path = self._history.store.write(self.run, self.labelled(), self.finished)
+        if self.tables:
+            self.path = self._history.store.write(self.run, self.tables, self.finished)
 
 
 def _machine(gpu: str) -> str:

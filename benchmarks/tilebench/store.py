@@ -55,8 +55,8 @@ def to_table(rows: Iterable[Row]) -> Any:
     return pa.Table.from_pylist(filled, SCHEMA)
 
 
-def to_frame(rows: Iterable[Row]) -> pd.DataFrame:
-    frame: pd.DataFrame = to_table(rows).to_pandas()
+def to_frame(tables: Sequence[Any]) -> pd.DataFrame:
+    frame: pd.DataFrame = pa.concat_tables([SCHEMA.empty_table(), *tables]).to_pandas()
     return frame
 
 
@@ -65,12 +65,12 @@ class Store:
         self.folder = Path(folder)
         self.damaged: dict[Path, str] = {}
 
-    def write(self, run: str, rows: Iterable[Row], finished: bool = True) -> Path:
+    def write(self, run: str, tables: Sequence[Any], finished: bool = True) -> Path:
         """Until it is finished, a run is rewritten whole, so a kill leaves its last full state."""
         partial = self.folder / "runs" / f"{run}.partial.parquet"
         path = partial.with_name(f"{run}.parquet") if finished else partial
         sink = pa.BufferOutputStream()
-        pq.write_table(to_table(rows), sink, compression="zstd", write_statistics=False)
+        pq.write_table(pa.concat_tables(tables), sink, compression="zstd", write_statistics=False)
         _write_atomically(partial, sink.getvalue().to_pybytes())
         return partial.replace(path)
 
@@ -89,7 +89,7 @@ class Store:
     def load(
         self, columns: Sequence[str] = SUMMARY, runs: Iterable[str] | None = None
     ) -> pd.DataFrame:
-        """Rows in order of time. Text columns of the whole history are categories, to save memory."""
+        """Oldest first. For the whole history, text columns are categories, to save memory."""
         files = self.files()
         if runs is not None:
             wanted = set(runs)

@@ -13,7 +13,7 @@ from typing import Any
 
 from tilebench.errors import BenchError
 from tilespec import Case, Combination, load_cases
-from tilespec.cases import looks_like_cases
+from tilespec.discovery import case_files
 from tilespec.errors import suggest
 
 _PACKAGE = Path(__file__).parent
@@ -82,8 +82,7 @@ def _case_files(paths: Iterable[Path]) -> list[Path]:
     for path in paths:
         if not path.exists():
             raise BenchError(f"{path} does not exist")
-        inside = (file for file in sorted(path.rglob("*")) if file.is_file())
-        files += filter(looks_like_cases, inside) if path.is_dir() else [path]
+        files += case_files(path) if path.is_dir() else [path]
     return list(dict.fromkeys(file.resolve() for file in files))
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import importlib
+import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -15,7 +16,7 @@ from tilebench.measure.counts import describe_code
 from tilebench.measure.placeholders import host_arrays, sketch
 from tilebench.rows import LIBRARY, OURS, UPSTREAM
 from tilebench.workloads import Workload
-from tilespec import load_kernel
+from tilespec import Instance, load_kernel
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,15 @@ class Variant:
         """The jit function; with `fresh`, one that remembers no compilation."""
         kernel = load_kernel(workload.case().kernel, self.package)
         return importlib.import_module(self.package).jit(kernel.fn) if fresh else kernel
+
+    def arguments(self, instance: Instance, arrays: Mapping[str, Any]) -> dict[str, Any]:
+        arguments, benchmark = (
+            instance.arguments(arrays, self.package),
+            instance.case.spec.benchmark,
+        )
+        if benchmark and benchmark.tolerance and "enable_fp_fusion" not in instance.names:
+            arguments.pop("enable_fp_fusion", None)  # only an exact comparison needs it off
+        return arguments
 
     @contextlib.contextmanager
     def without_caches(self, backend: str) -> Iterator[None]:
@@ -88,16 +98,17 @@ def _compile(workload: Workload, variant: Variant, kernel: Any, capability: int)
     instance = sketch(workload).reconfigured(workload.configs()[variant.config])
     arrays = host_arrays(instance)
     if not variant.is_ours:
-        _give_upstream_a_target(capability)
         arrays = {name: _as_upstream_tensor(array) for name, array in arrays.items()}
-    return kernel.warmup(**instance.arguments(arrays, variant.package), grid=instance.grid)
+    with contextlib.nullcontext() if variant.is_ours else _upstream_offline(capability):
+        return kernel.warmup(**variant.arguments(instance, arrays), grid=instance.grid)
 
 
 def _as_upstream_tensor(array: Any) -> Any:
     return SimpleNamespace(dtype=f"torch.{array.dtype.name}", data_ptr=lambda: array.ctypes.data)
 
 
-def _give_upstream_a_target(capability: int) -> None:
+@contextlib.contextmanager
+def _upstream_offline(capability: int) -> Iterator[None]:
     """Left alone, it would import PyTorch and open the GPU just to ask what it is."""
     target = importlib.import_module("triton.backends.compiler").GPUTarget("cuda", capability, 32)
     importlib.import_module("triton.runtime").driver.set_active(
@@ -107,3 +118,9 @@ def _give_upstream_a_target(capability: int) -> None:
             get_current_stream=lambda device: 0,
         )
     )
+    hidden = sys.modules.setdefault("torch", None) is None  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if hidden:
+            del sys.modules["torch"]

@@ -1,4 +1,4 @@
-"""What a worker that holds the GPU can be asked to do. It keeps one workload's tensors at a time."""
+"""What a worker on the GPU can be asked to do. It keeps one workload's tensors at a time."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from tilebench.measure.counts import describe_code
 from tilebench.measure.device import Device
 from tilebench.measure.problem import Problem
 from tilebench.measure.sampling import Effort, sample
+from tilebench.measure.workers import FailedError
 from tilebench.rows import LIBRARY, OK, WRONG, Row
 from tilebench.workloads import Workload
 from tilespec import load_kernel
@@ -49,13 +50,17 @@ def describe() -> dict[str, Any]:
 
 @contextlib.contextmanager
 def _problem(workload: Workload) -> Iterator[Problem]:
-    if workload not in _problems:
-        _problems.clear()
-        _problems[workload] = Problem(workload, _device)
     try:
+        if workload not in _problems:
+            _problems.clear()
+            _problems[workload] = Problem(workload, _device)
         yield _problems[workload]
-    finally:
-        _device.wait()  # turns an error that a fault caused into one that ends this worker
+    except FailedError:
+        raise
+    except Exception:
+        _device.wait()  # if a fault was the cause, this raises the error that ends the worker
+        raise
+    _device.wait()
 
 
 def prepare(workload: Workload) -> Row:
@@ -137,6 +142,7 @@ def _caller(
     if variant.contender == LIBRARY:
         return partial(_call_library, problem.job(variant).launch)
     kernel, (grid, named) = variant.kernel(problem.workload), problem.call(variant)
+    named.pop("enable_fp_fusion", None)
     columns = []
     for parameter in problem.workload.case().kernel.parameters:
         if parameter.is_constexpr or parameter.name not in named:

@@ -103,7 +103,7 @@ class Problem:
     def call(self, variant: Variant) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """The grid and the arguments."""
         instance = self.instance.reconfigured(self.workload.configs()[variant.config])
-        return instance.grid, instance.arguments(self.tensors, variant.package)
+        return instance.grid, variant.arguments(instance, self.tensors)
 
     def job(self, variant: Variant) -> Job:
         if not variant.package:

@@ -30,6 +30,7 @@ class Effort:
 
 
 TUNING = Effort(fewest=3, most=6, seconds=0.1)
+ABLATING = Effort(fewest=10)
 
 
 def sample(device: Device, jobs: Sequence[Job], effort: Effort) -> list[dict[str, Any]]:

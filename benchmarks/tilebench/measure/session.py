@@ -7,7 +7,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -18,7 +18,7 @@ from tilebench.measure import contenders, on_device, on_host
 from tilebench.measure.contenders import Variant
 from tilebench.measure.device import Device
 from tilebench.measure.monitor import survey
-from tilebench.measure.sampling import TUNING, Effort
+from tilebench.measure.sampling import ABLATING, TUNING, Effort
 from tilebench.measure.workers import FailedError, Pool, Worker, core_count, yield_to_timing
 from tilebench.rows import (
     BASE,
@@ -43,12 +43,10 @@ Rows = dict[Variant, Row]
 class Setup:
     packages: Mapping[str, str]  # for each contender; the library's is ""
     device: type[Device] | None
-    effort: Effort = Effort()
     compile_seconds: float = 90
-    deadline: float = math.inf  # on the monotonic clock; nothing new starts after it
-    standby: int = (
-        1  # more workers on the GPU: they take over after a fault, and time cold compiles
-    )
+    deadline: float = math.inf  # seconds after `began`; nothing new starts later
+    standby: int = 1  # more GPU workers, which take over after a fault and time cold compiles
+    began: float = field(default_factory=time.monotonic)
 
 
 class Session:
@@ -110,7 +108,7 @@ class Session:
     def retime(self, kind: str, workload: Workload) -> list[Row]:
         """Time the chosen configurations; ours is divided by the first reference that ran."""
         rows = {variant: dict(row) for variant, row in self._chosen[workload].items()}
-        self._time(workload, rows, self.setup.effort)
+        self._time(workload, rows, Effort())
         timed = {variant.contender: row for variant, row in rows.items() if "rounds" in row}
         if OURS in timed:
             reference = next((name for name in (BASE, UPSTREAM, LIBRARY) if name in timed), "")
@@ -134,9 +132,7 @@ class Session:
                 rows[variant] = (
                     code | {"status": IDENTICAL} if same else self._check(workload, variant)
                 )
-        self._time(
-            workload, rows, replace(self.setup.effort, fewest=self.setup.effort.fewest // 2 + 1)
-        )
+        self._time(workload, rows, ABLATING)
         for whole, variants in groups.items():
             for variant in [whole, *variants]:
                 rows[variant]["ptx"] = ""
@@ -195,7 +191,7 @@ class Session:
     def in_time(self, items: Iterable[Any]) -> Iterator[Any]:
         """The items, until the deadline has passed."""
         for item in items:
-            if time.monotonic() > self.setup.deadline:
+            if time.monotonic() > self.setup.began + self.setup.deadline:
                 self.cut_short = True
                 return
             yield item

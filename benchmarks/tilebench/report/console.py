@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import time
 from collections import Counter
 from collections.abc import Sequence
 from statistics import median
@@ -21,11 +20,9 @@ class Progress:
     """A line for each step, and the whole of each distinct failure, on standard error."""
 
     def __init__(self) -> None:
-        self._began, self._shown = time.monotonic(), set[str]()
+        self._shown: set[str] = set()
 
     def __call__(self, rows: Sequence[Row]) -> None:
-        if not rows:
-            return
         first = rows[0]
         step = [row for row in rows if row["kind"] == first["kind"]]
         alone = len({row.get("workload") for row in step}) == 1
@@ -35,9 +32,7 @@ class Progress:
             for row in step
             if alone and not row.get("disabled")
         ]
-        line = (
-            f"{time.monotonic() - self._began:5.1f} s  {first['kind']} {name}  {', '.join(results)}"
-        )
+        line = f"{rows[-1]['elapsed']:5.1f} s  {first['kind']} {name}  {', '.join(results)}"
         print(plain(line), file=sys.stderr, flush=True)
         for row in rows:
             if row["status"] not in HARMLESS and (head := row["detail"][:60]) not in self._shown:

@@ -15,6 +15,7 @@ from tilebench.judge.verdicts import VERDICTS, Verdict
 from tilebench.rows import BASE, HARMLESS, IDENTICAL, LIBRARY, OK, OURS, TOO_LARGE, UPSTREAM
 
 NAMES = {OURS: "TinyTriton", BASE: "Base", UPSTREAM: "Triton", LIBRARY: "PyTorch"}
+MINOR_STAGE = 0.025  # of all compile time; smaller stages share a column
 
 
 @dataclass(frozen=True)
@@ -212,6 +213,8 @@ def compile_table(rows: pd.DataFrame) -> Table:
     seconds = seconds_by_contender(rows, "compile")
     ours = of_kind(rows, "compile", OURS)
     stages = pd.DataFrame([json.loads(s or "{}") for s in ours["stages"]], ours["workload"])
+    minor = stages.columns[stages.sum() < MINOR_STAGE * stages.sum().sum()]
+    stages = stages.drop(columns=minor).assign(rest=stages[minor].sum(axis=1))
     stages = stages.reindex(seconds.index)
     cells = [
         [

@@ -1,0 +1,109 @@
+"""A workload's tensors and its comparison, in this process on the fake GPU."""
+
+import dataclasses
+
+import pytest
+
+from tilebench.measure import on_device
+from tilebench.measure.contenders import Variant
+from tilebench.measure.placeholders import Sketch, sketch
+from tilebench.measure.problem import Problem, compare
+from tilebench.workloads import find_workloads
+
+torch = pytest.importorskip("torch")
+SMALL = {"n": 5003, "rows": 70, "cols": 200, "classes": 2501, "heads": 2, "batch": 2}
+SMALL |= {"M": 72, "N": 80, "K": 256, "length": 128}
+
+
+@pytest.fixture
+def device(monkeypatch, request):
+    monkeypatch.syspath_prepend(request.path.parent)
+    made = __import__("fake_gpu").FakeGpu(watch=False)
+    monkeypatch.setattr(on_device, "_device", made, raising=False)
+    return made
+
+
+def shrunk(workload):
+    sizes = [(name, SMALL[name]) for name in workload.case().spec.params if name in SMALL]
+    return dataclasses.replace(workload, params=tuple(sizes))
+
+
+@pytest.mark.parametrize("workload", find_workloads(), ids=lambda workload: workload.name)
+def test_shipped_references_agree_with_the_kernels(workload, device):
+    assert isinstance(sketch(workload), Sketch)  # or its inputs would be drawn on the host
+    problem = Problem(shrunk(workload), device)
+    assert problem.facts()["bytes"] > 0 and problem.expected
+    problem.poison()
+    assert "elements differ" in problem.mismatch()
+    problem.job(Variant(config=next(iter(workload.configs())))).launch()
+    assert problem.mismatch() == ""
+
+
+def test_inputs_that_depend_on_random_values_are_made_on_the_host(tmp_path, device):
+    (tmp_path / "case.yaml").write_text("""
+title: Normalise
+kernel: |
+  @triton.jit
+  def normalise(tail, top, out, signs):
+      i = tl.arange(0, 64)
+      tl.store(out + i, tl.load(tail + 2 * i) / top, mask=i < 60)
+      tl.store(signs + i, tl.load(tail + 2 * i) < 0)
+inputs:
+  x: {shape: [129], dtype: float32}
+  tail: x[1::2]
+  top: float(x.max())
+outputs:
+  out: {expect: tail / top, mask: np.arange(64) < 60, tolerance: {ulp: 4}}
+  signs: {check: signs == (tail < 0), shape: [64], dtype: int8}
+benchmark:
+  workloads: {normalise: {}}
+""")
+    problem = Problem(*find_workloads([tmp_path]), device)
+    assert problem.tensors["x"].max() == problem.instance.inputs["top"]
+    assert problem.tensors["tail"].data_ptr() == problem.tensors["x"].data_ptr() + 4
+    problem.poison()
+    assert "60 of 64" in problem.mismatch() and "signs fails its `check`" in problem.mismatch()
+    problem.job(Variant()).launch()
+    assert problem.mismatch() == ""
+
+
+@pytest.mark.parametrize("fresh", [False, True])
+def test_launches_are_timed_on_the_same_or_on_fresh_buffers(device, fresh, monkeypatch):
+    monkeypatch.setattr(on_device, "LAUNCH_ROUNDS", 3)
+    monkeypatch.setattr(on_device, "CALLS_PER_ROUND", 2)
+    workload, seen = shrunk(*find_workloads(patterns=["add-f32"])), []
+
+    class Spy:
+        def __getitem__(self, grid):
+            return lambda x, y, out, n, **named: seen.append(x.data_ptr())
+
+    monkeypatch.setattr(Variant, "kernel", lambda *_: Spy())
+    variants = [Variant(config=next(iter(workload.configs()))), Variant("library", "")]
+    rows = on_device.time_launches(workload, variants, fresh)
+    assert [len(row["rounds"]) for row in rows] == [2, 2]
+    assert len(seen) == 6 and len(set(seen)) == (6 if fresh else 1)
+
+
+INF, NAN = float("inf"), float("nan")
+
+
+@pytest.mark.parametrize(
+    ("got", "wanted", "terms", "right"),
+    [
+        (1 + 2**-10, 1, {"ulp": 1}, True),
+        (1 + 2**-9, 1, {"ulp": 1}, False),
+        (2**-24, 0, {"ulp": 1}, True),
+        (2**-23, 0, {"ulp": 1}, False),
+        (1 + 2**-10, 1, {}, False),
+        (101, 100, {"rtol": 0.011}, True),
+        (102, 100, {"rtol": 0.01, "atol": 0.5}, False),
+        (NAN, NAN, {}, True),
+        (NAN, 1, {"atol": INF}, False),
+        (INF, INF, {}, True),
+        (1, INF, {"rtol": 1}, False),
+    ],
+)
+def test_comparison(got, wanted, terms, right):
+    actual, expected = (torch.tensor([0, x], dtype=torch.float16) for x in (got, wanted))
+    found = compare(torch, "x", actual, expected, {"ulp": 0, "rtol": 0, "atol": 0} | terms)
+    assert (found == "") == right
