@@ -6,6 +6,7 @@ import faulthandler
 import itertools
 import multiprocessing
 import os
+import signal
 import tempfile
 import threading
 import time
@@ -21,6 +22,7 @@ from tilespec.fuzz.program import Program
 from tilespec.fuzz.reproducer import write_case
 from tilespec.fuzz.shrinking import shrink
 from tilespec.fuzz.trial import Outcome, try_program
+from tilespec.isolation import _exit_with_parent
 
 _CASES_PER_CAUSE = {"wrong output": 12}  # one each of any other cause
 _PROGRAMS_PER_PROCESS = 2000  # compiled kernels stay in a process's caches
@@ -37,7 +39,7 @@ class _Worker:
 
     def run(self, program: Program, backends: Sequence[str]) -> Outcome:
         if self._pool is None:
-            self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+            self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start)
         job = self._pool.submit(_guarded, program, backends, self.scratch, self._timeout)
         try:
             outcome = job.result()
@@ -54,6 +56,11 @@ class _Worker:
         if self._pool:
             self._pool.shutdown()
         self._scratch.cleanup()
+
+
+def _start() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
 def _guarded(program: Program, backends: Sequence[str], scratch: str, timeout: float) -> Outcome:
