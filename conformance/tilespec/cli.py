@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import itertools
 import json
 import os
 import shlex
@@ -78,15 +79,15 @@ def run(
         check_output(path)
     values = context.params | {"backend": backend or default_backends()}
     ours = [flag for name, value in values.items() for flag in _plugin_flags(name, value)]
-    spread = any(word.startswith(("-n", "--numprocesses", "--tx")) for word in context.args)
+    remote = any(word.startswith("--tx") for word in context.args)
+    spread = remote or any(word.startswith(("-n", "--numprocesses")) for word in context.args)
     status = pytest.main(
         [
-            *("-p", "tilespec.plugin", "--tilespec-brief", *ours),
+            *("-p", "tilespec.plugin", "--tilespec-command", *ours),
             *("-q", "--tb=no", "-rN", "--continue-on-collection-errors"),
             *("-o", "python_files=no-python-tests", "-o", "addopts="),
             *(["--dist=worksteal"] if spread else []),
-            *context.args,
-            *([] if _names_paths(context.args) else [str(shipped_spec())]),
+            *(_for_remote_workers(context.args) if remote else context.args),
         ]
     )
     if status == pytest.ExitCode.NO_TESTS_COLLECTED:
@@ -101,24 +102,10 @@ def _plugin_flags(name: str, value: Any) -> list[str]:
     return [f"{flag}={item}" for item in (value if isinstance(value, list | tuple) else [value])]
 
 
-def _names_paths(words: list[str]) -> bool:
-    """Whether pytest would find a path among these arguments. Only its parser can tell."""
-    import pytest
-
-    class Probe:
-        found = False
-
-        @pytest.hookimpl(tryfirst=True)
-        def pytest_cmdline_main(self, config: pytest.Config) -> int:
-            self.found = bool(config.option.file_or_dir)
-            return 0
-
-    probe = Probe()
-    if words and not words[0].startswith("-"):
-        return True
-    if words and pytest.main([*words, "-o", "addopts=", "--noconftest"], plugins=[probe]):
-        raise typer.Exit(2)
-    return probe.found
+def _for_remote_workers(words: list[str]) -> list[str]:
+    """xdist refuses to send a worker a path that it has not copied there, but sends any option."""
+    paths = list(itertools.takewhile(lambda word: not word.startswith("-"), words))
+    return [*(f"--tilespec-path={path}" for path in paths), *words[len(paths) :]]
 
 
 @app.command()

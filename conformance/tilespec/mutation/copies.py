@@ -58,6 +58,7 @@ def _map(path: Path) -> mmap.mmap:
 def _use(folder: Path) -> None:
     assert "tinytriton" not in sys.modules, "the real compiler is already imported"
     sys.path.insert(0, str(folder))
+    sys.dont_write_bytecode = False  # each mutant imports the compiler anew
     flags = _map(folder / "probes")
     setattr(builtins, PROBE, lambda number: flags.__setitem__(number, 1))
     if sys.platform == "linux":

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tilespec.discovery import SUFFIXES, is_case_file
+from tilespec.discovery import SUFFIXES, is_case_file, shipped_spec
 from tilespec.errors import SetupError
 from tilespec.plugin.reporting import Reporter
 
@@ -29,11 +29,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--tilespec-in-process", action="store_true")
     add("--tilespec-expected-failures", action="append", default=[], metavar="BACKEND=FILE")
     add("--tilespec-output", action="append", default=[], metavar="FILE")
-    add("--tilespec-brief", action="store_true")
+    add("--tilespec-command", action="store_true", help="set by `tilespec run`")
+    add("--tilespec-path", action="append", default=[], help="set by `tilespec run`")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(Reporter(config), "tilespec-reporter")
+    if config.option.tilespec_command and not config.option.file_or_dir:
+        config.args = config.option.tilespec_path or [str(shipped_spec())]
     if config.option.tilespec_backend and not hasattr(config, "workerinput"):
         from tilespec.plugin.plan import plan_of
 

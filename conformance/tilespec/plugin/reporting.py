@@ -17,11 +17,11 @@ _PRINTED_CHARACTERS = 600
 
 
 class Reporter:
-    """With `brief`, as under `tilespec run`, it replaces pytest's dots and list of failures."""
+    """Under `tilespec run` it is brief: it replaces pytest's dots and list of failures."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        self._brief: bool = config.option.tilespec_brief
+        self._brief: bool = config.option.tilespec_command
         self._is_worker = hasattr(config, "workerinput")
         self._results: list[Result] = []
         self._mistakes: dict[str, Result] = {}
