@@ -48,17 +48,6 @@ def zeroed(value: Any) -> Any:
     return map_tensors(lambda x: constant(0, x.dtype, x.shape), value)
 
 
-def keep_type_hint(name: str, before: Any, after: Any) -> str:
-    if isinstance(before, tensor) and isinstance(after, tensor):
-        if before.shape != after.shape and not before.dtype.is_ptr():
-            start = f"tl.zeros({after.shape}, tl.{after.dtype.codegen_name()})"
-            return f"give {name} its final shape from the start, as {start} does"
-        if before.shape == after.shape and not (before.dtype.is_ptr() or after.dtype.is_ptr()):
-            back = f".to(tl.{before.dtype.codegen_name()})"
-            return f"start {name} as tl.{after.dtype.codegen_name()}, or cast it back with {back}"
-    return "use another name for the new value"
-
-
 def branch(
     frame: Frame,
     condition: tensor,
@@ -113,8 +102,7 @@ class _Merge:
         old = self.before.get(name, MISSING)
         if not any(absent) and old is not MISSING and type(old) is not Unavailable:
             new = b if same_type(old, a) else a
-            message = f"{name} is {describe(old)} before this `if`, but {describe(new)} inside it"
-            raise error("type", message, "if.merge", keep_type_hint(name, old, new))
+            raise self.frame.changed_type(name, old, new, "`if`", "if.merge")
         location = self.frame.trace.location
         where = f"the `if` on line {location.line if location else 0}"
         if any(absent):

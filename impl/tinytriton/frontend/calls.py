@@ -14,6 +14,7 @@ from tinytriton.errors import KernelError
 from tinytriton.frontend.frames import suggest
 from tinytriton.frontend.function import MISSING, KernelFunction
 from tinytriton.language import dtypes, loops
+from tinytriton.language.blocks import tensor_descriptor
 from tinytriton.language.checks import describe, known
 from tinytriton.language.constants import PropagateNan, constexpr, constexpr_function, unwrap
 from tinytriton.language.math import maximum, minimum
@@ -23,6 +24,7 @@ from tinytriton.language.tracing import error
 
 _PACKAGE = __name__.partition(".")[0]
 _LANGUAGE = f"{_PACKAGE}.language"
+_ON_CONSTANTS = {f"{_LANGUAGE}.{name}" for name in ("constants", "dtypes", "structures")}
 _HOST_LIBRARIES = {"numpy": "NumPy", "torch": "PyTorch", "scipy": "SciPy", "cupy": "CuPy"}
 _PURE_MODULES = ("math", "copy", "_operator", _PACKAGE)
 _INSTEAD = {
@@ -32,6 +34,19 @@ _INSTEAD = {
     "pow": "use tl.extra.libdevice.pow",
     "enumerate": "loop over tl.static_range(len(items))",
     "zip": "loop over tl.static_range(len(items))",
+}
+
+# Methods that NumPy's and PyTorch's arrays have, and tensors lack.
+_METHODS_INSTEAD = {
+    **dict.fromkeys(
+        ("astype", "float", "half", "double", "long", "int"), "use .to(tl.float32) or the like"
+    ),
+    **dict.fromkeys(
+        ("size", "stride", "strides"), "pass an array's sizes and strides as arguments"
+    ),
+    "unsqueeze": "x[:, None] adds an axis",
+    "transpose": "use tl.trans or tl.permute",
+    "mean": "divide tl.sum by the count",
 }
 
 
@@ -112,6 +127,7 @@ _BUILTINS: dict[Any, Callable[..., Any]] = {
     bool: _of_constant(bool, "int1"),
     list: _tuple,
     tuple: _tuple,
+    slice: lambda start, stop, step=None, /: slice(start, stop, step),
     isinstance: _isinstance,
     getattr: _getattr,
     hasattr: lambda value, name, /: hasattr(value, str(name)),
@@ -124,7 +140,10 @@ def call_python(function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         raise error("type", f"{describe(function)} cannot be called", "call.values")
     module = getattr(function, "__module__", None) or ""
     name = getattr(function, "__name__", type(function).__name__)
-    if isinstance(function, constexpr_function) or module.endswith((".dtypes", ".constants")):
+    if function is tensor or function is tensor_descriptor:
+        hint = "use tl.full, tl.arange or tl.load, or tl.make_tensor_descriptor"
+        raise error("type", f"tl.{name} is a class, and makes no values", "call.values", hint)
+    if isinstance(function, constexpr_function) or module in _ON_CONSTANTS:
         return at_compile_time(function, *args, **kwargs)
     if module.startswith(_LANGUAGE) or hasattr(function, "__triton_builtin__"):
         return _call_builtin(function, name, args, kwargs)
@@ -213,6 +232,8 @@ def _missing_attribute(value: Any, name: str) -> Any:
         hint = suggest(name, dir(value), f"{owner}.")
         if owner in ("tl", "tl.math") and (other := _counterpart(name)).endswith(f".{name}"):
             hint = other
+    elif isinstance(value, tensor):
+        hint = _METHODS_INSTEAD.get(name, hint)
     elif value is None:
         hint = "test for it first, with `if x is not None:`"
     elif isinstance(value, int | float) and hasattr(tensor, name):

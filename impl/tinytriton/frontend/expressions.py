@@ -15,13 +15,13 @@ from tinytriton.frontend.frames import Frame
 from tinytriton.frontend.function import KernelFunction
 from tinytriton.ir.types import I1
 from tinytriton.language.checks import describe, known
-from tinytriton.language.conversion import to_tensor
+from tinytriton.language.conversion import operand, to_tensor
 from tinytriton.language.indexing import subscript
 from tinytriton.language.operators import logical_and, logical_or, truth, where
 from tinytriton.language.tiles import rebuild, tensor, tensors_in
 from tinytriton.language.tracing import error
 
-MAX_CONSTANT_SIZE = 1 << 16  # bits of an integer, or items of a tuple or a string
+MAX_CONSTANT_SIZE = 8192  # bits of an integer, or items of a tuple or a string
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul,
@@ -89,9 +89,11 @@ def binary(op: ast.AST, a: Any, b: Any) -> Any:
             raise unsupported("@", "use tl.dot")
         if kind in (ast.Eq, ast.NotEq) and (a is None or b is None):
             return kind is ast.NotEq
-        if kind is not ast.Is and kind is not ast.IsNot:
-            a, b = (x if isinstance(x, tensor | int | float) else to_tensor(x) for x in (a, b))
-        return function(a, b)
+        if kind is ast.Is or kind is ast.IsNot:
+            return function(a, b)
+        return function(operand(a), operand(b))
+    if (a is None or b is None) and isinstance(op, ast.operator):
+        operand(None)  # refuses it, in the same words as beside a tensor
     if _result_size(kind, a, b) > MAX_CONSTANT_SIZE:
         message = f"this constant would have more than {MAX_CONSTANT_SIZE} bits or items"
         raise error("resource", message, "limits.constant")
@@ -202,6 +204,9 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Any:
             hint = "read with tl.load(pointer + offsets)"
             raise error("type", "a pointer cannot be indexed like an array", "load.values", hint)
         return subscript(value, key)
+    if type(node.value) is ast.Attribute and node.value.attr == "shape" and value == ():
+        message = "a scalar or a pointer has no shape to index"
+        raise error("value", message, "arg.pointer", "pass sizes and strides as arguments")
     return at_compile_time(operator.getitem, value, known(key, "the index of a tuple"))
 
 

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-from tinytriton.errors import Location
+from tinytriton.errors import KernelError, Location
 from tinytriton.frontend.function import MISSING, KernelFunction
 from tinytriton.language.checks import describe
 from tinytriton.language.constants import PropagateNan, constexpr, unwrap
 from tinytriton.language.dtypes import dtype
+from tinytriton.language.tiles import tensor
 from tinytriton.language.tracing import Trace, error
 
 # `return`, `break` and `continue` set these variables, which then merge like any other.
@@ -40,12 +41,27 @@ class Frame:
         self.trace, self.function = trace, function
         self.caller: Location | None = trace.location
         self.variables = arguments | RUNNING
+        self.assignments: dict[str, ast.expr] = {}  # where each variable was last set
         self.declarations: dict[str, ast.AST] = {}  # of constexpr variables
         self.loop_entry: dict[str, Any] = {}  # the variables before the innermost loop
 
     def point_at(self, node: ast.expr | ast.stmt) -> None:
         """New ops and errors belong to `node`."""
         self.trace.location = self.function.source.locate(node, self.caller)
+
+    def changed_type(self, name: str, old: Any, new: Any, where: str, clause: str) -> KernelError:
+        """Blames the assignment that a loop or a branch cannot carry."""
+        if name in self.assignments:
+            self.point_at(self.assignments[name])
+        hint = "use another name for the new value"
+        if isinstance(old, tensor) and isinstance(new, tensor) and not new.dtype.is_ptr():
+            before, after = (f"tl.{each.dtype.codegen_name()}" for each in (old, new))
+            if old.shape != new.shape:
+                hint = f"start {name} with its final shape, as in tl.zeros({new.shape}, {after})"
+            elif not old.dtype.is_ptr():
+                hint = f"start {name} as {after}, or cast it back with .to({before})"
+        message = f"{name} is {describe(old)} before this {where}, but {describe(new)} inside it"
+        return error("type", message, clause, hint)
 
     def look_up(self, node: ast.Name) -> Any:
         value = self.variables.get(node.id, MISSING)

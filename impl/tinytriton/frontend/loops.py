@@ -11,7 +11,6 @@ from typing import Any
 from tinytriton.frontend.branches import (
     adopt,
     branch,
-    keep_type_hint,
     same_constant,
     same_type,
     zeroed,
@@ -97,10 +96,7 @@ class _Loop:
                 if self.end[RETURNED] is True:
                     self.end[name] = self.start[name]
                     continue
-                message = (
-                    f"{name} is {describe(old)} before this loop, but {describe(new)} inside it"
-                )
-                raise error("type", message, "loop.carried", keep_type_hint(name, old, new))
+                raise self.frame.changed_type(name, old, new, "loop", "loop.carried")
             self.before[name] = _zip_leaves(self._settle, old, new)
         return self.settled
 

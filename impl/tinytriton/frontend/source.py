@@ -73,7 +73,9 @@ class Source:
         block = _by_indentation(lines)
         if len(block) > MAX_SOURCE_LINES:
             message = f"{self.name} has {len(block)} lines, and the limit is {MAX_SOURCE_LINES}"
-            raise KernelError("compile", "resource", message, here, "limits.source", "split it up")
+            raise KernelError(
+                "compile", "resource", message, here, "limits.unrolled", "split it up"
+            )
         # An indented function parses inside an `if`, and so keeps its columns.
         head = "if 1:\n" if lines[0][:1] in " \t" else "\n"
         try:

@@ -172,6 +172,7 @@ def _assign(frame: Frame, target: ast.expr, value: Any) -> None:
             hint = f"write `{target.id}: tl.constexpr = ...`"
             raise error("type", "a string cannot be a runtime value", "const.assign", hint)
         frame.variables[target.id] = value = as_runtime(value)
+        frame.assignments[target.id] = target
         if isinstance(value, tensor) and value.handle.name is None:
             value.handle.name = target.id
         return

@@ -25,6 +25,8 @@ def describe(value: Any) -> str:
         return f"the dtype {value}"
     if isinstance(value, int) and value.bit_length() > 128:
         return f"an integer of {value.bit_length()} bits"
+    if isinstance(value, type):
+        return f"{value.__module__}.{value.__name__}".removeprefix("builtins.")
     if hasattr(value, "__name__"):
         return f"the {'module' if isinstance(value, ModuleType) else 'function'} {value.__name__}"
     text = repr(value)
@@ -99,7 +101,9 @@ def as_shape(value: Any) -> Shape:
         if not is_power_of_two(size):
             message = f"a tile's sizes must be powers of two, but the shape is {describe(shape)}"
             hint = "round up with triton.next_power_of_2, and mask off the rest"
-            raise error("shape", message, "shape.dimensions", hint if size > 0 else None)
+            raise error(
+                "shape", message, "shape.dimensions", hint if size > 0 else "write every size out"
+            )
     return within_limit(shape)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tinytriton.ir.core import Op, Value
 from tinytriton.ir.types import Type
 from tinytriton.language import dtypes
+from tinytriton.language.constants import like
 from tinytriton.language.tracing import current, error
 
 Shape = tuple[int, ...]
@@ -62,11 +63,6 @@ class tensor:
 class Composite:
     """A structure whose attributes may hold tensors, so that `if` and loops can carry it."""
 
-    def rebuilt(self, parts: Iterable[Any]) -> Composite:
-        copy = object.__new__(type(self))
-        vars(copy).update(zip(vars(self), parts, strict=True))
-        return copy
-
 
 def emit(
     name: str, operands: Sequence[tensor], dtype: dtypes.dtype, shape: Shape, /, **attrs: Any
@@ -93,11 +89,8 @@ def map_tensors(function: Callable[[tensor], Any], value: Any) -> Any:
     """`value` with `function` applied to every tensor in it, depth first."""
     if isinstance(value, tensor):
         return function(value)
-    if isinstance(value, tuple):
-        return rebuild(value, [map_tensors(function, item) for item in value])
-    if isinstance(value, Composite):
-        return value.rebuilt([map_tensors(function, part) for part in vars(value).values()])
-    return value
+    parts = parts_of(value)
+    return value if parts is None else rebuild(value, [map_tensors(function, x) for x in parts])
 
 
 def tensors_in(value: Any) -> list[tensor]:
@@ -116,5 +109,7 @@ def parts_of(value: Any) -> tuple[Any, ...] | None:
 def rebuild(model: Any, parts: Iterable[Any]) -> Any:
     """Undoes `parts_of`."""
     if isinstance(model, Composite):
-        return model.rebuilt(parts)
-    return model._make(parts) if hasattr(model, "_fields") else tuple(parts)
+        copy = object.__new__(type(model))
+        vars(copy).update(zip(vars(model), parts, strict=True))
+        return copy
+    return like(model, parts)
