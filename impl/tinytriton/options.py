@@ -14,6 +14,7 @@ OPTIMISATIONS = {
     "unroll": "unroll loops on request, and very short ones",
     "fma": "fuse a multiply with the add that follows",
     "prefetch": "load the next iteration's tiles early in loops without a dot",
+    "signs": "take divided indices as non-negative, after a check at launch",
     "coalesce": "give neighbouring threads neighbouring addresses",
     "vectorize": "access up to 16 bytes per instruction",
     "full-tiles": "vectorise where a mask turns out to be all true",
@@ -26,6 +27,7 @@ OPTIMISATIONS = {
     "tma-store": "store box-shaped tiles with bulk tensor copies",
     "warp-specialize": "issue bulk copies from a producer warp",
     "persistent": "run many programs per block, so that one's loads overlap another's stores",
+    "ping-pong": "let one warpgroup multiply while the other does the rest of the loop's work",
 }
 
 

@@ -16,6 +16,7 @@ from tinytriton.passes.fma import fuse_multiply_add
 from tinytriton.passes.fold import fold
 from tinytriton.passes.licm import hoist_invariants
 from tinytriton.passes.prefetch import prefetch_loads
+from tinytriton.passes.signs import mark_non_negative
 from tinytriton.passes.unroll import unroll_loops
 from tinytriton.schedule.bulk import use_bulk_copies
 from tinytriton.schedule.cleanup import drop_unused
@@ -25,6 +26,7 @@ from tinytriton.schedule.overlap import overlap_dots
 from tinytriton.schedule.persistent import make_persistent
 from tinytriton.schedule.pipelining import pipeline_loops
 from tinytriton.schedule.roles import specialise_warps
+from tinytriton.schedule.turns import take_turns
 
 Observer = Callable[[str, Kernel], None]
 
@@ -43,6 +45,7 @@ TILE_PASSES = (
     Pass("dce", eliminate_dead),
     Pass("fma", fuse_multiply_add),  # after dce, which tells it that a product has one user
     Pass("prefetch", prefetch_loads),
+    Pass("signs", mark_non_negative),
 )
 TILE_PASS_NAMES = tuple(step.name for step in TILE_PASSES)
 
@@ -57,6 +60,7 @@ SCHEDULING = (
     Pass("cleanup", drop_unused),
     Pass("layouts", assign_layouts),
     Pass("overlap", overlap_dots),  # after layouts, whose conversions also read slots
+    Pass("turns", take_turns),
     Pass("threads", lower_to_threads),
 )
 

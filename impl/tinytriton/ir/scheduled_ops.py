@@ -27,6 +27,7 @@ BULK = {
     "ring_acquire": "(ring): waits for the next full slot, and gives its index",
     "ring_release": "(ring, *index){lagging?}: empties it. If `lagging`, it empties the slot of "
     "the previous release instead, and the last such release has no index",
+    "turn": "(){action}: a warpgroup will 'take' or 'pass' the use of the tensor cores",
 }
 
 SCHEDULED_OPS = LAYOUTS | RINGS | BULK

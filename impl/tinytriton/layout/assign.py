@@ -6,12 +6,15 @@ from collections import defaultdict
 from dataclasses import replace
 
 from tinytriton.analysis.axes import analyse_axes
+from tinytriton.errors import KernelError
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.layout.accesses import GLOBAL_ACCESSES, Pattern, access_pattern
 from tinytriton.layout.anchors import Anchors, AnyLayout, operand_layout
 from tinytriton.layout.linear import Layout, blocked
 from tinytriton.layout.shared import SharedLayout
 from tinytriton.options import Context
+
+MAX_REGISTERS = 1024  # of one tile; far beyond what a thread has, so the rest is spilled
 
 
 def assign_layouts(kernel: Kernel, context: Context) -> None:
@@ -100,6 +103,16 @@ class _Rewriter:
 
     def define(self, old: Value, layout: AnyLayout | None, op: Op | None) -> Value:
         type = old.type if layout is None else replace(old.type, layout=layout)
+        if isinstance(layout, Layout) and layout.count > MAX_REGISTERS:
+            raise KernelError(
+                "launch",
+                "resource",
+                f"a tile of shape {type.shape} needs {layout.count} registers in each thread, "
+                f"and the limit is {MAX_REGISTERS}",
+                op and op.location,
+                "limits.registers",
+                "use smaller tiles, or more warps",
+            )
         self.versions[old, layout] = new = Value(type, op, old.name)
         return new
 

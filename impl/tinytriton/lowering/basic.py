@@ -14,6 +14,7 @@ from tinytriton.lowering.bulk import finish_bulk_stores
 from tinytriton.lowering.convert import convert
 from tinytriton.lowering.emitter import registers
 from tinytriton.lowering.state import Lowering, Rule
+from tinytriton.lowering.turns import finish_turns
 
 
 def _elementwise(emit: Lowering, op: Op, *operands: Value) -> Value:
@@ -89,6 +90,7 @@ def lower_role(emit: Lowering, source: Block, lowered: Block) -> Block:
     with emit.role(lowered):
         emit.inline(source, lowered.args)
         finish_bulk_stores(emit)
+        finish_turns(emit)
         emit.op("yield")
     return lowered
 

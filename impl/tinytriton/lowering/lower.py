@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tinytriton.ir.core import Block, Kernel, Value
 from tinytriton.layout.linear import WARP_SIZE
-from tinytriton.lowering import basic, bulk, combine, convert, dots, memory, rings
+from tinytriton.lowering import basic, bulk, combine, convert, dots, memory, rings, turns
 from tinytriton.lowering.allocate import allocate_shared
 from tinytriton.lowering.barriers import place_barriers
 from tinytriton.lowering.state import Lowering
@@ -12,7 +12,7 @@ from tinytriton.options import Context
 
 _RULES = {
     name: rule
-    for module in (basic, bulk, combine, convert, dots, memory, rings)
+    for module in (basic, bulk, combine, convert, dots, memory, rings, turns)
     for name, rule in module.RULES.items()
 }
 

@@ -1,0 +1,72 @@
+"""Makes two warpgroups take turns at the tensor cores.
+
+In a loop like attention's, dots alternate with other arithmetic. A warpgroup holds the turn from
+the last dot of one iteration to the first of the next, so one computes while the other multiplies.
+"""
+
+from __future__ import annotations
+
+from tinytriton.analysis.effects import is_pure
+from tinytriton.ir.core import Block, Kernel, Op
+from tinytriton.layout.dots import WARPGROUP
+from tinytriton.layout.linear import axis_bits
+from tinytriton.options import Context
+
+_RING_OPS = ("slot", "ring_acquire", "ring_release", "dot_wait", "yield")
+
+
+def take_turns(kernel: Kernel, context: Context) -> None:
+    import os
+
+    if not os.environ.get("TURNS") or not context.enabled("ping-pong"):
+        return
+    for op in kernel.body.ops:
+        if op.name == "roles":
+            _visit(op.regions[0], context)
+
+
+def _visit(block: Block, context: Context) -> None:
+    ops, block.ops = block.ops, []
+    for op in ops:
+        for region in op.regions:
+            _visit(region, context)
+        if op.name == "for" and _mark(op.regions[0], context):
+            block.ops += [_turn("take", op), op, _turn("pass", op)]
+        else:
+            block.ops.append(op)
+
+
+def _turn(action: str, near: Op) -> Op:
+    return Op("turn", attrs={"action": action}, location=near.location)
+
+
+def _mark(body: Block, context: Context) -> bool:
+    dots = [op for op in body.ops if op.name == "dot" and op.attrs["instruction"] == "wgmma"]
+    if len(dots) != 2:
+        return False
+    first, last = map(body.ops.index, dots)
+    if not any(op.name == "dot_wait" for op in body.ops[first:last]):
+        return False
+    if context.options.num_warps != 2 * WARPGROUP:
+        context.missed("ping-pong", dots[0].location, "it needs exactly two warpgroups")
+        return False
+    if blocker := next((op for op in body.ops if _may_need_barrier(op)), None):
+        reason = f"the loop's {blocker.name} may make the warpgroups wait for each other"
+        context.missed("ping-pong", blocker.location, reason)
+        return False
+    body.ops.insert(last, _turn("take", dots[1]))
+    body.ops.insert(first + 1, _turn("pass", dots[0]))
+    context.applied("ping-pong", dots[0].location, "two warpgroups take turns at the tensor cores")
+    return True
+
+
+def _may_need_barrier(op: Op) -> bool:
+    if op.name == "reduce":
+        tile = op.operands[0].type
+        return any(bit in tile.layout.warps for bit in axis_bits(tile.shape, op.attrs["axis"]))
+    if op.name == "convert":
+        source, target = op.operands[0].type.layout, op.result.type.layout
+        return getattr(source, "threads", 0) != getattr(target, "threads", 1)
+    if op.name == "dot":
+        return bool(op.attrs["instruction"] != "wgmma")
+    return op.name in ("scan", "gather", "join") or not (is_pure(op) or op.name in _RING_OPS)
