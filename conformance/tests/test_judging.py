@@ -1,5 +1,7 @@
 """The harness fails what is wrong. Each kernel here is mistaken on purpose."""
 
+from pathlib import Path
+
 import pytest
 import yaml
 
@@ -69,6 +71,57 @@ class TestOnEachBackend:
 
     def test_error_that_never_comes(self, verdict, backend):
         assert_fails(verdict(COPY, error={"phase": "run"}, backend=backend), "no error came")
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    """The cuda backend on the runtime's mock driver, which checks no bounds near an array."""
+    pytest.importorskip("cuda.bindings")
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "impl/tests/runtime")
+    from mock_driver import MockDriver
+
+    from tilespec.backends import cuda
+    from tinytriton import CompiledKernel
+    from tinytriton.runtime.cuda import device, launcher, transfer
+
+    driver, prepare = MockDriver(), CompiledKernel.prepare
+
+    def recording(kernel, backend):
+        prepare(kernel, backend)
+        driver.kernels.append(kernel)
+
+    for module in (cuda, device, launcher, transfer):
+        monkeypatch.setattr(module, "api", lambda: driver)
+    monkeypatch.setattr(CompiledKernel, "prepare", recording)
+    for name in ("why_no_gpu", "get_device"):
+        getattr(device, name).cache_clear()
+    backend = cuda.Cuda()
+    backend.prepare()
+    yield backend
+    for name in ("why_no_gpu", "get_device"):
+        getattr(device, name).cache_clear()
+
+
+def test_cuda_takes_views_and_guard_bands_to_the_device_and_back(verdict, gpu):
+    inputs = {"x": "np.arange(9).astype(bfloat16)[1:]"}
+    found = verdict(COPY, inputs=inputs, backend=gpu)
+    assert found.status == "passed", found.message
+    assert_fails(verdict(COPY, "tl.store(out + 8, 1.0)", backend=gpu), "at offsets 8 to 8")
+    assert gpu.is_healthy()
+
+
+@pytest.mark.parametrize(("fault", "status"), [("ASSERT", "passed"), ("ILLEGAL_ADDRESS", "failed")])
+def test_a_gpu_fault_is_no_expected_error_and_ends_the_process(
+    verdict, gpu, monkeypatch, fault, status
+):
+    from mock_driver import MockDriver, Refusal
+
+    def synchronize(driver):
+        raise Refusal(fault)
+
+    monkeypatch.setattr(MockDriver, "_cuCtxSynchronize", synchronize)
+    assert verdict(COPY, error={"phase": "run"}, backend=gpu).status == status
+    assert not gpu.is_healthy()
 
 
 @pytest.mark.parametrize("offset", [-1, 8, 500])

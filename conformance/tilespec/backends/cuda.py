@@ -68,7 +68,7 @@ class Cuda(Ptx):
         except DriverError as error:
             if str(error).startswith("CUDA_ERROR_ASSERT"):
                 raise LaunchError("run", "", kind="assert", shown=str(error)) from None
-            raise LaunchError("run", f"the GPU faulted: {error}") from None
+            raise  # a fault is a crash, whatever error the case expects
         for pointer, buffer in zip(pointers, launch.buffers, strict=True):
             _call("cuMemcpyDtoH", address(buffer), pointer, buffer.size)
 
@@ -91,9 +91,12 @@ class Cuda(Ptx):
         return [self._arena + offset for offset in offsets[:-1]]
 
 
+def api() -> Any:
+    return importlib.import_module("cuda.bindings.driver")
+
+
 def _call(function: str, *arguments: Any) -> Any:
-    driver = importlib.import_module("cuda.bindings.driver")
-    status, *results = getattr(driver, function)(*arguments)
+    status, *results = getattr(api(), function)(*arguments)
     if int(status):
         raise DriverError(f"{status.name} from {function}")
     return results[0] if results else None
