@@ -84,7 +84,7 @@ def run(
     status = pytest.main(
         [
             *("-p", "tilespec.plugin", "--tilespec-command", *ours),
-            *("-q", "--tb=no", "-rN", "--continue-on-collection-errors"),
+            *("-q", "--tb=no", "-rN", "--assert=plain", "--continue-on-collection-errors"),
             *("-o", "python_files=no-python-tests", "-o", "addopts="),
             *(["--dist=worksteal"] if spread else []),
             *(_for_remote_workers(context.args) if remote else context.args),

@@ -48,7 +48,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     named = file_path.suffix.lower() in SUFFIXES and parent.session.isinitpath(file_path)
-    if not (named or is_case_file(file_path)):
+    if not ((named and parent.config.option.tilespec_command) or is_case_file(file_path)):
         return None
     from tilespec.plugin.items import CaseFile
 
