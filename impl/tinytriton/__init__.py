@@ -78,7 +78,10 @@ _HOMES = {
     "runtime.sizes": ("cdiv", "next_power_of_2"),
     "settings": ("SettingsError", "configure"),
 }
-_SUBMODULES = ("backends", "compiler", "errors", "knobs", "language", "runtime", "testing", "tools")
+_SUBMODULES = (
+    *("backends", "compiler", "errors", "knobs", "language"),
+    *("runtime", "settings", "testing", "tools"),
+)
 
 
 def __getattr__(name: str) -> Any:

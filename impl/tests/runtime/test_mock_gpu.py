@@ -50,7 +50,7 @@ def test_shortcuts_tell_apart_all_that_changes_the_code(gpu, monkeypatch):
 def test_a_warm_launch_sees_a_changed_global_and_skips_nones(gpu, cold, monkeypatch):
     @triton.jit
     def scaled(bias, out, flag, value: tl.float16):
-        tl.store(out, value * SCALE if flag else -1.0)
+        tl.store(out, value * SCALE + flag)
 
     @triton.jit
     def plain(bias, out, flag):
@@ -64,7 +64,7 @@ def test_a_warm_launch_sees_a_changed_global_and_skips_nones(gpu, cold, monkeypa
         assert out.item() == (scale if flag else -1)
     assert len(cold) == 2
     scaled[(1,)](None, out, True, 1.5)
-    assert out.item() == 7.5
+    assert out.item() == 8.5
 
 
 def test_mistakes_on_the_warm_path_get_the_general_errors(gpu):

@@ -156,10 +156,10 @@ class Binding:
             value = bool(value)
         elif isinstance(value, float):
             message = f"`{name}` is declared as {parameter.annotation}, and was given {value!r}"
-            raise launch_error(message, "launch.annotations", "pass an integer")
+            raise launch_error(message, "arg.annotation", "pass an integer")
         elif not _fits(value, element):
             message = f"`{name}` is {value}, which does not fit in {dtypes.from_element(element)}"
-            raise launch_error(message, "launch.integers")
+            raise launch_error(message, "arg.int")
         else:
             value = int(value)
             fact = _fact(parameter, value, may_be_one=parameter.element is None)
@@ -172,11 +172,11 @@ class Binding:
         try:
             array = describe(value, declared)
         except ArrayError as error:
-            raise launch_error(f"`{name}` {error}", "launch.arguments") from None
+            raise launch_error(f"`{name}` {error}", "arg.pointer") from None
         if array is None:
             message = f"`{name}` is a {type(value).__name__}, which cannot be passed at run time"
             hint = f"pass an array, a number, None or a tuple, or declare `{name}: tl.constexpr`"
-            raise launch_error(message, "launch.arguments", hint)
+            raise launch_error(message, "arg.constexpr", hint)
         array.name = name
         argument = RuntimeArgument(Pointer(array.element), read_only=parameter.is_const)
         return self._add(name, array, _fact(parameter, array.address), argument)

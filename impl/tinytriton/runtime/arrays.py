@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import gc
+import itertools
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -147,9 +148,13 @@ def live_host_arrays() -> Iterator[Array]:
     while frame:
         found += frame.f_locals.values()
         frame = frame.f_back
-    plain = [each for each in found if type(each) in (tuple, dict) and not gc.is_tracked(each)]
-    found += gc.get_referents(*plain)
-    for value in {id(each): each for each in found if issubclass(type(each), kinds)}.values():
+
+    def of_types(wanted: set[type]) -> Iterator[Any]:
+        return itertools.compress(found, map(wanted.__contains__, map(type, found)))
+
+    found += gc.get_referents(*itertools.filterfalse(gc.is_tracked, of_types({tuple, dict})))
+    classes = {each for each in set(map(type, found)) if issubclass(each, kinds)}
+    for value in {id(each): each for each in of_types(classes)}.values():
         try:
             array = describe(value)
         except ArrayError:

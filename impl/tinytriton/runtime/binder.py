@@ -65,7 +65,7 @@ def launch($grid, /, {parameters}*$extra, {options}**$options):
                     $x, $y, $z = $grid[0], $grid[1], 1
                 else:
                     $x, $y, $z = $grid
-                if $x and $y and $z:
+                if $x and $y and $z and $x | $y | $z > 0:  # `|` refuses floats
                     return $start($x, $y, $z, $current_stream($device), {values})
     except $Exception:
         pass
@@ -74,7 +74,10 @@ def launch($grid, /, {parameters}*$extra, {options}**$options):
 
 
 def make_binder(
-    parameters: Sequence[Parameter], table: dict[Any, Shortcut], general: Callable[..., Any]
+    kernel_name: str,
+    parameters: Sequence[Parameter],
+    table: dict[Any, Shortcut],
+    general: Callable[..., Any],
 ) -> Callable[..., Any]:
     """The function `launch(grid, *args, **kwargs)`."""
     names = [parameter.name for parameter in parameters]
@@ -113,6 +116,7 @@ def make_binder(
     }
     scope: dict[str, Any] = {f"_tt_{name}": helper for name, helper in helpers.items()}
     exec(compile(text.replace("$", "_tt_"), "<binder>", "exec"), scope)
+    scope["launch"].__qualname__ = kernel_name  # for Python's own errors
     return untraced(scope["launch"])  # type: ignore[no-any-return]
 
 

@@ -131,8 +131,9 @@ class JITFunction(KernelFunction, KernelInterface):
         variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
         if any(each.kind in variadic for each in self.signature.parameters.values()):
             message = f"{self.__name__} takes *args or **kwargs, so only kernels can call it"
-            raise launch_error(message, "launch.arguments", "pass a tuple", "unsupported")
-        return make_binder(self.params, self.shortcuts, functools.partial(launch.launch, self))
+            raise launch_error(message, "arg.binding", "pass a tuple", "unsupported")
+        general = functools.partial(launch.launch, self)
+        return make_binder(self.__name__, self.params, self.shortcuts, general)
 
     def __reduce__(self) -> str:
         return self.fn.__qualname__

@@ -129,13 +129,13 @@ class Call:
             for array in self.written_arrays() or ():
                 if array.read_only:
                     message = f"`{array.name}` is a read-only array, and the kernel stores to it"
-                    raise launch_error(message, "launch.arguments", "pass a copy")
+                    raise launch_error(message, "arg.pointer", "pass a copy")
 
     def _check_names(self, extra: Sequence[Any], options: dict[str, Any]) -> None:
         name, names = self.function.__name__, self.function.arg_names
         if extra:
             message = f"{name} takes {len(names)} arguments, and got {len(names) + len(extra)}"
-            raise launch_error(message, "launch.arguments", f"it takes {', '.join(names)}")
+            raise launch_error(message, "arg.binding", f"it takes {', '.join(names)}")
         for unknown in options:
             if unknown not in _OPTIONS:
                 close = difflib.get_close_matches(unknown, [*names, *_OPTIONS], 1)
@@ -144,7 +144,7 @@ class Call:
                 raise launch_error(message, "launch.options", hint)
         if missing := [n for n, value in zip(names, self.given, strict=True) if value is MISSING]:
             message = f"{name} is missing an argument for {', '.join(f'`{n}`' for n in missing)}"
-            raise launch_error(message, "launch.arguments")
+            raise launch_error(message, "arg.binding")
 
     def _default_backend(self) -> str:
         if self.device is not None:
@@ -216,5 +216,5 @@ def _device_of(arrays: Sequence[Array], backend: str | None) -> int | None:
         if other.device is not None or (backend is None and not other.is_pinned):
             place = "the host" if other.device is None else f"GPU {other.device}"
             message = f"`{first.name}` is on GPU {first.device}, and `{other.name}` is on {place}"
-            raise launch_error(message, "launch.arguments", "move all arrays to one device")
+            raise launch_error(message, "arg.pointer", "move all arrays to one device")
     return first.device
