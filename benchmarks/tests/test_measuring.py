@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from fake_gpu import FakeGpu
 from typer.testing import CliRunner
 
 import tinytriton
@@ -48,8 +49,7 @@ def tilebench(*arguments):
 @pytest.fixture
 def fake_gpu(monkeypatch):
     pytest.importorskip("torch")
-    monkeypatch.syspath_prepend(Path(__file__).parent)
-    monkeypatch.setattr(runs, "find_device", lambda: __import__("fake_gpu").FakeGpu)
+    monkeypatch.setattr(runs, "find_device", lambda: FakeGpu)
     monkeypatch.setattr(runs, "installed_contenders", lambda: ["tinytriton", "library"])
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 
 import pytest
+from fake_gpu import FakeGpu
 
 from tilebench.measure import on_device
 from tilebench.measure.contenders import Variant
@@ -16,9 +17,8 @@ SMALL |= {"M": 72, "N": 80, "K": 256, "length": 128}
 
 
 @pytest.fixture
-def device(monkeypatch, request):
-    monkeypatch.syspath_prepend(request.path.parent)
-    made = __import__("fake_gpu").FakeGpu(watch=False)
+def device(monkeypatch):
+    made = FakeGpu(watch=False)
     monkeypatch.setattr(on_device, "_device", made, raising=False)
     return made
 

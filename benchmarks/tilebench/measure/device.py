@@ -22,6 +22,7 @@ class Job:
 
     launch: Callable[[], object]
     reset: Callable[[], object] = lambda: None
+    rest: float = 0  # seconds for which the GPU idles before each sample
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,8 @@ class Device:
         return Round([start.elapsed_time(stop) / 1000 for start, stop in marks], reading, hidden)
 
     def _queue(self, job: Job) -> tuple[Any, Any]:
+        if job.rest:
+            self.hold(job.rest)
         job.reset()
         self.flush_cache()
         start = self.mark()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 # Hardware slowdown, the two thermal slowdowns and the power brake. The ordinary power cap is not
-# among them: every large matmul meets it, and all contenders of a round meet it alike.
+# among them: it comes and goes within a round, and the recorded clock shows it.
 SLOWDOWN_REASONS = 0x08 | 0x20 | 0x40 | 0x80
 LOWEST_CLOCK = 0.6  # of the maximum; a round below it is throttled whatever the reason
 

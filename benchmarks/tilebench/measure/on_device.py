@@ -20,7 +20,7 @@ from tilebench.workloads import Workload
 from tilespec import load_kernel
 from tilespec.kernels import KernelSource
 
-LAUNCH_ROUNDS, CALLS_PER_ROUND = 12, 50
+LAUNCH_ROUNDS, CALLS_PER_ROUND = 26, 50
 BUFFER_STEP = 256  # bytes between one call's fresh buffer and the next's
 WARM_UP_KERNEL = """
 @triton.jit

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,9 @@ import numpy as np
 from tilebench.measure.device import Device, Job
 
 SAMPLES_PER_ROUND = 3
+# The GPU rests before each sample for as long as the sample takes, up to this. Without rests, large
+# products meet the power cap within 50 ms, and one contender's appetite sets the next one's clock.
+LONGEST_REST = 5e-3
 THROTTLE_PAUSE, MOST_THROTTLED_ROUNDS = 0.05, 4
 # A job this many times slower than the first, and this slow outright, needs only a few rounds.
 SLOW_FACTOR, SLOW_SECONDS, SLOW_ROUNDS = 2.5, 1e-3, 3
@@ -25,17 +28,20 @@ class Effort:
 
     fewest: int = 20
     most: int = 200
-    seconds: float = 0.25
+    seconds: float = 0.5
     standard_error: float = 0.002  # relative, of each job's ratio to the first job
 
 
-TUNING = Effort(fewest=3, most=6, seconds=0.1)
-ABLATING = Effort(fewest=10)
+TUNING = Effort(fewest=3, most=8, seconds=0.15)
+ABLATING = Effort(fewest=10, seconds=0.25)
 
 
 def sample(device: Device, jobs: Sequence[Job], effort: Effort) -> list[dict[str, Any]]:
     """For each job, the timing columns of its row. Round i of every job was taken together."""
     warm_up = device.time_round(jobs, range(len(jobs))).seconds
+    jobs = [
+        replace(job, rest=min(took, LONGEST_REST)) for job, took in zip(jobs, warm_up, strict=True)
+    ]
     slow = max(SLOW_SECONDS, SLOW_FACTOR * warm_up[0])
     per_round = [1 if seconds > slow else SAMPLES_PER_ROUND for seconds in warm_up]
     quota = [

@@ -228,11 +228,12 @@ def _facts(history: History, rows: pd.DataFrame) -> list[str]:
     run = rows.iloc[0]
     about = json.loads(run["about"])
     commit = f"{run['commit']} against {about['base']}" if "base" in about else run["commit"]
-    versions = [f"{name} {version}" for name, version in about["versions"].items()]
+    versions = about["versions"] | {"driver": about.get("driver")}
+    versions = [f"{name} {version}" for name, version in versions.items() if version]
     clocks = tables.of_kind(rows, "kernel", OURS)["clock_mhz"].dropna()
     facts = [
         f"Commit {commit} on {run['machine']}, {run['time']:%Y-%m-%d %H:%M} UTC (run {run['run']}).",
-        ", ".join(versions + [f"driver {about['driver']}"] * bool(about.get("driver"))) + ".",
+        ", ".join(versions) + ".",
     ]
     if clocks.any():
         facts.append(

@@ -1,0 +1,169 @@
+"""The rendered report, and the commands that need no measuring."""
+
+import base64
+import csv
+import os
+import re
+import shutil
+import subprocess
+import sys
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tilebench import cli, revisions, yardstick
+from tilebench.judge.history import History
+from tilebench.report import figures, roofline, trends
+from tilebench.workloads import find_workloads
+
+HOSTILE = "=1+<img src=x onerror=alert(1)>|`a`*b* [c](d) $e$ _f_ \\ &amp; 名"
+
+
+@pytest.fixture
+def tilebench(monkeypatch, capsys):
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["tilebench", *map(str, arguments)])
+        monkeypatch.setattr(cli.signal, "signal", lambda *_: None)
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code, "".join(capsys.readouterr())
+
+    return call
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.texts, self.addresses = [], []
+        self.feed(text)
+
+    def handle_data(self, data):
+        self.texts.append(data.strip())
+
+    def handle_starttag(self, tag, attrs):
+        self.addresses += [value for name, value in attrs if name in ("src", "href")]
+
+
+@pytest.fixture
+def regression(nights):
+    for ratio, code in ((1, "old"), (1, "old"), (1.2, "new")):
+        nights.write(
+            *nights.twice(HOSTILE, ratio, code, registers=64 * ratio // 1),
+            nights.kernel(HOSTILE, contender="triton", code="theirs"),
+            nights.kernel("steady"),
+        )
+
+
+def test_a_regression_comes_first_with_its_diff_and_names_stay_text(
+    regression, tilebench, tmp_path
+):
+    assert tilebench("report", "--store", tmp_path)[0] == 1
+    page, markdown = ((tmp_path / name).read_text("utf-8") for name in ("index.html", "report.md"))
+    for text in (page, MarkdownIt("commonmark").enable("table").render(markdown)):
+        parsed = Page(text)
+        assert parsed.texts.index("regressed") - parsed.texts.index(HOSTILE) in (1, 2)
+        assert parsed.texts.index("regressed") < parsed.texts.index("Speed")
+        assert all(address.startswith(("#", "data:")) for address in parsed.addresses)
+        for expected in ("since c3", "registers 64 → 76", "-mov old;", "+mov new;"):
+            assert expected in " ".join(parsed.texts)
+    for plot in re.findall(r"base64,([^\"]+)", page):
+        tags = {node.tag for node in ElementTree.fromstring(base64.b64decode(plot)).iter()}
+        assert not any(tag.endswith("img") for tag in tags)
+    with (tmp_path / "verdicts.csv").open(encoding="utf-8", newline="") as file:
+        assert list(csv.reader(file))[1][:2] == [f"'{HOSTILE}", "regressed"]
+
+    assert tilebench("accept", HOSTILE, "--store", tmp_path, "--reason", "intended")[0] == 0
+    assert tilebench("report", "--store", tmp_path)[0] == 0
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_a_browser_shows_the_page_with_all_its_plots(regression, tilebench, tmp_path):
+    tilebench("report", "--store", tmp_path)
+    probe = """<script>onload = () => { document.title = 'widths ' +
+        [...document.images].map(image => image.naturalWidth > 0) +
+        ' overflow ' + (document.documentElement.scrollWidth > innerWidth) }</script>"""
+    page = tmp_path / "index.html"
+    page.write_text(probe + page.read_text("utf-8"), "utf-8")
+    command = ["chromium", "--headless", "--no-sandbox", "--window-size=500,800", "--dump-dom"]
+    command += ["--disable-background-networking", f"--user-data-dir={tmp_path / 'profile'}"]
+    shown = subprocess.run([*command, page.as_uri()], capture_output=True, text=True, timeout=120)
+    assert "widths true,true overflow false" in shown.stdout
+
+
+def test_a_figure_that_lacks_a_workload_meets_no_target(nights):
+    def headline(names):
+        rows = [nights.kernel(name, rounds=[1.0]) for name in names]
+        rows += [nights.kernel(n, contender="triton", rounds=[1.25]) for n in yardstick.YARDSTICK]
+        run = nights.write(*rows)
+        return list(map(str, figures.headline_table(nights.store.details([run])).rows[0]))
+
+    assert headline(yardstick.YARDSTICK)[1:4] == ["1.250x", "≥ 1.10x", "yes"]
+    assert headline(yardstick.YARDSTICK[1:])[3:] == ["no", "geometric mean of only 21 of 22"]
+
+
+def test_the_yardstick_names_the_shipped_workloads():
+    shipped = {workload.name for workload in find_workloads()}
+    assert shipped == {*yardstick.YARDSTICK, *yardstick.OTHER_STYLES}
+    assert len(yardstick.YARDSTICK) == 22
+
+
+def test_the_roofline_names_each_bound(nights):
+    ceiling = {"kind": "ceiling", "contender": "library", "status": "ok", "rounds": [1.0]}
+    run = nights.write(
+        ceiling | {"workload": "copy", "bytes": 1e12, "flops": 0},
+        ceiling | {"workload": "16-bit", "bytes": 0, "flops": 1e14},
+        nights.kernel("copies", bytes=1e8, rounds=[2e-4]),
+        nights.kernel("multiplies", bytes=1e8, flops=1e11, rounds=[1e-3], shared_bytes=100_000),
+        nights.kernel("tiny", bytes=1e3),
+    )
+    table = roofline.roofline_table(nights.store.details([run]))
+    assert [(row[1], *row[4:]) for row in table.rows] == [
+        ("memory", "50%", "50%"), ("arithmetic", "100%", "12%"), ("launch", "", "50%"),
+    ]  # fmt: skip
+
+
+def test_the_history_shows_when_an_optimisation_faded(nights):
+    for worths in ([1.3, 1.2, 1.5], [1.3, 1.0, 1.5], [None, 1.0, 1.5]):
+        names = ("gone", "idle", "fine")
+        run = nights.write(*(nights.ablation(n, w, n) for n, w in zip(names, worths, strict=True)))
+    history = History(nights.store)
+    table = trends.fading_table(trends.ablation_history(history, history.details(run)))
+    assert [list(map(str, row[:4])) for row in table.rows] == [
+        ["gone", "w", "stopped applying", "c3"], ["idle", "w", "stopped paying", "c2"],
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("run -w add-f23", "did you mean `add-f32`"),
+        ("run --ablate vectorise", "did you mean `vectorize`"),
+        ("run --measure compil", "did you mean `compile`"),
+        ("run --sweep add-f32", "write it like"),
+        ("run --sweep add-f32:m=1", "no parameter of add-f32 is named `m`"),
+        ("run absent.yaml", "absent.yaml does not exist"),
+        ("run .", "has a `benchmark` key"),
+        ("report", "holds no run"),
+        ("compare nowhere HEAD", "neither a git revision nor a folder"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(tilebench, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    status, output = tilebench(*arguments.split())
+    assert status == 2 and message in output and "Traceback" not in output
+    assert not os.listdir(tmp_path)
+
+
+def test_a_git_revision_is_installed_under_another_name(tmp_path, monkeypatch):
+    source = tmp_path / "impl/tinytriton/__init__.py"
+    source.parent.mkdir(parents=True)
+    source.write_text("import tinytriton.old  # TINYTRITON_ARCH")
+    monkeypatch.chdir(tmp_path)
+    for command in ("init", "add .", "-c user.name=a -c user.email=a@example.com commit -m a"):
+        subprocess.run(["git", *command.split()], check=True, capture_output=True)
+    source.write_text("edited")
+    label = revisions.install("HEAD", "other", tmp_path)
+    assert (tmp_path / "other/__init__.py").read_text() == "import other.old  # TINYTRITON_ARCH"
+    assert revisions.current_commit() == f"{label}+"
