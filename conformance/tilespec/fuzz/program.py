@@ -99,7 +99,13 @@ def _needed(statements: tuple[Statement, ...], names: set[str]) -> tuple[Stateme
         body, orelse = _needed(statement.body, names), _needed(statement.orelse, names)
         assignment = re.match(r"([\w, ]+) \+?= ", statement.text)
         assigned = assignment[1].split(", ") if assignment else []
-        if body or orelse or writes(statement) or names.intersection(assigned):
+        if (
+            body
+            or orelse
+            or writes(statement)
+            or statement.text == "return"
+            or names.intersection(assigned)
+        ):
             kept.append(replace(statement, body=body, orelse=orelse))
     return tuple(kept)
 

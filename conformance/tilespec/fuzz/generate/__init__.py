@@ -16,9 +16,9 @@ __all__ = ["generate"]
 def generate(seed: int) -> Program:
     rng = random.Random(seed)
     writer = Writer(rng)
-    if not writer.any_floats and rng.random() < 0.3:
+    if writer.starts_with_matmul:
         dots.matmul(writer)
-        writer.apply_rules(rng.randint(0, 3))
+        writer.apply_rules(rng.choice([0, 0, 1, 2, 3]))
     else:
         writer.apply_rules(rng.randint(2, 9))
     memory.store_unused(writer)

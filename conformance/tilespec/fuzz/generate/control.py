@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 from tilespec.fuzz.generate import indices, memory
@@ -90,3 +91,41 @@ def loop(writer: Writer) -> None:
         head = f"for {name} in range({bounds}):"
     writer.statements.append(Statement(head, None, tuple(body), once=f"{name} = {low}"))
     _release(writer, carried)
+
+
+@rule(0.2)
+def leave_early(writer: Writer) -> None:
+    if writer.depth == 0:
+        condition = f"(tl.program_id(0) == 1) & {indices.mask(writer, ())}"
+        writer.statements.append(Statement(f"if {condition}:", body=(Statement("return"),)))
+
+
+@rule(0.7)
+def stream(writer: Writer) -> None:
+    """A loop that advances pointers and sums what they point at: the kind that is prefetched."""
+    if writer.depth >= _DEEPEST:
+        return
+    shape, dtype = writer.shape(writer.pick([1, 2])), writer.pick(["float32", "float16", "int32"])
+    size, trips = math.prod(shape), writer.rng.randint(1, _MOST_TRIPS)
+    step = size + writer.pick([0, 0, 1, 16])
+    length = writer.rng.randint((trips - 1) * step + 1, trips * step)
+    array, pointers, name, end = (
+        writer.input(dtype, length),
+        writer.name("p"),
+        writer.name("i"),
+        writer.number(length, 0.8),
+    )
+    total = Variable(writer.name("c"), dtype, shape, None if writer.any_floats else SMALL * trips)
+    offsets = indices.row_major(shape)
+    writer.line(f"{pointers} = {array} + {offsets}")
+    writer.line(f"{total} = tl.zeros({shape}, tl.{dtype})")
+    with writer.block() as body:
+        text = f"tl.load({pointers}, mask={offsets} < {end} - {name}, other={writer.pick([0, 1])})"
+        loaded = writer.define(text, dtype, shape, total.bound and SMALL)
+        writer.line(f"{total} += {loaded}")
+        writer.apply_rules(writer.pick([0, 0, 1, 2]))
+        memory.store_unused(writer)
+        writer.line(f"{pointers} += {step}")
+    head = f"for {name} in range(0, {end}, {step}):"
+    writer.statements.append(Statement(head, None, tuple(body), once=f"{name} = 0"))
+    _release(writer, [total])

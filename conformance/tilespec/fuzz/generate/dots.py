@@ -96,7 +96,7 @@ def matmul(writer: Writer) -> None:
         return
     chained = writer.chance(0.3)
     dtype = writer.pick(_OPERANDS[:8] if chained else _OPERANDS)
-    m = writer.pick([16, 32, 64, 64, 64, 128, 128])
+    m = writer.pick([64, 128] if writer.tidy else [16, 32, 64, 128])
     n = max(16, min(writer.pick([16, 32, 64, 64, 128]), 2048 * writer.num_warps // m))
     k, trips, counter = _depth(writer, dtype), writer.pick([1, 2, 3, 4, 5, 7]), writer.name("k")
     if writer.chance(0.5):
@@ -130,12 +130,25 @@ def matmul(writer: Writer) -> None:
     forms = ["{c} = tl.dot({a}, {b}, {c}{o})"] * 3 + ["{c} += tl.dot({a}, {b}{o})"] * 2
     forms += ["{c} = tl.dot({a}, {b}, -{c}{o})", "{c} = tl.maximum({c}, tl.dot({a}, {b}{o}))"]
     lines.append(writer.pick(forms).format(a=a, b=b, c=acc, o=options))
-    body = tuple(Statement(text) for text in lines + left.advance + right.advance if text)
+    with writer.block(Index(counter, 0, trips - 1) if position.text != counter else None) as body:
+        for text in filter(None, lines):
+            writer.line(text)
+        if writer.chance(0.2):  # other work in the loop, which may read its operand and its sum
+            writer.variables.append(replace(acc, bound=SMALL * SMALL * k * trips))
+            if not dtype.startswith("float8"):
+                writer.variables.append(
+                    Variable(b, dtype, (k, n), SMALL if "float" in dtype else None)
+                )
+            writer.rng.shuffle(writer.variables)
+            writer.apply_rules(writer.pick([1, 2]))
+            memory.store_unused(writer)
+        for text in left.advance + right.advance:
+            writer.line(text)
     head = (
         f"tl.range({bounds}, {loop_options(writer)})" if writer.chance(0.2) else f"range({bounds})"
     )
     writer.statements.append(
-        Statement(f"for {counter} in {head}:", None, body, once=f"{counter} = 0")
+        Statement(f"for {counter} in {head}:", None, tuple(body), once=f"{counter} = 0")
     )
     result = writer.define(acc.name, acc.dtype, acc.shape, SMALL * SMALL * k * trips)
     if result.is_float and writer.chance(0.5):  # as most kernels end: rounded once, and stored

@@ -129,7 +129,8 @@ class Box:
         if writer.chance(0.3):
             writer.rng.shuffle(order)
         extents, strides, ragged, stride, last = [""] * len(shape), [""] * len(shape), [], 1, 0
-        may_be_ragged, grain = writer.chance(0.6), writer.pick([1, 4, 8, 16, 16, 16])
+        may_be_ragged = writer.chance(0.6)
+        grain = 16 if writer.tidy else writer.pick([1, 4, 8, 16, 16])
         for axis in order:
             extent = starts[axis].high + shape[axis]
             if may_be_ragged and writer.chance(0.7):

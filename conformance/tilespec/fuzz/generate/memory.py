@@ -168,3 +168,17 @@ def private_atomic(writer: Writer) -> None:
     for name in writer.rng.sample(["add", "xchg", "max", "cas"], 2):
         expected = f"{value} & 1, " * (name == "cas")
         value = writer.like(value, f"tl.atomic_{name}({pointers}, {expected}{value})")
+
+
+@rule(0.4)
+def load_through_moved_pointers(writer: Writer) -> None:
+    dtype, shape = writer.pick(NUMBERS), writer.shape(2)
+    a, b = (f"{writer.input(dtype, math.prod(shape))} + {indices.row_major(shape)}" for _ in "ab")
+    text, shape = writer.pick(
+        [
+            (f"tl.where({indices.mask(writer, shape)}, {a}, {b})", shape),
+            (f"tl.trans({a})", shape[::-1]),
+            (f"tl.reshape({a}, {shape[::-1]})", shape[::-1]),
+        ]
+    )
+    _loaded(writer, text, dtype, shape)

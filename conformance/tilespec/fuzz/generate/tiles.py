@@ -122,3 +122,15 @@ def scan(writer: Writer) -> None:
     else:
         b = writer.operand([a.dtype], a.shape)
         writer.like(a, f"tl.associative_scan(({b} | 1, {a}), {axis}, compose{reverse})[1]")
+
+
+@rule(0.5)
+def tally(writer: Writer) -> None:
+    if writer.chance(0.3):
+        a = writer.operand(["int32"], fits=lambda shape: len(shape) == 1 and shape[0] <= 256)
+        writer.define(f"tl.histogram({a} & 7, 8)", "int32", (8,))
+        return
+    a = writer.operand(["int1"], fits=len)
+    axis = writer.rng.randrange(len(a.shape))
+    text = f"tl.{writer.pick(['sum', 'max', 'reduce_or', 'xor_sum'])}({a}, {axis}).to(tl.int32)"
+    writer.define(text, "int32", (*a.shape[:axis], *a.shape[axis + 1 :]))

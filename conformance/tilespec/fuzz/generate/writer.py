@@ -62,9 +62,12 @@ def array_expression(dtype: str, size: int, seed: int, any_floats: bool = False)
 class Writer:
     def __init__(self, rng: random.Random) -> None:
         self.rng = rng
-        self.num_warps = self.pick([1, 2, 4, 4, 4, 8])
-        self.grid = (self.pick([1, 1, 2, 3]), self.pick([1, 1, 1, 2]))
         self.any_floats = self.chance(0.2)
+        self.starts_with_matmul = not self.any_floats and self.chance(0.35)
+        # Hopper's schedules ask for aligned arrays and whole warpgroups, which chance rarely gives.
+        self.tidy = self.chance(0.65 if self.starts_with_matmul else 0.2)
+        self.num_warps = self.pick([4, 4, 8] if self.tidy else [1, 1, 2, 4, 4, 8])
+        self.grid = (self.pick([1, 1, 2, 3]), self.pick([1, 1, 1, 2]))
         self.largest = min(4096, 1024 * self.num_warps)  # elements in a tile
         self.statements: list[Statement] = []
         self.arguments: dict[str, str] = {}
@@ -128,13 +131,16 @@ class Writer:
     def number(self, value: int, at_run_time: float = 0.5) -> str:
         return self.argument("n", str(value)) if self.chance(at_run_time) else str(value)
 
+    def _misalignment(self) -> int:
+        return 0 if self.tidy else self.pick([0] * 8 + [1, 2, 4])
+
     def input(self, dtype: str, size: int) -> str:
-        skip = self.pick([0] * 8 + [1, 2, 4])  # a view that is less aligned
+        skip = self._misalignment()
         array = array_expression(dtype, size + skip, self.rng.randrange(1000), self.any_floats)
         return self.argument("x", f"({array})[{skip}:]" if skip else array)
 
     def output(self, dtype: str, size: int) -> str:
-        skip = self.pick([0] * 8 + [1, 2, 4])
+        skip = self._misalignment()
         return self.argument("out", f"np.ones({size + skip}, {dtype})" + f"[{skip}:]" * bool(skip))
 
     # Operands
