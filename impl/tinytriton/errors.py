@@ -67,7 +67,8 @@ def _point_at(location: Location, head: str) -> list[str]:
         start = max(0, location.column - (len(source) - len(text)))
         width = max(1, min(location.end_column, len(source)) - location.column)
         lines += [f"    {text}", f"    {' ' * start}{'^' * width}"]
+    calls = []
     while location.caller is not None:
         location = location.caller.user
-        lines.append(f"  called from {location}, in {location.function}")
-    return lines
+        calls.append(f"  called from {location}, in {location.function}")
+    return lines + list(dict.fromkeys(calls))  # a recursion shows each call once

@@ -183,7 +183,8 @@ def build_for(
 
     loop = _Loop(frame, node, iteration)
     if frame.function.source.usage.outlives_loop(name):
-        last = loop.end[name]
+        if isinstance(last := loop.end[name], int | float):
+            last = loop.end[name] = to_tensor(last)
         scalars = all(isinstance(x, tensor | int) and not shape_of(x) for x in (earlier, last))
         if scalars and dtype_of(earlier).is_int() and dtype_of(last).is_int():
             earlier = cast(earlier, dtype_of(last))

@@ -51,12 +51,10 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 def inline(function: KernelFunction, arguments: dict[str, Any]) -> Any:
     trace = current()
-    callers, location = [], trace.location
+    depth, location = 0, trace.location
     while location is not None:
-        callers.append(location)
-        location = location.caller
-    if len(callers) > MAX_CALL_DEPTH:
-        trace.location = next(each for each in reversed(callers) if each.line == callers[0].line)
+        depth, location = depth + 1, location.caller
+    if depth > MAX_CALL_DEPTH:
         message = f"calls to {function.__name__} nest more than {MAX_CALL_DEPTH} deep"
         hint = "calls are inlined, so a recursion must end on a compile-time condition"
         raise error("unsupported", message, "limits.calls", hint)

@@ -76,7 +76,7 @@ def extern_elementwise(
 ) -> tensor:
     """Calls the libdevice routine that the table gives for the arguments' dtypes."""
     if not isinstance(arg_type_symbol_dict, Mapping):
-        raise error("type", "the routines must be given as a dict", "libdevice.extern")
+        raise error("type", "the routines must be given as a dict", "libdevice.functions")
     operands = [operand(each) for each in as_tuple(args)]
     exact = tuple(map(dtype_of, operands))
 
