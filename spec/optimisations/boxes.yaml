@@ -220,10 +220,10 @@ outputs:
     dtype: dtype
     mask: (np.arange(m + 2) < m)[:, None] & (np.arange(128) < n)
 ---
-title: A store by columns, with a stride that is aligned or not
+title: A store by rows or by columns, with a stride that is aligned or not
 covers: [optimise.tma-store]
 kernel: kernels.py:matmul
-params: {box: [true, false], m: 72, n: 80, k: 64, stride: 80 if box else 76}
+params: {stride: [80, 76], by_rows: [true, false], box: by_rows and stride == 80, m: 72, n: 72, k: 64}
 constexpr: {BM: 64, BN: 64, BK: 32}
 grid: [cdiv(m, BM), cdiv(n, BN)]
 inputs:
@@ -231,9 +231,10 @@ inputs:
   b: rng.integers(-3, 4, (k, n)).astype(float16)
   a_strides: strides(a)
   b_strides: strides(b)
-  out_strides: (1, stride)
+  out_strides: (stride, 1) if by_rows else (1, stride)
+  product: f64(a) @ f64(b) + 0.0
 outputs:
   out:
-    expect: np.ascontiguousarray(np.pad(f64(a) @ f64(b), ((0, stride - m), (0, 0))).T) + 0.0
+    expect: np.pad(product if by_rows else product.T.copy(), ((0, 0), (0, stride - 72)))
     dtype: float16
-    mask: np.arange(stride) < m
+    mask: np.arange(stride) < 72

@@ -112,8 +112,10 @@ title: More programs than a GPU has multiprocessors, on three axes
 covers: [optimise.persistent]
 kernel: |
   @triton.jit
-  def kernel(a, b, out, k):
+  def kernel(a, b, out, k, EARLY: tl.constexpr):
       x, y, z = tl.program_id(0), tl.program_id(1), tl.program_id(2)
+      if EARLY and z == 1:
+          return
       r, inner = tl.arange(0, 64), tl.arange(0, 32)
       acc = tl.zeros((64, 64), tl.float32)
       for start in range(0, k, 32):
@@ -122,6 +124,8 @@ kernel: |
       me = (x * tl.num_programs(1) + y) * tl.num_programs(2) + z
       tl.store(out + (me * 64 + r[:, None]) * 64 + r[None, :], acc + z * tl.num_programs(0))
 params: {programs: ["(1, 1, 1)", "(11, 5, 5)"], k: 64}
+constexpr: {EARLY: [false, true]}
+where: programs[2] > 1 or not EARLY
 grid: [programs]
 inputs:
   a: rng.integers(-3, 4, (programs[0], 1, 1, 64, k)).astype(float16)
@@ -130,6 +134,7 @@ outputs:
   out:
     expect: f64(a) @ f64(b).mT + np.arange(programs[2])[:, None, None] * programs[0]
     dtype: float16
+    mask: (np.arange(programs[2]) != (1 if EARLY else -1))[:, None, None]
 ---
 title: Programs with dots that take turns under a lock
 covers: [optimise.persistent, order.programs]
@@ -154,3 +159,31 @@ inputs:
   lock: np.zeros(1, int32)
 outputs:
   out: {expect: (f64(a) @ f64(b)).sum(0) + 0.0}
+---
+title: Two dots with a reduction between them, within rows or across them
+covers: [optimise.ping-pong]
+kernel: |
+  @triton.jit
+  def kernel(q, k, v, out, AXIS: tl.constexpr):
+      me, d = tl.program_id(0), tl.arange(0, 64)
+      own, tile = tl.arange(0, 128)[:, None] * 64 + d[None, :], d[:, None] * 64 + d[None, :]
+      queries = tl.load(q + own)
+      acc = tl.zeros((128, 64), tl.float32)
+      for step in range(me):
+          scores = tl.dot(queries, tl.trans(tl.load(k + step * 4096 + tile)))
+          weights = (scores - tl.max(scores, AXIS, keep_dims=True)).to(tl.float16)
+          acc = tl.dot(weights, tl.load(v + step * 4096 + tile), acc)
+      tl.store(out + me * 8192 + own, acc)
+params: {n: 4}
+constexpr: {AXIS: [1, 0]}
+launch: {num_warps: [8, 4]}
+grid: [n + 1]
+inputs:
+  q: rng.integers(-1, 2, (128, 64)).astype(float16)
+  k: rng.integers(-1, 2, (n, 64, 64)).astype(float16)
+  v: rng.integers(-3, 4, (n, 64, 64)).astype(float16)
+  s: f64(q) @ f64(k).mT
+outputs:
+  out:
+    expect: np.tensordot(np.tri(n + 1, n, -1), (s - s.max(AXIS + 1, keepdims=True)) @ f64(v), 1) + 0.0
+    dtype: float32

@@ -122,6 +122,7 @@ tl.load(x + r % m * stride + c % n)"""
         ("tl.load(x + i * stride + j, mask=(j < n) & (j < m - 90))", {}, (10, 16), (160,)),
         ("tl.load(x + tl.minimum(i, m) * stride + tl.where(j < n, j, 0))", {}, (32, 16), (160,)),
         ("tl.load(x + ((p >> 1 << 4) + i) * stride + (q & 1) * 32 + j)", {}, (64, 16), (160,)),
+        ("tl.load(x + ((0 if q > 1 else 48 * p) + i) * stride + j)", {}, (32, 64), (160,)),
         (GROUPED, {"grid": (12,), "m": 96, "n": 64}, (128, 128), (160,)),
         (
             "at = x + i * stride + j\nfor k in range(tl.cdiv(n, 32)):\n"
@@ -225,7 +226,8 @@ def random_access(rng):
     def scalar():
         plain = ["0", "0", "p", "q", "k", "k", "shift", "(2 - q)", "(p + k)", "(k - 1)", "p * q"]
         curved = ["q // 2", "q % 2", "min(k, q)", "(q - 1) // 2", "(k - p) % 3", "(q - q // 2 * 2)"]
-        return rng.choice(plain + curved)
+        chosen = ["tl.where(p < k, q, 1)", "(k if q >= shift else 2 * p)"]
+        return rng.choice(plain + curved + chosen)
 
     def limit(index, bound):
         return rng.choice(

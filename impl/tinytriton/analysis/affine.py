@@ -16,7 +16,7 @@ from tinytriton.analysis.flow import carried_arguments, initial_values
 from tinytriton.analysis.polynomials import ZERO, Atom, Polynomial, is_index
 from tinytriton.analysis.ranges import Condition
 from tinytriton.ir.core import Kernel, Op, Value, constant_of
-from tinytriton.ir.types import I1, Element
+from tinytriton.ir.types import I1, I64, Element
 
 # Past these, a value is not analysed: they keep the work linear in the kernel's size.
 MAX_DEPTH = 100
@@ -109,7 +109,11 @@ class AffineForms:
         if op.name == "for":
             position = op.results.index(value)
             return _sum(self.of(initial_values(op)[position]), self._total_advance(op, position))
-        form = self._mask(op) if element is I1 else self._number(op)
+        if op.name == "if" and element is not I1:
+            position = op.results.index(value)
+            form = self._choice(op.operands[0], *(arm.yielded[position] for arm in op.regions))
+        else:
+            form = self._mask(op) if element is I1 else self._number(op)
         if form is None:
             raise NotAffineError(f"depends on `{op.name}` in a way that is not affine")
         return form
@@ -216,12 +220,27 @@ class AffineForms:
                 return self._piecewise(op.name, a, b, op)
             case "shl" | "shr" | "and":
                 return self._bitwise(op)
-            case "select" if self._hopeful:
-                mask, chosen = self.of(operands[0]), self.of(operands[1])
-                failure = "an index is replaced by `where` in some tiles"
-                always = (not_negative(limit, failure) for limit in mask.limits)
-                return chosen.given(*mask.conditions, *always)
+            case "select":
+                return self._choice(*operands)
         return None
+
+    def _choice(self, condition: Value, a: Value, b: Value) -> Form | None:
+        """A `select`, or a result of an `if`."""
+        mask = self.of(condition)
+        if any(is_index(atom) for limit in mask.limits for atom in limit.atoms()):
+            failure = "an index is replaced by `where` in some tiles"
+            always = (not_negative(limit, failure) for limit in mask.limits)
+            return self.of(a).given(*mask.conditions, *always) if self._hopeful else None
+        element = a.type.element
+        if len(mask.limits) != 1 or element.kind == "pointer":
+            return None
+        then, otherwise = self.exact(a), self.exact(b)
+        if then.is_tile or otherwise.is_tile:
+            return None
+        atom = Atom("select", 0, (then.value, otherwise.value, *mask.limits), element.name)
+        return _combine(Polynomial.of(atom), then, otherwise, mask).given(
+            _fits(mask.limits[0], I64)
+        )
 
     def _bitwise(self, op: Op) -> Form | None:
         """Shifts and low-bit masks are products, quotients and remainders."""

@@ -15,6 +15,7 @@ class Atom(NamedTuple):
     index             an element's place along tile axis `number`, from 0 to operands[0]
     counter           the finished iterations of loop `number`, from 0 to operands[0]
     div rem min max   that op on two scalars of the type named `type`
+    select            operands[0] if operands[2] is not negative, and otherwise operands[1]
     """
 
     kind: str
@@ -30,7 +31,7 @@ class Atom(NamedTuple):
         )
 
     def __repr__(self) -> str:
-        if self.kind in ("div", "rem", "min", "max"):
+        if self.kind in ("div", "rem", "min", "max", "select"):
             return f"{self.kind}{self.operands}"
         return f"{self.kind}{self.number}"
 

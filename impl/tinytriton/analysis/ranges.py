@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tinytriton.analysis.polynomials import Atom, Polynomial, is_index
+from tinytriton.analysis.polynomials import ONE, Atom, Polynomial, is_index
 from tinytriton.ir.tensor_maps import UnqualifiedError
 
 MAX_ENUMERATED = 1 << 18  # combinations of program ids and loop counters
@@ -96,7 +96,8 @@ class Ranges:
         low, high = self.bounds(Polynomial.of(atom))
         if low == high:
             return int(low)
-        return math.gcd(*map(self.divisor, atom.operands)) if atom.kind in _KEEP_MULTIPLES else 1
+        sources = atom.operands[:2] if atom.kind in ("rem", "min", "max", "select") else [ONE]
+        return math.gcd(*map(self.divisor, sources))
 
     def hull(self, numbers: list[Number]) -> Interval:
         low, high = min(numbers), max(numbers)
@@ -118,7 +119,11 @@ class Ranges:
                 return 0, self.bounds(atom.operands[0])[1]
             case "counter":
                 return self.up_to(atom, _greater(self.bounds(atom.operands[0])[1], 0))
-        a, b = map(self.bounds, atom.operands)
+        a, b = map(self.bounds, atom.operands[:2])
+        if atom.kind == "select":
+            low, high = self.bounds(atom.operands[2])
+            a, b = _either(high >= 0, a, b), _either(low < 0, b, a)  # drops what cannot be chosen
+            return _lesser(a[0], b[0]), _greater(a[1], b[1])
         if atom.kind in ("min", "max"):
             choose = _lesser if atom.kind == "min" else _greater
             return choose(a[0], b[0]), choose(a[1], b[1])
@@ -128,13 +133,8 @@ class Ranges:
             return low, high
         # The remainder follows the dividend while the quotient stays put.
         steady = (low == high) & (b[0] == b[1])
-        return (
-            _select(steady, a[0] - low * b[0], _greater(_lesser(a[0], 0), 1 - b[1])),
-            _select(steady, a[1] - low * b[0], _lesser(_greater(a[1], 0), b[1] - 1)),
-        )
-
-
-_KEEP_MULTIPLES = ("rem", "min", "max")
+        anywhere = _greater(_lesser(a[0], 0), 1 - b[1]), _lesser(_greater(a[1], 0), b[1] - 1)
+        return _either(steady, (a[0] - low * b[0], a[1] - low * b[0]), anywhere)
 
 
 class _EnumeratedRanges(Ranges):
@@ -160,6 +160,10 @@ class _EnumeratedRanges(Ranges):
 # These work alike on arrays and on Python's unbounded ints.
 def _select(condition: Number, a: Number, b: Number) -> Number:
     return b + (a - b) * condition
+
+
+def _either(condition: Number, a: Interval, b: Interval) -> Interval:
+    return _select(condition, a[0], b[0]), _select(condition, a[1], b[1])
 
 
 def _lesser(a: Number, b: Number) -> Number:

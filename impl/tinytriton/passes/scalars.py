@@ -9,7 +9,7 @@ from tinytriton.analysis.polynomials import Atom, Polynomial, Term
 from tinytriton.errors import Location
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value, constant_of
-from tinytriton.ir.types import SCALARS, Scalar, Type
+from tinytriton.ir.types import I1, I64, SCALARS, Scalar, Type
 from tinytriton.passes.emit import arithmetic, convert
 
 
@@ -86,7 +86,11 @@ class ScalarEmitter:
             case "counter":
                 step = self._loops[atom.number].operands[2]
                 return arithmetic(builder, "div", self._progress(atom.number), step)
-        a, b = (self.emit(operand, element) for operand in atom.operands)
+        a, b = (self.emit(operand, element) for operand in atom.operands[:2])
+        if atom.kind == "select":
+            limit = self.emit(atom.operands[2], I64)
+            holds = builder.value("ge", (limit, builder.const(0, limit.type)), Type(I1))
+            return builder.value("select", (holds, a, b), a.type)
         return arithmetic(builder, atom.kind, a, b)
 
 
