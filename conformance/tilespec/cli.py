@@ -70,6 +70,7 @@ def run(
 ) -> None:
     """Run cases (by default the spec's). Other options, such as -k, -x and -n, go to pytest."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # workers, not threads, use the cores
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # `-p NAME` adds one
     import pytest
 
     from tilespec.backends import default_backends
@@ -83,7 +84,7 @@ def run(
     spread = remote or any(word.startswith(("-n", "--numprocesses")) for word in context.args)
     status = pytest.main(
         [
-            *("-p", "tilespec.plugin", "--tilespec-command", *ours),
+            *("-p", "xdist", "-p", "tilespec.plugin", "--tilespec-command", *ours),
             *("-q", "--tb=no", "-rN", "--assert=plain", "--continue-on-collection-errors"),
             *("-o", "python_files=no-python-tests", "-o", "addopts="),
             *(["--dist=worksteal"] if spread else []),
