@@ -119,8 +119,9 @@ def row_sum(x, out, n, CLEANED: tl.constexpr):
     tl.store(out, tl.sum(acc))
 
 
-def test_a_masked_lane_is_followed_through_a_loop_and_a_sum():
-    message, line = failure(row_sum, (1,), floats(5), floats(1), 5, False, checks="masked")
+@pytest.mark.parametrize("checks", ["masked", "all"])
+def test_a_masked_lane_is_followed_through_a_loop_and_a_sum(checks):
+    message, line = failure(row_sum, (1,), floats(5), floats(1), 5, False, checks=checks)
     assert "without `other`" in message and "tl.store" in line
     run_checked(row_sum, (1,), floats(8), floats(1), 8, False)
     run_checked(row_sum, (1,), floats(5), floats(1), 5, True)

@@ -27,6 +27,9 @@ class PointerTile:
     argument: str | None
     offsets: Any
 
+    def __repr__(self) -> str:
+        return f"{self.argument or 'address'} + {self.offsets}"
+
 
 @dataclass(frozen=True)
 class Stop:

@@ -14,7 +14,7 @@ from tinytriton.interpreter.memory import HostPointer, Memory
 from tinytriton.interpreter.progress import ChangeCounter, Wait, polls, take_turns
 from tinytriton.interpreter.sanitizer.promises import Promises
 from tinytriton.interpreter.sanitizer.races import Races
-from tinytriton.interpreter.sanitizer.tracing import MaskedLanes, NonFinite
+from tinytriton.interpreter.sanitizer.tracing import DistinctResults, MaskedLanes, NonFinite
 from tinytriton.interpreter.sanitizer.wrapping import WrapRecorder
 from tinytriton.interpreter.state import Batch, Launch, Monitor
 from tinytriton.interpreter.values import Pointers, Tile, constant, numbers, spread
@@ -59,6 +59,8 @@ def interpret(
     used = {value for op in kernel.body.walk() for value in op.operands}
     launch = Launch((x, y, z), Memory([*origins.values(), *known]), origins, used, [])
     launch.monitors += [WrapRecorder(kernel), ChangeCounter(kernel), *active_breakpoints(kernel)]
+    if checks & {"masked", "nan"}:
+        launch.monitors.append(DistinctResults())
     launch.monitors += [monitor(kernel) for name, monitor in CHECKS.items() if name in checks]
     if observer:
         launch.monitors.append(_Observing(observer))

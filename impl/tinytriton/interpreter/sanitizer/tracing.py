@@ -21,6 +21,16 @@ from tinytriton.ir.tile_ops import CONTROL, MEMORY, SHAPES
 from tinytriton.numerics.casts import Array, is_float, widen
 
 
+class DistinctResults(Monitor):
+    """Goes before the tracers. An op may give back an operand, which must keep its own labels."""
+
+    def watches(self, op: Op) -> bool:
+        return op.name not in CONTROL
+
+    def after(self, batch: Batch, op: Op, operands: list[Tile], results: list[Tile]) -> None:
+        results[:] = [x.view() if isinstance(x, np.ndarray) else copy.copy(x) for x in results]
+
+
 class _Tracer(Monitor):
     """Gives each lane a label: 0, or the number of the op to blame for it."""
 
@@ -41,10 +51,7 @@ class _Tracer(Monitor):
     def suspects(self, tiles: list[Tile]) -> bool:
         return any(id(tile) in self._labels for tile in tiles)
 
-    def mark(self, results: list[Tile], position: int, labels: Any) -> None:
-        # A result may be one of the operands itself, which must keep its own labels.
-        tile = results[position]
-        results[position] = tile = tile.view() if isinstance(tile, np.ndarray) else copy.copy(tile)
+    def mark(self, tile: Tile, labels: Any) -> None:
         if labels.any():
             self._labels[id(tile)] = labels
             weakref.finalize(tile, self._labels.pop, id(tile))
@@ -110,11 +117,11 @@ class MaskedLanes(_Tracer):
 
     def after(self, batch: Batch, op: Op, operands: list[Tile], results: list[Tile]) -> None:
         if op.name == "load" and op.attrs.get("undefined_other"):
-            self.mark(results, 0, np.where(operands[1], 0, self.label(op)))
+            self.mark(results[0], np.where(operands[1], 0, self.label(op)))
         elif op.results and op.name not in CONTROL and self.suspects(operands):
             labels = [self.labels(tile) for tile in operands]
             for position, own in enumerate(_passed_on(op, operands, labels)):
-                self.mark(results, position, self._unless_absorbed(op, operands, labels, own))
+                self.mark(results[position], self._unless_absorbed(op, operands, labels, own))
 
     def _unless_absorbed(
         self, op: Op, operands: list[Tile], labels: list[Array], passed: Array
@@ -161,7 +168,6 @@ class NonFinite(_Tracer):
             result = widen(results[position])
             bad = ~np.isfinite(result)
             if not bad.any():
-                self.mark(results, position, bad)
                 continue
             own = _passed_on(op, operands, labels)[position]
             if op.name not in ("load", "bitcast", "gather", "select", "hint", *SHAPES):
@@ -169,7 +175,7 @@ class NonFinite(_Tracer):
                 if made.any():
                     own = np.where(made, self.label(op), own)
                     self._examples[op] = _describe(op, operands, result, first_true(made))
-            self.mark(results, position, np.where(bad, own, 0))
+            self.mark(results[position], np.where(bad, own, 0))
 
     def _made_here(self, op: Op, operands: list[Tile], position: int, result: Array) -> Any:
         """Not those that came in: kernels load NaN, and write -inf, on purpose."""
