@@ -10,8 +10,9 @@ import signal
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -116,8 +117,9 @@ class _Executor:
 
     def run(self, job: Job) -> tuple[Verdict, bool]:
         """The verdict, and whether this process is fit for another job."""
-        backend = _prepared(job.backend)
+        backend, started = _prepared(job.backend), time.process_time()
         verdict = judge(self._instance_of(job), backend, job.variant, self._scratch)
+        verdict = replace(verdict, cpu_seconds=time.process_time() - started)
         return verdict, not verdict.raised or backend.is_healthy()
 
     def _instance_of(self, job: Job) -> Instance:

@@ -33,6 +33,7 @@ class Verdict:
     message: str = ""
     cause: str = ""  # equal for failures of different cases that have one reason
     raised: bool = False  # the backend did, so its process may be damaged
+    cpu_seconds: float = 0.0
 
 
 def judge(

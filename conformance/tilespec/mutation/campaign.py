@@ -5,7 +5,6 @@ from __future__ import annotations
 import queue
 import random
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -28,7 +27,7 @@ from tilespec.variants import PLAIN
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 _VARIANTS = {"simulator": ("sm_80", "no-optimisations", "warps-1"), "interpreter": ("claims",)}
-_SURVEY_TIMEOUT = 30
+_TIMEOUT = 120  # long, so that a busy machine does not pass for a mutant that hangs
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +35,7 @@ class Item:
     """A job that passes with the compiler as it is."""
 
     job: Job
-    seconds: float
+    seconds: float  # of CPU time
     reaches: frozenset[int]
 
     @property
@@ -81,12 +80,11 @@ class Campaign:
 
         def survey_batch(copy: CompilerCopy, batch: list[Job]) -> list[Item]:
             found = []
-            with copy.running(probed, _SURVEY_TIMEOUT) as runner:
+            with copy.running(probed, _TIMEOUT) as runner:
                 for job in batch:
-                    started = time.perf_counter()
-                    passed = runner.run(job).status == "passed"
-                    item = Item(job, time.perf_counter() - started, frozenset(copy.take_reached()))
-                    found += [item] if passed else []
+                    verdict = runner.run(job)
+                    item = Item(job, verdict.cpu_seconds, frozenset(copy.take_reached()))
+                    found += [item] if verdict.status == "passed" else []
             return found
 
         count = min(len(cases), 8 * self._jobs)
@@ -105,15 +103,11 @@ class Campaign:
         mutant = self._mutants[number]
         source, items = self._sources[mutant.file], self._in_order(number)
         diff, tried, spent = mutant.diff(source), 0, 0.0
-        with copy.running({mutant.file: mutant.applied_to(source)}, _SURVEY_TIMEOUT) as runner:
+        with copy.running({mutant.file: mutant.applied_to(source)}, _TIMEOUT) as runner:
             for item in items:
                 if spent > self._seconds:
                     break
-                runner.timeout, tried, spent = (
-                    15 + 10 * item.seconds,
-                    tried + 1,
-                    spent + item.seconds,
-                )
+                tried, spent = tried + 1, spent + item.seconds
                 verdict = runner.run(item.job)
                 if verdict.status == "failed":
                     self._catchers[mutant.file].append(item)

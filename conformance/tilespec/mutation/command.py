@@ -28,7 +28,7 @@ def mutate(
     ] = None,
     jobs: Annotated[int, typer.Option(min=1)] = os.cpu_count() or 1,
     per_case: Annotated[int, typer.Option(min=1, help="Combinations of each case.")] = 4,
-    seconds: Annotated[float, typer.Option(min=0, help="Of items, for each mutant.")] = 8,
+    seconds: Annotated[float, typer.Option(min=0, help="Of CPU time, for each mutant.")] = 8,
     output: Annotated[Path, typer.Option(dir_okay=False)] = Path("mutations.json"),
 ) -> None:
     """Make mistakes in copies of the compiler, and count those that the cases catch."""
