@@ -20,6 +20,7 @@ from tinytriton.passes.signs import mark_non_negative
 from tinytriton.passes.unroll import unroll_loops
 from tinytriton.schedule.bulk import use_bulk_copies
 from tinytriton.schedule.cleanup import drop_unused
+from tinytriton.schedule.hoisting import start_dots_early
 from tinytriton.schedule.induction import carry_scalars
 from tinytriton.schedule.instructions import choose_instructions
 from tinytriton.schedule.overlap import overlap_dots
@@ -54,6 +55,7 @@ SCHEDULING = (
     Pass("bulk-copies", use_bulk_copies),
     Pass("induction", carry_scalars),  # after bulk-copies, which reads the loops as written
     Pass("cleanup", drop_unused),
+    Pass("hoisting", start_dots_early),
     Pass("persistent", make_persistent),
     Pass("pipeline", pipeline_loops),
     Pass("roles", specialise_warps),

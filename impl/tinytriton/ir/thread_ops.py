@@ -3,7 +3,8 @@
 A value is an array of registers, `f32[8]`, or a scalar. Wherever an op takes arrays, a scalar may
 stand for an array of any length. A "word" is an i32 of packed data, first element lowest. A shared
 address is an i32 count of bytes. The conditions and bounds of `for`, `while` and `if` are the same
-in all threads of a role; threads differ only through masks.
+in all threads of a role; threads differ only through masks. In a role with a `named_barrier`, each
+warpgroup runs on its own, and they need only be the same within it.
 
 A lowered kernel has these attributes:
 
@@ -34,7 +35,7 @@ REGISTERS = {
 GLOBAL = {
     "load": "(pointers, mask, other){vector, guarded?, cache?, evict?, volatile?}: each pointer "
     "gives `vector` consecutive registers, at most 16 aligned bytes, under one mask register. If "
-    "`guarded`, there is a mask register per element, and a thread with a false one goes singly",
+    "`guarded`, there is a mask register per element, and a vector with a false one goes singly",
     "store": "(pointers, values, mask){vector, guarded?, cache?, evict?}",
     "atomic": "(pointers, values, mask){op, sem, scope, vector?}: 0 where masked off. A vector is "
     "a float add on sm_90a, of at most 16 bytes",
@@ -81,7 +82,8 @@ MATRIX = {
 
 BULK = {
     "tma_load": "(address, mbarrier, mask, *coordinates){map}: one box of tensor map number `map`, "
-    "issued by each thread whose mask is true; i32 coordinates, innermost first",
+    "from each warp with a true mask in one lane. The other operands are the same in all its "
+    "lanes; i32 coordinates, innermost first",
     "tma_store": "(address, mask, *coordinates){map}",
     "tma_commit": "()",
     "tma_wait": "(){pending}: until all but that many of the thread's groups have read their data",

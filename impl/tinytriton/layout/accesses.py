@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from tinytriton.analysis.axes import AxisFacts, vector_width
-from tinytriton.ir.core import Op, Value
+from tinytriton.ir.core import Block, Op, Value
 from tinytriton.layout.linear import WARP_SIZE, Bases, Layout, axis_bits, blocked, log2
 from tinytriton.options import Context
 
@@ -25,6 +25,7 @@ class Pattern(NamedTuple):
     run: int  # contiguous elements
     vector: int  # elements that one instruction may take
     mask_run: int  # elements that share a mask value
+    is_steady: bool = False  # an address falls to the same thread in every iteration of its loop
 
 
 def access_pattern(op: Op, facts: dict[Value, AxisFacts], context: Context) -> Pattern:
@@ -44,6 +45,41 @@ def access_pattern(op: Op, facts: dict[Value, AxisFacts], context: Context) -> P
     return Pattern(axis, known.contiguity[axis], vector, mask_run)
 
 
+def find_patterns(
+    block: Block, facts: dict[Value, AxisFacts], context: Context, changing: Container[Value] = ()
+) -> dict[Op, Pattern]:
+    """`changing` holds the values that the innermost loop around the block defines."""
+    patterns = {}
+    for op in block.ops:
+        if op.name in GLOBAL_ACCESSES and op.operands[0].type.shape:
+            is_steady = _moves_by_whole_tiles(op.operands[0], facts, changing)
+            patterns[op] = access_pattern(op, facts, context)._replace(is_steady=is_steady)
+        defined = changing
+        if op.name in ("for", "while"):
+            defined = {v for r in op.regions for inner in r.walk() for v in inner.results}
+            defined.update(argument for region in op.regions for argument in region.args)
+        for region in op.regions:
+            patterns |= find_patterns(region, facts, context, defined)
+    return patterns
+
+
+def _moves_by_whole_tiles(
+    pointers: Value, facts: dict[Value, AxisFacts], changing: Container[Value]
+) -> bool:
+    terms = [pointers]
+    while terms:
+        term = terms.pop()
+        if term not in changing:
+            continue
+        if term.op is not None and term.op.name in ("add", "addptr", "broadcast", "reshape"):
+            terms += term.op.operands
+            continue
+        is_number = not term.type.shape and term.type.element.kind != "pointer"
+        if not is_number or facts[term].divisor < pointers.type.size:
+            return False
+    return True
+
+
 def coalesced_layouts(patterns: dict[Op, Pattern], context: Context) -> dict[Op, Layout]:
     """Accesses of one size along one axis agree on a layout, so values pass freely between them."""
     groups: dict[tuple[int, Bases, bool], list[Op]] = defaultdict(list)
@@ -55,7 +91,7 @@ def coalesced_layouts(patterns: dict[Op, Pattern], context: Context) -> dict[Op,
         widest = max(op.operands[0].type.pointee.bytes for op in ops)
         shared_vector = min(max(patterns[op].vector for op in ops), _MAX_RUN_BYTES // widest)
         for op in ops:
-            shape, (axis, _, vector, _) = op.operands[0].type.shape, patterns[op]
+            shape, (axis, _, vector, *_) = op.operands[0].type.shape, patterns[op]
             share = max(1, math.prod(shape) // (warps * WARP_SIZE))
             if are_copies or context.enabled("coalesce"):
                 share = min(share, vector if are_copies else shared_vector)

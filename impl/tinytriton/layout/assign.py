@@ -8,7 +8,7 @@ from dataclasses import replace
 from tinytriton.analysis.axes import analyse_axes
 from tinytriton.errors import KernelError
 from tinytriton.ir.core import Block, Kernel, Op, Value
-from tinytriton.layout.accesses import GLOBAL_ACCESSES, Pattern, access_pattern
+from tinytriton.layout.accesses import Pattern, find_patterns
 from tinytriton.layout.anchors import Anchors, AnyLayout, operand_layout
 from tinytriton.layout.linear import Layout, blocked
 from tinytriton.layout.shared import SharedLayout
@@ -18,12 +18,7 @@ MAX_REGISTERS = 1024  # of one tile; far beyond what a thread has, so the rest i
 
 
 def assign_layouts(kernel: Kernel, context: Context) -> None:
-    facts = analyse_axes(kernel)
-    patterns = {
-        op: access_pattern(op, facts, context)
-        for op in kernel.body.walk()
-        if op.name in GLOBAL_ACCESSES and op.operands[0].type.shape
-    }
+    patterns = find_patterns(kernel.body, analyse_axes(kernel), context)
     rewriter = _Rewriter(Anchors(kernel, patterns, context), patterns)
     rewriter.collect_demands(kernel.body)
     kernel.body = rewriter.rewrite(kernel.body)
@@ -86,7 +81,10 @@ class _Rewriter:
             if is_flexible and op.name != "load":
                 movable.update(copies)
             for old, version in zip(op.results, copies[0].results if copies else (), strict=False):
-                new.ops += self.conversions(old, version, op)
+                conversions = self.conversions(old, version, op)
+                new.ops += conversions
+                if isinstance(version.type.layout, SharedLayout):  # it can wait there
+                    movable.update(conversions)
         new.ops = _sink(new.ops, movable)
         return new
 

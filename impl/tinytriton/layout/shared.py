@@ -31,11 +31,18 @@ class SharedLayout:
     def along(cls, shape: Shape, element_bytes: int, axis: int, swizzle: bool) -> SharedLayout:
         others = [other for other in reversed(range(len(shape))) if other != axis]
         width = min(shape[axis] * element_bytes, BANK_ROW_BYTES if swizzle else CHUNK_BYTES)
+        if is_vector(shape):  # it has no rows to keep apart
+            width = shape[axis] * element_bytes
         return cls(shape, element_bytes, (axis, *others), width)
 
     @property
     def axis(self) -> int:
         return self.order[0]
+
+    @property
+    def swizzle(self) -> int:
+        """The width of the rows whose chunks are permuted, or 0."""
+        return self.width if self.width > CHUNK_BYTES and not is_vector(self.shape) else 0
 
     @property
     def bytes(self) -> int:
@@ -57,7 +64,7 @@ class SharedLayout:
     @cached_property
     def offsets(self) -> dict[int, int]:
         """The byte offset of each index bit. An element's is the XOR of its bits'."""
-        return {bit: swizzled(offset, self.width) for bit, offset in self.plain_offsets.items()}
+        return {bit: swizzled(offset, self.swizzle) for bit, offset in self.plain_offsets.items()}
 
     def permuted(self, order: tuple[int, ...]) -> SharedLayout:
         """The same bytes, seen as the permuted tile."""
@@ -71,4 +78,8 @@ class SharedLayout:
 
 
 def swizzled(offset: int, width: int) -> int:
-    return offset ^ (offset >> 3 & (width - 1) & -CHUNK_BYTES)
+    return offset ^ (offset >> 3 & max(0, width - CHUNK_BYTES))
+
+
+def is_vector(shape: Shape) -> bool:
+    return math.prod(shape) == max(shape)

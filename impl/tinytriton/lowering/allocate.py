@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count
@@ -10,6 +11,7 @@ from tinytriton.ir.core import Block, Op
 from tinytriton.lowering.emitter import GlobalAccess, SharedAccess
 
 Accesses = Mapping[Op, Iterable[SharedAccess | GlobalAccess]]
+_UNSHARED_BYTES = 4096
 
 
 @dataclass
@@ -22,6 +24,10 @@ class _Lifetime:
 def allocate_shared(body: Block, accesses: Accesses) -> int:
     """Sets each `shared_buffer`'s offset, and gives the bytes that the kernel needs."""
     lifetimes = _lifetimes(body, accesses)
+    spare = _UNSHARED_BYTES * all(op.attrs["bytes"] <= _UNSHARED_BYTES for op in lifetimes)
+    for buffer, life in lifetimes.items():  # reuse would cost a barrier to save a few bytes
+        if (spare := spare - buffer.attrs["bytes"]) >= 0:
+            life.end = sys.maxsize
     placed: list[tuple[int, int, _Lifetime]] = []
     for buffer in sorted(lifetimes, key=lambda op: (-op.attrs["align"], -op.attrs["bytes"])):
         life, size, align = lifetimes[buffer], buffer.attrs["bytes"], buffer.attrs["align"]

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from tinytriton.analysis.effects import may_overlap
-from tinytriton.ir.core import Block, Op
+from tinytriton.ir.core import Block, Op, Value
 from tinytriton.lowering.allocate import Accesses
 from tinytriton.lowering.emitter import GlobalAccess, SharedAccess
 
 Access = SharedAccess | GlobalAccess
 
 
-def place_barriers(
-    block: Block, accesses: Accesses, pending: set[Access] | None = None
-) -> set[Access]:
-    """`pending` holds the accesses since the last barrier, before the block and after it."""
-    pending = set(pending or ())
-    ops = []
+def place_barriers(block: Block, accesses: Accesses, before: Iterable[Access] = ()) -> set[Access]:
+    """Given the accesses since the last barrier before the block, gives those after it."""
+    pending = set(before)
+    ops: list[Op] = []
     for op in block.ops:
         if own := accesses.get(op):
-            if any(_conflict(earlier, later) for later in own for earlier in pending):
+            if _any_conflict(pending, own):
                 ops.append(Op("barrier", location=op.location))
                 pending.clear()
             pending.update(own)
@@ -27,27 +27,49 @@ def place_barriers(
         elif op.name in ("if", "roles"):
             pending = set().union(*(place_barriers(r, accesses, pending) for r in op.regions))
         elif op.regions:
-            pending = _around_loop(op, accesses, pending)
+            inside = (a for r in op.regions for inner in r.walk() for a in accesses.get(inner, ()))
+            if pending and _any_conflict(pending, inside):  # once, rather than in every iteration
+                ops.insert(_after_last_access(ops, accesses), Op("barrier", location=op.location))
+                pending.clear()
+            pending |= _around_loop(op, accesses)
         ops.append(op)
     block.ops = ops
     return pending
 
 
-def _around_loop(loop: Op, accesses: Accesses, pending: set[Access]) -> set[Access]:
+def _after_last_access(ops: list[Op], accesses: Accesses) -> int:
+    """This is before a warpgroup takes its turn, during which it must not wait for the other."""
+    is_needed = [op in accesses or bool(op.regions) or op.name == "fence" for op in ops]
+    return max((i + 1 for i, needed in enumerate(is_needed) if needed), default=0)
+
+
+def _around_loop(loop: Op, accesses: Accesses) -> set[Access]:
+    pending: set[Access] = set()
     while True:
         after, seen = pending, set(pending)
         for region in loop.regions:
             after = place_barriers(region, accesses, after)
-            seen |= after
-        if seen == pending or loop.attrs.get("independent"):
-            return seen if seen == pending else _between_programs(loop, accesses, after)
+            seen |= {_ungrouped(a) if _may_drift(a) else a for a in after}
+        if loop.attrs.get("independent"):  # programs owe each other no order in global memory
+            seen = {access for access in seen if isinstance(access, SharedAccess)}
+        if seen == pending:
+            return set(map(_ungrouped, seen))
         pending = seen
 
 
-def _between_programs(loop: Op, accesses: Accesses, after: set[Access]) -> set[Access]:
-    """Programs that share a block reuse its shared memory, but owe each other no global order."""
-    shared: set[Access] = {access for access in after if isinstance(access, SharedAccess)}
-    return place_barriers(loop.regions[0], accesses, shared)
+def _may_drift(access: Access) -> bool:
+    return isinstance(access, GlobalAccess) and not access.is_steady
+
+
+def _ungrouped(access: Access) -> Access:
+    """Once its pointers have changed, the same value no longer means the same thread."""
+    if isinstance(access, GlobalAccess) and isinstance(access.group, Value):
+        return access._replace(group=None)
+    return access
+
+
+def _any_conflict(pending: set[Access], accesses: Iterable[Access]) -> bool:
+    return any(_conflict(earlier, later) for later in accesses for earlier in pending)
 
 
 def _conflict(earlier: Access, later: Access) -> bool:

@@ -7,20 +7,19 @@ from collections.abc import Sequence
 from tinytriton.ir.core import Op, Value
 from tinytriton.ir.tensor_maps import StridedArray, TensorMapSpec
 from tinytriton.layout.linear import Bases, Layout, Shape, axis_bits, log2, span, without
-from tinytriton.layout.shared import CHUNK_BYTES, SWIZZLE_PERIOD, SharedLayout
+from tinytriton.layout.shared import SWIZZLE_PERIOD, SharedLayout
 from tinytriton.lowering.emitter import GlobalAccess
 from tinytriton.lowering.rings import mbarrier
 from tinytriton.lowering.shared import store_tile
 from tinytriton.lowering.state import Lowering, Rule
-from tinytriton.schedule.bulk import STAGING_BYTES_PER_WARP
+from tinytriton.schedule.bulk import MAX_BOX_SIDE, STAGED_BOX_BYTES
 
-MAX_BOX_SIDE = 256
 _ROWS_PER_WARP = 16
 
 
-def _tensor_map(emit: Lowering, array: StridedArray, box: Shape, width: int) -> int:
+def _tensor_map(emit: Lowering, array: StridedArray, box: Shape, swizzle: int) -> int:
     sides = tuple(1 if axis is None else box[axis] for axis in array.axes)
-    spec = TensorMapSpec(array, sides, width if width > CHUNK_BYTES else 0)
+    spec = TensorMapSpec(array, sides, swizzle)
     return emit.tensor_maps.setdefault(spec, len(emit.tensor_maps))
 
 
@@ -52,7 +51,7 @@ def _bulk_load(
     outside = tuple(
         bit for axis, side in enumerate(box) for bit in axis_bits(shared.shape, axis)[log2(side) :]
     )
-    number = _tensor_map(emit, array, box, shared.width)
+    number = _tensor_map(emit, array, box, shared.swizzle)
     full = mbarrier(emit, emit.rings[handle], index, empty=False)
     offsets = span(tuple(shared.plain_offsets[bit] for bit in outside))
     for element, offset in zip(span(outside), offsets, strict=True):
@@ -81,22 +80,22 @@ def _box_store(emit: Lowering, op: Op, value: Value, *origin: Value) -> None:
     }
     boxes = without(layout.registers, tuple(offsets))
     part = Layout(without(layout.registers, boxes), layout.lanes, (0,) * len(layout.warps))
-    size = STAGING_BYTES_PER_WARP << len(layout.warps)
+    size = op.attrs["staging"] << len(layout.warps)
     staging = emit.once("staging", lambda: emit.buffer(size, SWIZZLE_PERIOD)._replace(is_ring=True))
-    staging = emit.moved(staging, emit.apply("mul", emit.warp, STAGING_BYTES_PER_WARP))
+    staging = emit.moved(staging, emit.apply("mul", emit.warp, op.attrs["staging"]))
     corner = [
         start
         if axis is None
         else emit.apply("add", start, emit.by_warp(_along(type.shape, axis, layout.warps)))
         for start, axis in zip(origin, array.axes, strict=True)
     ]
-    number = _tensor_map(emit, array, box, shared.width)
+    number = _tensor_map(emit, array, box, shared.swizzle)
     is_sender = emit.has_none_of(layout.copy_mask | 31)
     for turn, element in enumerate(span(boxes)):
         if turn != 1:
             emit.op("tma_wait", pending=min(turn, 1))
             emit.op("warp_barrier")
-        place = emit.moved(staging, turn % 2 * STAGING_BYTES_PER_WARP // 2)
+        place = emit.moved(staging, turn % 2 * STAGED_BOX_BYTES)
         store_tile(emit, emit.ordered(value, layout, part.registers, element), part, place, offsets)
         emit.op("fence", kind="proxy")
         emit.op("warp_barrier")

@@ -38,6 +38,7 @@ class GlobalAccess(NamedTuple):
     group: Hashable
     size: int
     layout: Layout
+    is_steady: bool = True  # its group still holds in the next iteration of its loop
 
 
 def registers(element: Element, count: int) -> Type:

@@ -89,7 +89,9 @@ def record(emit: Lowering, source: Op, lowered: Op, writes: bool) -> Op:
     roots, group = emit.roots.get(pointers), _group(emit, source)
     if is_fence(source) and source.name != "copy_tile":
         roots, writes, group = None, True, None
-    emit.accesses[lowered].append(GlobalAccess(roots, writes, group, pointers.type.size, layout))
+    is_steady = group is not pointers or source.attrs["pattern"].is_steady
+    access = GlobalAccess(roots, writes, group, pointers.type.size, layout, is_steady)
+    emit.accesses[lowered].append(access)
     return lowered
 
 

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from tinytriton.analysis.axes import analyse_axes
 from tinytriton.analysis.effects import ATOMICS, is_fence, is_pure, may_overlap
 from tinytriton.analysis.flow import control_flows
-from tinytriton.ir.core import Kernel, Op, Value
+from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tile_ops import ELEMENTWISE
+from tinytriton.ir.types import Type
+from tinytriton.layout.shared import BANK_ROW_BYTES, CHUNK_BYTES, is_vector
 from tinytriton.options import Context
 from tinytriton.passes.boxes import Box, apply_boxes, match_boxes
 from tinytriton.schedule.structure import Structure
 
-STAGING_BYTES_PER_WARP = 4096  # two boxes of 16 rows by 128 bytes
+MAX_BOX_SIDE = 256
+STAGED_BOX_BYTES = 16 * 128  # the rows of one warp, a panel wide
 MAX_CONSUMER_WARPS = 16
 MIN_ROWS = 8
 
@@ -22,7 +26,8 @@ def use_bulk_copies(kernel: Kernel, context: Context) -> None:
     obstacles: dict[Op, str | None] = {}
     if context.enabled("tma") and context.enabled("pipeline"):
         loads = [op for op in structure.ops if op.name == "load" and structure.is_multiplied(op)]
-        if any(structure.loops_around(op) for op in loads):
+        if loops := {structure.blocks[op] for op in loads if structure.loops_around(op)}:
+            loads += _vectors_in(loops, kernel, structure)
             obstacles |= {op: _load_obstacle(op, structure, context) for op in loads}
     if context.enabled("tma-store"):
         for op in structure.ops:
@@ -40,11 +45,42 @@ def use_bulk_copies(kernel: Kernel, context: Context) -> None:
             boxes[op] = match
         else:
             context.missed(_name(op), op.location, match)
-    if not any(op.name == "load" and structure.loops_around(op) for op in boxes):
+    matrices = [op for op in boxes if op.name == "load" and structure.is_multiplied(op)]
+    if not any(map(structure.loops_around, matrices)):
         boxes = {op: box for op, box in boxes.items() if op.name != "load"}  # not worth a producer
     for op in boxes:
         context.applied(_name(op), op.location, f"the {op.name} is a bulk copy")
+    stores = [op for op in boxes if op.name == "store"]
     apply_boxes(kernel, boxes)
+    is_one_box = all(_is_one_box(op.operands[0].type, context) for op in stores)
+    for op in stores:  # bytes of shared memory per warp
+        op.attrs["staging"] = STAGED_BOX_BYTES * (1 if is_one_box else 2)
+
+
+def _is_one_box(type: Type, context: Context) -> bool:
+    rows, columns = type.shape
+    width = BANK_ROW_BYTES if context.enabled("swizzle") else CHUNK_BYTES
+    return rows <= 16 * context.options.num_warps and columns * type.element.bytes <= width
+
+
+def _vectors_in(bodies: set[Block], kernel: Kernel, structure: Structure) -> list[Op]:
+    """Aligned vectors, such as scales, whose latency the loop's dots would otherwise wait for."""
+    loads = [
+        op
+        for op in structure.ops
+        if op.name == "load"
+        and structure.blocks[op] in bodies
+        and structure.users[op.result]
+        and 1 < op.result.type.size == max(op.result.type.shape) <= MAX_BOX_SIDE
+    ]
+    facts = analyse_axes(kernel) if loads else {}
+    return [
+        op
+        for op in loads
+        if max(facts[op.operands[0]].contiguity) == op.result.type.size
+        and facts[op.operands[0]].divisibility[op.result.type.shape.index(op.result.type.size)]
+        >= CHUNK_BYTES
+    ]
 
 
 def _name(op: Op) -> str:
@@ -62,6 +98,7 @@ def _load_obstacle(load: Op, structure: Structure, context: Context) -> str | No
     loops = structure.loops_around(load)
     earlier = structure.ops[: structure.position[load]]
     earlier += loops[-1].regions[0].walk() if loops else []
+    earlier += [op for op in structure.ops if op.name == "store"]  # they use another memory proxy
     return structure.obstacle(load, earlier) or _control_obstacle(load, earlier, structure)
 
 
@@ -129,6 +166,8 @@ def _store_obstacle(store: Op, structure: Structure) -> str | None:
 
 def _shape_obstacle(op: Op, box: Box) -> str | None:
     shape, axis = op.operands[0].type.shape, box.array.axes[0]
+    if op.name == "load" and axis is not None and is_vector(shape):
+        return None
     if len(shape) != 2 or axis is None or shape[1 - axis] < MIN_ROWS:
         return f"the tile is not a matrix of at least {MIN_ROWS} rows"
     if op.name == "store" and (axis != 1 or box.array.element.bytes == 1):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Op, Value
-from tinytriton.layout.shared import SWIZZLE_PERIOD, SharedLayout
+from tinytriton.layout.shared import BANK_ROW_BYTES, SWIZZLE_PERIOD, SharedLayout, is_vector
 from tinytriton.options import Context
 
 
@@ -24,18 +24,22 @@ class Cargo(NamedTuple):
 
 
 def pack(axes: dict[Op, int], context: Context) -> tuple[list[Cargo], int]:
-    """Given each load's contiguous axis, their places in a slot, and the slot's size."""
+    """Given each load's contiguous axis, their places in a slot, and its size. Vectors go last."""
     cargo, size = [], 0
     for load, axis in axes.items():
         type = load.result.type
         layout = SharedLayout.along(
             type.shape, type.element.bytes, axis, context.enabled("swizzle")
         )
-        if context.enabled("swizzle"):
+        if layout.swizzle:
             context.applied("swizzle", load.location, f"rows of {layout.width} bytes are permuted")
         cargo.append(Cargo(load, layout, size))
-        size += -(-layout.bytes // SWIZZLE_PERIOD) * SWIZZLE_PERIOD
-    return cargo, size
+        size += _rounded(layout.bytes, BANK_ROW_BYTES if is_vector(type.shape) else SWIZZLE_PERIOD)
+    return cargo, _rounded(size, SWIZZLE_PERIOD)
+
+
+def _rounded(size: int, multiple: int) -> int:
+    return -(-size // multiple) * multiple
 
 
 def stages_of(loop: Op, limit: int, context: Context) -> int:

@@ -6,24 +6,21 @@ at rings, which the producer fills in the order in which the consumers read them
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 
+from tinytriton.analysis.effects import may_write
 from tinytriton.ir.builder import Builder
-from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.ir.core import Block, Kernel, Op
 from tinytriton.ir.types import I32, Type
 from tinytriton.layout.dots import WARPGROUP
 from tinytriton.layout.linear import WARP_SIZE
+from tinytriton.layout.shared import is_vector
 from tinytriton.options import Context
 from tinytriton.passes.dce import remove_dead
-from tinytriton.schedule.bulk import STAGING_BYTES_PER_WARP
+from tinytriton.schedule.budget import PRODUCER_REGISTERS, share_out
 from tinytriton.schedule.rings import Cargo, pack, stages_of
 from tinytriton.schedule.structure import Structure, inputs
-
-REGISTER_FILE = 65536
-_BLOCK_OVERHEAD_BYTES = 1024  # what the hardware keeps per block
-_MBARRIER_ALLOWANCE = 512
-_MANY_ACCUMULATORS = 96
 
 
 @dataclass
@@ -33,6 +30,7 @@ class _Channel:
     block: Block
     cargo: list[Cargo]
     ring: Op
+    is_inner: bool  # in a loop that has no other loads within it
 
 
 def specialise_warps(kernel: Kernel, context: Context) -> None:
@@ -40,10 +38,12 @@ def specialise_warps(kernel: Kernel, context: Context) -> None:
     channels = _channels(kernel, structure, context)
     if not channels:
         return
-    rings = list(dict.fromkeys(channel.ring for channel in channels))
-    size = _fit(rings, structure, context)
+    inner = list(dict.fromkeys(channel.ring for channel in channels if channel.is_inner))
+    outer = [channel.ring for channel in channels if not channel.is_inner]
+    budget = share_out(inner, outer, structure, context)
+    writes = set(filter(may_write, structure.ops))
     for channel in channels:
-        _connect(channel)
+        _connect(channel, writes)
         slots, location = channel.ring.attrs["slots"], channel.cargo[0].load.location
         context.applied("warp-specialize", location, "a producer warp issues this load")
         context.applied("pipeline", location, f"copied through a ring of {slots} slots")
@@ -53,74 +53,68 @@ def specialise_warps(kernel: Kernel, context: Context) -> None:
     remove_dead(producer, lambda op: op.name not in ("ring_reserve", "bulk_load"))
     for block in (consumer, *(region for op in structure.ops for region in op.regions)):
         block.ops = [op for op in block.ops if op.name not in ("ring_reserve", "bulk_load")]
-    roles = Op(
-        "roles", attrs={"warps": (context.options.num_warps, 1)}, regions=[consumer, producer]
-    )
-    kernel.body.ops = [*rings, roles, Op("yield")]
-    _share_registers(kernel, roles, size, structure, context)
+    warps = context.options.num_warps
+    roles = Op("roles", attrs={"warps": (warps, 1)}, regions=[consumer, producer])
+    kernel.body.ops = [*inner, *outer, roles, Op("yield")]
+    kernel.attrs["threads"] = (warps + (WARPGROUP if budget.at_launch else 1)) * WARP_SIZE
+    if budget.at_launch:
+        roles.attrs["registers"] = budget.consumer, PRODUCER_REGISTERS
+        kernel.attrs |= {"min_blocks": budget.blocks, "max_registers": budget.at_launch}
+
+
+def _groups(structure: Structure) -> list[list[Op]]:
+    """The loads that travel together: a dot's operands, with any vectors that are loaded nearby."""
+    groups: dict[tuple[Block, int, Op | None], list[Op]] = defaultdict(list)
+    loads = [op for op in structure.ops if op.name == "box_load"]
+    for load in sorted(loads, key=lambda load: is_vector(load.result.type.shape)):
+        # Across a loop, the consumer could wait for a slot that the producer has not reached.
+        block = structure.blocks[load]
+        stretch = sum(op.name in ("for", "if") for op in block.ops[: block.ops.index(load)])
+        key = block, stretch, structure.dot_fed_by(load.result)
+        if is_vector(load.result.type.shape):
+            key = next((other for other in reversed(groups) if other[:2] == key[:2]), key)
+        groups[key].append(load)
+    return list(groups.values())
 
 
 def _channels(kernel: Kernel, structure: Structure, context: Context) -> list[_Channel]:
-    groups: dict[tuple[Block, Op | None], dict[Op, int]] = defaultdict(dict)
-    loads = [op for op in structure.ops if op.name == "box_load"]
-    for load in loads:
-        key = structure.blocks[load], structure.dot_fed_by(load.result)
-        groups[key][load] = load.attrs["array"].axes[0]
     channels: list[_Channel] = []
-    rings: dict[object, Op] = {}
-    ordinals: Counter[tuple[Block, int]] = Counter()
-    for (block, _), axes in groups.items():
-        cargo, size = pack(axes, context)
-        loops = [
-            loop
-            for loop in structure.loops_around(cargo[0].load)
-            if not loop.attrs.get("independent")
-        ]
+    for loads in _groups(structure):
+        block, loops = structure.blocks[loads[0]], structure.loops_around(loads[0])
+        cargo, size = pack({load: load.attrs["array"].axes[0] for load in loads}, context)
         nested = [op for parent in block.ops for region in parent.regions for op in region.walk()]
-        if loops and not any(op.name == "box_load" for op in nested):
-            slots = stages_of(loops[0], kernel.attrs["max_stages"], context)
-            # Innermost loops never hold slots at the same time, so they can share rings.
-            ordinals[block, size] += 1
-            identity: object = size, slots, ordinals[block, size]
-        else:
-            repeats = bool(structure.loops_around(cargo[0].load))
-            slots, identity = min(1 + repeats, kernel.attrs["max_stages"]), len(channels)
-        attrs = {
-            "slots": slots,
-            "bytes": size,
-            "signalled": True,
-            "outer": isinstance(identity, int),
-        }
-        ring = rings.setdefault(
-            identity, Op("ring", (), [Type(I32)], attrs, (), cargo[0].load.location)
+        is_inner = any(not loop.attrs.get("independent") for loop in loops) and not any(
+            op.name == "box_load" for op in nested
         )
-        channels.append(_Channel(block, cargo, ring))
+        limit = kernel.attrs["max_stages"]
+        slots = stages_of(loops[0], limit, context) if is_inner else min(1 + bool(loops), limit)
+        attrs = {"slots": slots, "bytes": size, "signalled": True}
+        ring = Op("ring", (), [Type(I32)], attrs, (), loads[0].location)
+        if is_inner:  # innermost loops never hold slots at the same time, so they share rings
+            taken = {other.ring for other in channels if other.block is block}
+            free = [other.ring for other in channels if other.is_inner and other.ring not in taken]
+            ring = next((other for other in free if _can_serve(other, slots, size)), ring)
+            ring.attrs["bytes"] = max(size, ring.attrs["bytes"])
+        channels.append(_Channel(block, cargo, ring, is_inner))
     return channels
 
 
-def _fit(rings: list[Op], structure: Structure, context: Context) -> int:
-    """Takes slots away until the rings fit, first from outer loops. Gives the bytes in use."""
-    stores = any(op.name == "box_store" for op in structure.ops)
-    fixed = _MBARRIER_ALLOWANCE + stores * context.options.num_warps * STAGING_BYTES_PER_WARP
-    outer = [ring for ring in rings if ring.attrs.pop("outer")]
-    while True:
-        size = fixed + sum(ring.attrs["slots"] * ring.attrs["bytes"] for ring in rings)
-        spare = [ring for ring in rings if ring.attrs["slots"] > (1 if ring in outer else 2)]
-        if size <= context.options.target.shared_bytes or not spare:
-            return int(size)
-        ring = max(reversed(spare), key=lambda ring: (ring in outer, ring.attrs["slots"]))
-        ring.attrs["slots"] -= 1
-        if ring not in outer:
-            reason = f"num_stages is lowered to {ring.attrs['slots']} to fit in shared memory"
-            context.missed("pipeline", ring.location, reason)
+def _can_serve(ring: Op, slots: int, size: int) -> bool:
+    return bool(ring.attrs["slots"] == slots and size / 2 < ring.attrs["bytes"] < size * 2)
 
 
-def _connect(channel: _Channel) -> None:
+def _connect(channel: _Channel, writes: set[Op]) -> None:
     """Replaces the loads by both roles' ops, just before the first op that needs one of them."""
     block, ring = channel.block, channel.ring.result
     loads = [item.load for item in channel.cargo]
     results = {load.result for load in loads}
-    first_use = next(i for i, op in enumerate(block.ops) if results.intersection(inputs(op)))
+    positions = list(map(block.ops.index, loads))
+    first_use = next(  # a write might land on what is still being loaded
+        position
+        for position, op in enumerate(block.ops)
+        if position > min(positions)
+        and (results.intersection(inputs(op)) or (op in writes) or op.name == "yield")
+    )
     consuming, producing = Builder(Block(), loads[0].location), Builder(Block(), loads[0].location)
     index = consuming.value("ring_acquire", [ring], Type(I32))
     views = {item.load.result: item.view(consuming, ring, index) for item in channel.cargo}
@@ -130,37 +124,9 @@ def _connect(channel: _Channel) -> None:
         producing.location = item.load.location
         slot = item.view(producing, ring, index)
         producing.op("bulk_load", [slot, ring, index, *item.load.operands], **item.load.attrs)
-    last_load = max(map(block.ops.index, loads))
     ops = []
     for position, op in enumerate(block.ops):
         ops += consuming.block.ops * (position == first_use)
-        ops += producing.block.ops if position == last_load else [op] * (op not in loads)
+        ops += producing.block.ops if position == max(positions) else [op] * (op not in loads)
     block.ops = ops
     block.substitute(views)
-
-
-def _share_registers(
-    kernel: Kernel, roles: Op, size: int, structure: Structure, context: Context
-) -> None:
-    """Moves the producer's unused registers to consumers that hold large accumulators."""
-    warps = context.options.num_warps
-    kernel.attrs["threads"] = (warps + 1) * WARP_SIZE
-    results: dict[Block, list[Value]] = defaultdict(list)
-    for op in structure.ops:
-        if op.name == "dot":
-            results[structure.blocks[op]].append(op.result)
-    accumulators = max(sum(value.type.size for value in values) for values in results.values())
-    if warps % WARPGROUP or context.options.maxnreg:
-        return
-    capacity = context.options.target.shared_bytes + _BLOCK_OVERHEAD_BYTES
-    blocks = min(2, capacity // (size + _BLOCK_OVERHEAD_BYTES))
-    if blocks > 1 and accumulators < _MANY_ACCUMULATORS * warps * WARP_SIZE:
-        return
-    if warps == WARPGROUP and (blocks < 2 or accumulators > 160 * warps * WARP_SIZE):
-        return  # one such block has all the registers that a thread can address
-    blocks, groups = (2 if warps == WARPGROUP else 1), warps // WARPGROUP
-    threads = (warps + WARPGROUP) * WARP_SIZE
-    at_launch = REGISTER_FILE // (blocks * threads) // 8 * 8
-    producer = 40
-    roles.attrs["registers"] = ((at_launch * (groups + 1) - producer) // groups // 8 * 8, producer)
-    kernel.attrs |= {"threads": threads, "min_blocks": blocks, "max_registers": at_launch}

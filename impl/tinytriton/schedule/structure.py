@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from tinytriton.analysis.effects import WRITES, is_fence, is_pure, may_overlap, pointer_roots
 from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.layout.shared import is_vector
 
 LOOPS = ("for", "while")
 
@@ -49,9 +50,8 @@ class Structure:
 
     def is_multiplied(self, load: Op) -> bool:
         """Whether it loads a matrix for a dot, and not a vector that scales one."""
-        return sum(side > 1 for side in load.result.type.shape) >= 2 and bool(
-            self.dot_fed_by(load.result)
-        )
+        shape = load.result.type.shape
+        return bool(shape and not is_vector(shape) and self.dot_fed_by(load.result))
 
     def obstacle(self, load: Op, others: list[Op]) -> str | None:
         """Why `load` may not run before one of the `others`."""

@@ -9,16 +9,14 @@ from __future__ import annotations
 from tinytriton.analysis.effects import is_pure
 from tinytriton.ir.core import Block, Kernel, Op
 from tinytriton.layout.dots import WARPGROUP
-from tinytriton.layout.linear import axis_bits
+from tinytriton.layout.linear import Layout, axis_bits
 from tinytriton.options import Context
 
 _RING_OPS = ("slot", "ring_acquire", "ring_release", "dot_wait", "yield")
 
 
 def take_turns(kernel: Kernel, context: Context) -> None:
-    import os
-
-    if not os.environ.get("TURNS") or not context.enabled("ping-pong"):
+    if not context.enabled("ping-pong"):
         return
     for op in kernel.body.ops:
         if op.name == "roles":
@@ -42,10 +40,12 @@ def _turn(action: str, near: Op) -> Op:
 
 def _mark(body: Block, context: Context) -> bool:
     dots = [op for op in body.ops if op.name == "dot" and op.attrs["instruction"] == "wgmma"]
-    if len(dots) != 2:
+    if len(dots) < 2:
         return False
-    first, last = map(body.ops.index, dots)
-    if not any(op.name == "dot_wait" for op in body.ops[first:last]):
+    waits = [i for i, op in enumerate(body.ops) if op.name == "dot_wait"]
+    positions = list(map(body.ops.index, dots))
+    first, last = max(i for i in positions if i < waits[0]), positions[-1]
+    if first == last:
         return False
     if context.options.num_warps != 2 * WARPGROUP:
         context.missed("ping-pong", dots[0].location, "it needs exactly two warpgroups")
@@ -54,7 +54,7 @@ def _mark(body: Block, context: Context) -> bool:
         reason = f"the loop's {blocker.name} may make the warpgroups wait for each other"
         context.missed("ping-pong", blocker.location, reason)
         return False
-    body.ops.insert(last, _turn("take", dots[1]))
+    body.ops.insert(last, _turn("take", dots[-1]))
     body.ops.insert(first + 1, _turn("pass", dots[0]))
     context.applied("ping-pong", dots[0].location, "two warpgroups take turns at the tensor cores")
     return True
@@ -66,7 +66,10 @@ def _may_need_barrier(op: Op) -> bool:
         return any(bit in tile.layout.warps for bit in axis_bits(tile.shape, op.attrs["axis"]))
     if op.name == "convert":
         source, target = op.operands[0].type.layout, op.result.type.layout
-        return getattr(source, "threads", 0) != getattr(target, "threads", 1)
+        is_local = isinstance(target, Layout) and (
+            not isinstance(source, Layout) or source.threads == target.threads
+        )
+        return not is_local
     if op.name == "dot":
         return bool(op.attrs["instruction"] != "wgmma")
     return op.name in ("scan", "gather", "join") or not (is_pure(op) or op.name in _RING_OPS)
