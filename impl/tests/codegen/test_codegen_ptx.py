@@ -191,6 +191,16 @@ def test_wgmma_stays_asynchronous_around_a_loop_in_a_role(factors, total, left):
     )
 
 
+@pytest.mark.parametrize("type", ["i8", "i32", "u64"])
+@pytest.mark.parametrize("name", ["div", "rem"])
+def test_dividing_does_not_make_a_mask_assume_a_nonzero_divisor(name, type):
+    body = load("a", type, 1) + load("b", type, 1)
+    body += f"""%q = {name} %a, %b : T[1]
+      %mask = ne %b, %other : i1[1]
+      store %p, %q, %mask {{vector=1}}"""
+    assert re.search(r"@%p\d+ st.global", ptx_of(kernel_of(body, type)))
+
+
 def test_messages_and_file_names_stay_text():
     body = r"""%ok = lt %thread, %n : i1
       assert %ok {message='too "big" \\ é\n'}

@@ -1,6 +1,7 @@
 """Runs the generated LLVM IR on this CPU, and compares every bit with `numerics`."""
 
 import ctypes
+import operator
 import random
 
 import llvmlite.binding as llvm
@@ -130,6 +131,21 @@ def test_offsets_and_known_bits_change_no_value(element, seed):
             known[op.result] = evaluate(op, [known[value] for value in op.operands])
     for value, got in zip(kernel.body.yielded, run_on_host(kernel, *columns), strict=True):
         np.testing.assert_array_equal(got, np.broadcast_to(known[value], got.shape), str(value.op))
+
+
+@pytest.mark.parametrize("test", ["lt", "le", "ge"])
+def test_neighbouring_comparisons_with_a_multiple_are_shared_and_right(test):
+    steps = (0, 1, 15, 16, 17, 63, 64, 70, -1)
+    kernel = parse_kernel(f"""kernel f(%x: i32 divisor 64, %n: i32 divisor 16) {{threads=32}} {{
+      %steps = const {{value={steps}}} : i32[9]
+      %offsets = add %x, %steps : i32[9]
+      %mask = {test} %offsets, %n : i1[9]
+      yield %mask
+    }}""")
+    xs, ns = np.int32([(x, n) for x in (-64, 0, 2**31 - 64) for n in range(-96, 96, 16)]).T.copy()
+    (got,) = run_on_host(kernel, xs, ns)
+    expected = getattr(operator, test)(xs[:, None] + np.int32(steps), ns[:, None])
+    np.testing.assert_array_equal(got, expected)
 
 
 def cast_kernel(source, target, **attrs):

@@ -121,6 +121,7 @@ FAULTS = [
     (BULK, "expect_bytes=256", "expect_bytes=512", "deadlock: warps wait at `mbarrier_wait`"),
     (BULK, "mbarrier_wait %mbarrier, %0", "%z = const {value=0} : i32", "nothing has written"),
     (BULK, "%leader {expect", "%true {expect", "more than 1 arrivals"),
+    (BULK, "%mbarrier, %leader, %0", "%mbarrier, %true, %0", "several lanes"),
     (BULK, "tma_wait {pending=0}", "", "without a `tma_wait`"),
     (
         BULK,

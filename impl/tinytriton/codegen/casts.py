@@ -47,7 +47,8 @@ def convert(
             return [
                 e.integers.resize(x, source.bits, target.bits, source.kind == "int") for x in xs
             ]
-        return [pure(f"fpto{_sign(target)}i {wide} {x} to {wanted}") for x in xs]
+        opcode = f"fpto{_sign(target)}i"
+        return [e.writer.frozen(wanted, pure(f"{opcode} {wide} {x} to {wanted}")) for x in xs]
     if target.bits < 32:
         # An integer that f32 rounds is too large for f16 anyway.
         exact = source is F32 or source.bits <= 16 or (target is F16 and source is not F64)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from tinytriton.codegen.emitter import WARP, Emitter, spread, translates
 from tinytriton.codegen.packing import Registers
 from tinytriton.codegen.registers import uniform_warp
+from tinytriton.codegen.shared_access import locate_maps
 from tinytriton.codegen.writer import Register
 from tinytriton.errors import CompilerBugError
 from tinytriton.ir.core import Op, Value
@@ -191,6 +192,7 @@ def _roles(e: Emitter, op: Op) -> None:
                 e.asm().emit(f"setmaxnreg.{action}.sync.aligned.u32 {count};")
             working = 1 if role.stop == end else writer.pure(f"icmp ult i32 {warp}, {role.stop}")
             with writer.only_if(working):
+                locate_maps(e, op.regions[number])
                 e.region(op.regions[number])
             writer.do("ret void")
             writer.start(writer.labels("unreachable")[0])

@@ -17,7 +17,7 @@ _DIGITS = {8: 3, 16: 5, 32: 9, 64: 17}  # that tell any two floats of that width
 @translates("assert")
 def _assert(e: Emitter, op: Op, conditions: Registers) -> None:
     writer, where = e.writer, op.location.user if op.location else None
-    with writer.only_if(e.integers.xor(e.integers.all_of(conditions), 1, 1)):
+    with writer.only_if(e.integers.xor(e.masks.all_of(conditions), 1, 1)):
         writer.call(
             "void",
             "__assertfail",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from tinytriton.codegen.casts import PAIR_TYPES, convert, float_literal
+from tinytriton.codegen.division import approximate_quotients, quotient, remainder
 from tinytriton.codegen.emitter import Emitter, spread, translates
 from tinytriton.codegen.packing import Registers, llvm_type
 from tinytriton.codegen.writer import Register
@@ -44,7 +45,7 @@ def _each(function: Callable[..., Register], *operands: Registers) -> Registers:
     return [results[row] for row in rows]
 
 
-@translates(*_PACKED, "div", "div_approx", "rem", "mulhi", "and", "or", "xor", "shl", "shr")
+@translates(*_PACKED, "div", "rem", "mulhi", "and", "or", "xor", "shl", "shr")
 def _arithmetic(e: Emitter, op: Op, *operands: Registers) -> Registers:
     element, packing, columns = op.result.type.element, e.packing, _aligned(operands)
     width, count = element.bits, len(columns[0])
@@ -75,8 +76,6 @@ def _float(e: Emitter, op: Op, type: str) -> Callable[..., Register]:
         return lambda *xs: e.writer.pure(f"{opcode} {type} {', '.join(xs)}")
     if op.name == "rem":
         function = "__nv_fmodf" if type == "float" else "__nv_fmod"
-    elif op.name == "div_approx":
-        function = "llvm.nvvm.div.full"
     else:
         name = f"{op.name}imum" if op.attrs.get("nan") else _FLOAT_INTRINSICS[op.name]
         function = f"llvm.{name}.{_SUFFIXES[type]}"
@@ -93,29 +92,23 @@ def _integer(e: Emitter, name: str, width: int, signed: bool) -> Callable[..., R
         case "min" | "max":
             return lambda a, b: call(type, f"llvm.{sign}{name}.{type}", (type, a), (type, b))
         case "mulhi":
-            suffix = ("" if signed else "u") + ("i" if width == 32 else "ll")
-            return lambda a, b: call(type, f"llvm.nvvm.mulhi.{suffix}", (type, a), (type, b))
-        case "div" | "rem":
-            return lambda a, b: _divide(e, name, a, b, width, signed)
+            return lambda a, b: integers.multiply_high(a, b, width)
+        case "div":
+            return lambda a, b: quotient(e, a, b, width, signed)
+        case "rem":
+            return lambda a, b: remainder(e, a, b, width, signed)
+        case "and" if width == 1:
+            return e.masks.both
         case "shr":
             return lambda a, b: integers.shr(a, b, width, signed)
     method = getattr(integers, {"and": "and_", "or": "or_"}.get(name, name))
     return lambda a, b: method(a, b, width)
 
 
-def _divide(e: Emitter, name: str, a: Register, b: Register, width: int, signed: bool) -> Register:
-    integers = e.integers
-    signed = signed and not (integers.is_natural(a, width) and integers.is_natural(b, width))
-    if b == 0:  # undefined, but LLVM would discard the code around it
-        return 0
-    if not signed and isinstance(b, int) and b > 0 and not b & b - 1:
-        if name == "rem":
-            return integers.and_(a, b - 1, width)
-        return integers.shr(a, b.bit_length() - 1, width, False)
-    result = e.writer.pure(f"{'s' if signed else 'u'}{name} i{width} {a}, {b}")
-    return (
-        result if signed else integers.know(result, (1 << integers.bits(a, width).bit_length()) - 1)
-    )
+@translates("div_approx")
+def _div_approx(e: Emitter, op: Op, *operands: Registers) -> Registers:
+    xs, ys = _aligned(operands)
+    return approximate_quotients(e, xs, ys, op.operands[1])
 
 
 @translates("eq", "ne", "lt", "le", "gt", "ge")
@@ -123,7 +116,7 @@ def _compare(e: Emitter, op: Op, a: Registers, b: Registers) -> Registers:
     element, name = op.operands[0].type.element, op.name
     if element.kind != "float":
         predicate = name if name in ("eq", "ne") else ("s" if element.kind == "int" else "u") + name
-        return _each(lambda x, y: e.integers.compare(predicate, x, y, element.bits), a, b)
+        return _each(lambda x, y: e.masks.compare(predicate, x, y, element.bits), a, b)
     wide = F64 if element is F64 else F32
     test = f"fcmp {'u' if name == 'ne' else 'o'}{name} {llvm_type(wide)}"
     a, b = convert(e, a, element, wide), convert(e, b, element, wide)

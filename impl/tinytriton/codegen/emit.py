@@ -16,7 +16,7 @@ from tinytriton.codegen.control import registers_at_entry
 from tinytriton.codegen.emitter import Emitter
 from tinytriton.codegen.line_info import FUNCTION
 from tinytriton.codegen.packing import llvm_type
-from tinytriton.codegen.shared_access import map_parameter
+from tinytriton.codegen.shared_access import locate_maps, map_parameter
 from tinytriton.errors import Location
 from tinytriton.ir.core import Kernel
 from tinytriton.ir.types import I1
@@ -39,6 +39,7 @@ def emit_llvm(kernel: Kernel, options: Options) -> str:
     first = next((op.location.user for op in kernel.body.walk() if op.location), Location(name, 0))
     e.writer.suffix = e.lines.suffix(first)
     parameters = _parameters(e)
+    locate_maps(e, kernel.body)
     e.region(kernel.body)
     e.writer.do("ret void")
     attributes = " ".join(f'"nvvm.{key}"="{n}"' for key, n in _limits(kernel, options).items() if n)
@@ -66,7 +67,7 @@ def _parameters(e: Emitter) -> list[str]:
     for number in range(len(e.kernel.attrs.get("tensor_maps", ()))):
         name, asm = map_parameter(number), e.asm()
         parameters.append(f'ptr byval([128 x i8]) align 64 "nvvm.grid_constant" {name}')
-        is_first = e.integers.compare("eq", e.special("tid.x", e.kernel.attrs["threads"]), 0, 32)
+        is_first = e.masks.compare("eq", e.special("tid.x", e.kernel.attrs["threads"]), 0, 32)
         asm.emit(f"{asm.guard(is_first)}prefetch.tensormap [{asm.input('ptr', name)}];")
     return parameters
 

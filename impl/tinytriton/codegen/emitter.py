@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from tinytriton.codegen.integers import Integers
 from tinytriton.codegen.line_info import LineInfo
+from tinytriton.codegen.masks import Masks
 from tinytriton.codegen.packing import Packing, Registers
 from tinytriton.codegen.writer import Asm, Register, Writer
 from tinytriton.ir.core import Block, Kernel, Value
@@ -44,10 +45,12 @@ class Emitter:
         self.kernel, self.target = kernel, target
         self.writer = Writer()
         self.integers, self.packing = Integers(self.writer), Packing(self.writer)
+        self.masks = Masks(self.integers)
         self.lines = LineInfo(symbol)
         self.values: dict[Value, Any] = {}
         self.used = {value for op in kernel.body.walk() for value in op.operands}
         self.role = range(kernel.attrs["threads"] // WARP)
+        self.maps: dict[int, Register] = {}  # the addresses of tensor maps
         self.barrier = 0  # the role's own
 
     def region(self, block: Block) -> list[Registers]:

@@ -45,11 +45,11 @@ class _Guarded:
     ):
         self.e, self.size, vector = e, op.operands[0].type.pointee.bytes, op.attrs["vector"]
         self.masks = list(groups(masks, vector))
-        self.whole = _accesses(op, pointers, values, [e.integers.all_of(m) for m in self.masks])
+        self.whole = _accesses(op, pointers, values, [e.masks.all_of(m) for m in self.masks])
         integers = e.integers
         self.broken = [integers.xor(access.mask, 1, 1) for access in self.whole]
         partial = [
-            integers.and_(integers.any_of(m), broken, 1)
+            integers.and_(e.masks.any_of(m), broken, 1)
             for m, broken in zip(self.masks, self.broken, strict=True)
         ]
         self.any_partial = reduce(lambda a, b: integers.or_(a, b, 1), partial)
@@ -59,7 +59,8 @@ class _Guarded:
         for access, masks, broken in zip(self.whole, self.masks, self.broken, strict=True):
             for index, mask in enumerate(masks):
                 pointer = integers.offset(access.pointer, index * self.size, 64)
-                yield _Access(pointer, [next(remaining)], integers.and_(mask, broken, 1))
+                mask = integers.and_(self.e.masks.recomputed(mask), broken, 1)
+                yield _Access(pointer, [next(remaining)], mask)
 
 
 def _is_guarded(op: Op, masks: Registers) -> bool:
@@ -79,13 +80,20 @@ def _load_one(e: Emitter, op: Op, access: _Access) -> Registers:
         return access.values
     element, count, asm = op.result.type.element, len(access.values), e.asm()
     type, others = e.packing.to_units(access.values, element)
+    if is_short := type == "i16":  # ptxas copies 16-bit registers about
+        type, others = (
+            "i32",
+            [e.packing.low_halves.get(x) or e.integers.resize(x, 16, 32) for x in others],
+        )
     results = operand_list([asm.result(type, None if access.mask == 1 else x) for x in others])
     instruction = f"ld{_qualifiers(op)}{vector_suffix(element, count, len(others))}"
     text = (
         f"{asm.guard(access.mask)}{instruction} {results}, {e.address(asm, access.pointer, 'i64')};"
     )
     units = asm.emit(text, removable=not op.attrs.get("volatile"))
-    return e.packing.from_units(units, element, count)
+    return e.packing.from_units(
+        e.packing.repack(units, 32, 16) if is_short else units, element, count
+    )
 
 
 @translates("load")

@@ -7,8 +7,6 @@ known to be clear in the base, the sum is also an XOR, and so passes through bit
 
 from __future__ import annotations
 
-from functools import reduce
-
 from tinytriton.codegen.writer import Register, Writer
 
 
@@ -22,9 +20,13 @@ def _ones(width: int) -> int:
     return (1 << width) - 1
 
 
+def _lowest(bits: int) -> int:
+    return bits & -bits
+
+
 def _sum_bits(a: int, b: int) -> int:
-    either = a | b
-    return _ones((a + b).bit_length()) & -(either & -either) if a & b else either
+    """No carry starts below the lowest bit that both may have."""
+    return a | b | _ones((a + b).bit_length()) & -_lowest(a & b)
 
 
 class Integers:
@@ -32,8 +34,7 @@ class Integers:
         self.writer = writer
         self._bits: dict[Register, int] = {}
         self._sums: dict[Register, tuple[Register, int]] = {}
-        self._terms: dict[Register, tuple[Register, ...]] = {}  # of a conjunction
-        self._bounds: dict[Register, tuple[object, int]] = {}  # `base + c < limit`: its family, c
+        self._wide_factors: set[frozenset[Register]] = set()
 
     def bits(self, x: Register, width: int) -> int:
         """The bits that may be set."""
@@ -49,9 +50,18 @@ class Integers:
     def parts(self, x: Register) -> tuple[Register, int]:
         return (0, x) if isinstance(x, int) else self._sums.get(x) or (x, 0)
 
-    def _disjoint_parts(self, x: Register, width: int) -> tuple[Register, int]:
+    def disjoint_parts(self, x: Register, width: int) -> tuple[Register, int]:
+        """A base, and a constant that has no bit in common with it."""
         base, constant = self.parts(x)
-        return (x, 0) if self.bits(base, width) & constant else (base, constant)
+        bits = self.bits(base, width)
+        if not bits & constant:
+            return base, constant
+        low = constant & _lowest(bits & constant) - 1
+        if not low:
+            return x, 0
+        # Written as a subtraction, so that it is a base of its own.
+        bits = _sum_bits(bits, constant - low & _ones(width))
+        return self._emit("sub", base, wrap(low - constant, width), width, bits), low
 
     def _emit(self, opcode: str, a: Register, b: Register, width: int, bits: int) -> Register:
         if not bits & _ones(width):
@@ -78,10 +88,12 @@ class Integers:
         (x, c), (y, d) = self.parts(a), self.parts(b)
         if y:
             either = self.bits(x, width) | self.bits(y, width)
-            x = 0 if x == y else self._emit("sub", x, y, width, -(either & -either))
+            x = 0 if x == y else self._emit("sub", x, y, width, -_lowest(either))
         return self.offset(x, c - d, width)
 
     def mul(self, a: Register, b: Register, width: int) -> Register:
+        if width == 32 and frozenset((a, b)) in self._wide_factors:
+            return self._wide_product(a, b, half=0)
         if isinstance(a, int):
             a, b = b, a
         if not isinstance(b, int):
@@ -89,22 +101,35 @@ class Integers:
         base, constant = self.parts(a)
         return self.offset(base if b == 1 else self._product(base, b, width), constant * b, width)
 
+    def multiply_high(self, a: Register, b: Register, width: int) -> Register:
+        """Unsigned. In 32 bits, the same instruction gives the low half to a later `mul`."""
+        if width == 64:
+            return self.writer.call("i64", "llvm.nvvm.mulhi.ull", ("i64", a), ("i64", b))
+        self._wide_factors.add(frozenset((a, b)))
+        return self._wide_product(a, b, half=1)
+
+    def _wide_product(self, a: Register, b: Register, half: int) -> Register:
+        a, b = sorted((a, b), key=str)
+        product = self.writer.pure_asm("mul.wide.u32 $0, $1, $2;", "i64", "i32", a, b)
+        halves = self.writer.pure(f"bitcast i64 {product} to <2 x i32>")
+        return self.writer.pure(f"extractelement <2 x i32> {halves}, i32 {half}")
+
     def _product(self, a: Register, b: Register, width: int) -> Register:
         p, q = self.bits(a, width), self.bits(b, width)
-        bits = _ones((p * q).bit_length()) & -((p & -p) * (q & -q)) if q & q - 1 else p * q
+        bits = _ones((p * q).bit_length()) & -(_lowest(p) * _lowest(q)) if q & q - 1 else p * q
         return self._emit("mul", a, b, width, bits)
 
     def shl(self, a: Register, count: Register, width: int) -> Register:
         if isinstance(count, int):
             return self.mul(a, wrap(1 << count % width, width), width)
-        return self._emit("shl", a, count, width, -1)
+        return self.writer.frozen(f"i{width}", self._emit("shl", a, count, width, -1))
 
     def shr(self, a: Register, count: Register, width: int, signed: bool) -> Register:
         opcode = "ashr" if signed and not self.is_natural(a, width) else "lshr"
         if not isinstance(count, int):
-            return self._emit(opcode, a, count, width, -1)
+            return self.writer.frozen(f"i{width}", self._emit(opcode, a, count, width, -1))
         count %= width
-        base, constant = self._disjoint_parts(a, width)
+        base, constant = self.disjoint_parts(a, width)
         bits = self.bits(base, width)
         bits, constant = (
             (wrap(bits, width), constant) if signed else (bits, constant & _ones(width))
@@ -115,7 +140,7 @@ class Integers:
     def xor(self, a: Register, b: Register, width: int) -> Register:
         if width == 1:
             return self._emit("xor", a, b, 1, 1) if a and b else a or b
-        (x, c), (y, d) = self._disjoint_parts(a, width), self._disjoint_parts(b, width)
+        (x, c), (y, d) = self.disjoint_parts(a, width), self.disjoint_parts(b, width)
         bits = self.bits(x, width) | self.bits(y, width)
         base = self._emit("xor", x, y, width, bits) if x and y else x or y
         if flipped := (c ^ d) & bits:
@@ -132,11 +157,8 @@ class Integers:
         if isinstance(a, int):
             a, b = b, a
         if not isinstance(b, int):
-            both = self._emit("and", a, b, width, self.bits(a, width) & self.bits(b, width))
-            if width == 1:
-                self._terms[both] = (*dict.fromkeys(self._terms_of(a) + self._terms_of(b)),)
-            return both
-        base, constant = self._disjoint_parts(a, width)
+            return self._emit("and", a, b, width, self.bits(a, width) & self.bits(b, width))
+        base, constant = self.disjoint_parts(a, width)
         if (bits := self.bits(base, width)) & ~b:
             base = self._emit("and", base, b, width, bits & b)
         return self.offset(base, constant & b, width)
@@ -144,7 +166,7 @@ class Integers:
     def resize(self, x: Register, source: int, target: int, signed: bool = False) -> Register:
         if source == target:
             return x
-        base, constant = self.parts(x) if target < source else self._disjoint_parts(x, source)
+        base, constant = self.parts(x) if target < source else self.disjoint_parts(x, source)
         bits = self.bits(base, source)
         bits, constant = (
             (wrap(bits, source), constant) if signed else (bits, constant & _ones(source))
@@ -153,36 +175,3 @@ class Integers:
             opcode = "trunc" if target < source else "sext" if signed else "zext"
             base = self.know(self.writer.pure(f"{opcode} i{source} {base} to i{target}"), bits)
         return self.offset(base, constant, target)
-
-    def compare(self, predicate: str, a: Register, b: Register, width: int) -> Register:
-        result = self.writer.pure(f"icmp {predicate} i{width} {a}, {b}")
-        if predicate[1:] in ("lt", "le") and width > 1:
-            base, constant = self._disjoint_parts(a, width)
-            if constant >= 0:
-                self._bounds[result] = ((predicate, base, b), constant)
-        return result
-
-    def _terms_of(self, mask: Register) -> tuple[Register, ...]:
-        return self._terms.get(mask) or (mask,)
-
-    def _families(self, masks: list[Register]) -> dict[object, dict[int, Register]]:
-        """The masks' terms, grouped so that each implies those with a smaller key."""
-        families: dict[object, dict[int, Register]] = {}
-        for mask in masks:
-            for term in self._terms_of(mask):
-                family, constant = self._bounds.get(term) or (term, 0)
-                families.setdefault(family, {})[constant] = term
-        return families
-
-    def _conjunction(self, terms: list[Register]) -> Register:
-        return reduce(lambda a, b: self.and_(a, b, 1), terms)
-
-    def all_of(self, masks: list[Register]) -> Register:
-        return self._conjunction([terms[max(terms)] for terms in self._families(masks).values()])
-
-    def any_of(self, masks: list[Register]) -> Register:
-        """True if any mask is, and seldom otherwise."""
-        families = self._families(masks)
-        if all(len(self._families([mask])) == len(families) for mask in masks):
-            return self._conjunction([terms[min(terms)] for terms in families.values()])
-        return reduce(lambda a, b: self.or_(a, b, 1), masks)

@@ -39,7 +39,7 @@ def _const(e: Emitter, op: Op) -> Registers:
 def _thread(e: Emitter) -> Register:
     thread = e.special("tid.x", e.kernel.attrs["threads"])
     bits = (1 << (len(e.role) * WARP - 1).bit_length()) - 1
-    if e.role.start:
+    if e.role.start * WARP & bits:
         return e.integers.know(e.writer.pure(f"sub i32 {thread}, {e.role.start * WARP}"), bits)
     return e.integers.and_(thread, bits, 32)
 
@@ -49,7 +49,7 @@ def uniform_warp(e: Emitter) -> Register:
     warp = e.integers.shr(_thread(e), 5, 32, False)
     if warp == 0:
         return 0
-    return e.integers.know(_shuffle_word(e, "idx", warp, 0), e.integers.bits(warp, 32))
+    return e.integers.know(shuffle_word(e, "idx", warp, 0), e.integers.bits(warp, 32))
 
 
 @translates("thread_id", "warp_id")
@@ -77,7 +77,7 @@ def _bitcast(e: Emitter, op: Op, xs: Registers) -> Registers:
     return e.packing.from_integers(bits, target)
 
 
-def _shuffle_word(e: Emitter, mode: str, word: Register, lane: Register) -> Register:
+def shuffle_word(e: Emitter, mode: str, word: Register, lane: Register) -> Register:
     if isinstance(word, int):
         return word
     function, last = f"llvm.nvvm.shfl.sync.{_SHUFFLES[mode]}.i32", 0 if mode == "up" else WARP - 1
@@ -91,10 +91,10 @@ def _shuffle(e: Emitter, op: Op, xs: Registers, lanes: Registers) -> Registers:
 
     def move(part: Registers, lane: Register) -> Registers:
         if width < 32 and len(part) == 1:
-            word = _shuffle_word(e, op.attrs["mode"], e.integers.resize(part[0], width, 32), lane)
+            word = shuffle_word(e, op.attrs["mode"], e.integers.resize(part[0], width, 32), lane)
             return [e.integers.resize(word, 32, width)]
         words = [
-            _shuffle_word(e, op.attrs["mode"], x, lane) for x in e.packing.repack(part, width, 32)
+            shuffle_word(e, op.attrs["mode"], x, lane) for x in e.packing.repack(part, width, 32)
         ]
         return e.packing.repack(words, 32, width)[: len(part)]
 

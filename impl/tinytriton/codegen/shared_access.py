@@ -5,8 +5,9 @@ from __future__ import annotations
 from tinytriton.codegen.emitter import Emitter, groups, spread, translates
 from tinytriton.codegen.global_access import operand_list, vector_suffix
 from tinytriton.codegen.packing import Registers
-from tinytriton.codegen.writer import Asm, braces
-from tinytriton.ir.core import Op
+from tinytriton.codegen.registers import shuffle_word
+from tinytriton.codegen.writer import Asm, Register, braces
+from tinytriton.ir.core import Block, Op
 
 _ALIGNMENT = 1024
 _SYMBOL = "tinytriton_shared"
@@ -89,27 +90,37 @@ def map_parameter(number: int) -> str:
     return f"%map{number}"
 
 
-def _box(asm: Asm, op: Op, corner: tuple[Registers, ...]) -> str:
+def locate_maps(e: Emitter, region: Block) -> None:
+    """Finds the region's tensor maps once. But for the shuffles, ptxas would do so at each use."""
+    for number in sorted({op.attrs["map"] for op in region.walk() if "map" in op.attrs}):
+        address = e.writer.pure(f"ptrtoint ptr {map_parameter(number)} to i64")
+        words = [shuffle_word(e, "idx", word, 0) for word in e.packing.repack([address], 64, 32)]
+        (e.maps[number],) = e.packing.repack(words, 32, 64)
+
+
+def _box(e: Emitter, asm: Asm, op: Op, corner: tuple[Registers, ...]) -> str:
     coordinates = braces([asm.input("i32", x) for (x,) in corner])
-    return f"[{asm.input('ptr', map_parameter(op.attrs['map']))}, {coordinates}]"
+    return f"[{asm.input('i64', e.maps[op.attrs['map']])}, {coordinates}]"
+
+
+def _issue(e: Emitter, mask: Register, asm: Asm, text: str) -> None:
+    """From one lane of each warp with a true mask. Unless it is elected, ptxas loops over lanes."""
+    wanted = e.writer.call("i1", "llvm.nvvm.vote.any.sync", ("i32", -1), ("i1", mask))
+    election = e.writer.call("{i32, i1}", "llvm.nvvm.elect.sync", ("i32", -1))
+    elected = e.writer.pure(f"extractvalue {{i32, i1}} {election}, 1")
+    asm.emit(asm.guard(e.integers.and_(wanted, elected, 1)) + text)
 
 
 @translates("tma_load")
 def _tma_load(
     e: Emitter, op: Op, address: Registers, mbarrier: Registers, mask: Registers, *corner: Registers
 ) -> None:
-    asm = e.asm()
-    asm.emit(
-        f"{asm.guard(mask[0])}cp.async.bulk.tensor.{len(corner)}d.shared::cluster.global"
-        f".mbarrier::complete_tx::bytes {e.address(asm, address[0])}, {_box(asm, op, corner)}, "
-        f"{e.address(asm, mbarrier[0])};"
-    )
+    asm, name = e.asm(), f"cp.async.bulk.tensor.{len(corner)}d.shared::cluster.global"
+    operands = e.address(asm, address[0]), _box(e, asm, op, corner), e.address(asm, mbarrier[0])
+    _issue(e, mask[0], asm, f"{name}.mbarrier::complete_tx::bytes {', '.join(operands)};")
 
 
 @translates("tma_store")
 def _tma_store(e: Emitter, op: Op, address: Registers, mask: Registers, *corner: Registers) -> None:
-    asm = e.asm()
-    asm.emit(
-        f"{asm.guard(mask[0])}cp.async.bulk.tensor.{len(corner)}d.global.shared::cta.bulk_group "
-        f"{_box(asm, op, corner)}, {e.address(asm, address[0])};"
-    )
+    asm, name = e.asm(), f"cp.async.bulk.tensor.{len(corner)}d.global.shared::cta.bulk_group"
+    _issue(e, mask[0], asm, f"{name} {_box(e, asm, op, corner)}, {e.address(asm, address[0])};")

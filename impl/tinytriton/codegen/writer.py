@@ -70,6 +70,18 @@ class Writer:
             return ""
         return self.pure(text) if pure else self.value(text, effect=True)
 
+    def pure_asm(self, text: str, result: str, type: str, *operands: Register) -> str:
+        """A PTX instruction that LLVM must take as it is. Its operands have one type."""
+        constraints = ",".join([f"={_CONSTRAINTS[result]}", *[_CONSTRAINTS[type]] * len(operands)])
+        arguments = ", ".join(f"{type} {x}" for x in operands)
+        return self.pure(
+            f'call {result} asm "{text}", "{constraints}"({arguments}) readnone nounwind'
+        )
+
+    def frozen(self, type: str, x: Register) -> str:
+        """Some value where `x` is undefined. LLVM would let that spread to whatever uses it."""
+        return self.pure(f"freeze {type} {x}")
+
     def alloca(self, type: str) -> str:
         name = f"%cell{len(self._allocas)}"
         self._allocas.append(f"  {name} = alloca {type}")

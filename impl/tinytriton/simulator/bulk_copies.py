@@ -18,10 +18,13 @@ BOX_ALIGNMENT = 128
 
 
 def _issues(crew: Crew, mask: Array, *operands: Array) -> Iterator[list[int]]:
-    """Per issuing thread, its warp and then its operands."""
-    for row in np.flatnonzero(crew.spread(mask, 1)).tolist():
-        values = [int(operand[row % len(operand), 0]) for operand in operands]
-        yield [crew.warps.start + row // WARP, *values]
+    """Per issuing warp, its number and then its operands."""
+    issuers = crew.spread(mask, 1).reshape(-1, WARP).sum(axis=1)
+    if issuers.max() > 1:
+        raise FaultError("several lanes of one warp issue it")
+    columns = [crew.per_warp(operand, "an operand").tolist() for operand in operands]
+    for row in np.flatnonzero(issuers).tolist():
+        yield [crew.warps[row], *(column[row] for column in columns)]
 
 
 def _chunks(tensor: TensorMap, address: int) -> Array:

@@ -103,6 +103,8 @@ class Crew:
         return self.threads[mask.nonzero()[0], None]
 
     def per_warp(self, value: Array, what: str) -> Array:
+        if len(value) == 1:
+            return value.repeat(len(self.warps))
         lanes = self.spread(value, 1).reshape(-1, WARP)
         if (lanes != lanes[:, :1]).any():
             raise FaultError(f"{what} differs between the lanes of a warp")
