@@ -61,9 +61,7 @@ def main():
         kernel, front = timed(build, long_kernel(lines))
         kernel, middle = timed(pipeline.lower, kernel, Context())
         _, back = timed(to_ptx, kernel)
-        print(
-            f"{lines} lines: front end {front:.2f} s, to thread IR {middle:.2f} s, to PTX {back:.2f} s"
-        )
+        print(f"{lines} lines: tile IR {front:.2f} s, thread IR {middle:.2f} s, PTX {back:.2f} s")
     resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
     for name, body in TOO_MUCH.items():
         clause, seconds = timed(refuse, body)

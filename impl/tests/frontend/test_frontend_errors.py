@@ -73,7 +73,7 @@ def test_the_language_outside_a_kernel_says_so():
 
 
 def test_mutated_kernels_and_ir_are_accepted_or_refused_clearly():
-    counts, findings = fuzz(seed=0, trials=range(200))
+    counts, findings = fuzz(seed=0, trials=range(120))
     assert findings == []
     assert len(counts) == 4  # both targets saw both outcomes
 

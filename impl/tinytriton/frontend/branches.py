@@ -66,11 +66,13 @@ def branch(
         arms.append(frame.variables)
     merge = _Merge(frame, condition, before, arms)
     left, right = arms
-    frame.variables = merged = {}
-    for name in (*FLAGS, RESULT) if last else left | right:
-        a, b = left.get(name, MISSING), right.get(name, MISSING)
-        if (value := a if a is b else merge.variable(name, a, b)) is not MISSING:
-            merged[name] = value
+    if last:
+        left, right = ({n: arm[n] for n in (*FLAGS, RESULT) if n in arm} for arm in arms)
+    frame.variables = merged = right | left
+    for name in [name for name, a in merged.items() if right.get(name, MISSING) is not a]:
+        merged[name] = merge.variable(name, left[name], right.get(name, MISSING))
+    for name in sorted(right.keys() - left.keys()):
+        merged[name] = merge.variable(name, MISSING, right[name])
     merge.emit(trace, blocks)
 
 

@@ -209,7 +209,7 @@ def attribute(value: Any, name: str) -> Any:
     if found is MISSING:
         return _missing_attribute(value, name)
     if isinstance(found, KernelFunction) and name in vars(type(value)):
-        return MethodType(found, value)
+        return MethodType(found, value)  # type: ignore[arg-type]
     return unwrap(found) if isinstance(found, constexpr | list) else found
 
 

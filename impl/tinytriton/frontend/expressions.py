@@ -104,8 +104,9 @@ def _result_size(kind: type, a: Any, b: Any) -> int:
     """About how large an operator makes a constant, which Python would find out too late."""
     if isinstance(a, int) and isinstance(b, int):
         bits = max(0, a.bit_length() - 1)
-        growth = {ast.Pow: bits * b, ast.LShift: bits + b, ast.Mult: bits + b.bit_length()}
-        return growth.get(kind, 0)  # type: ignore[call-overload,no-any-return]
+        if kind is ast.Pow:
+            return bits * b
+        return bits + (b if kind is ast.LShift else b.bit_length() if kind is ast.Mult else 0)
     sizes = [len(x) if isinstance(x, tuple | str) else x for x in (a, b)]
     if kind in (ast.Add, ast.Mult) and all(isinstance(size, int) for size in sizes):
         return int(_OPERATORS[kind](*sizes))

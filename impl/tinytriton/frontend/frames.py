@@ -40,7 +40,7 @@ class Frame:
     def __init__(self, trace: Trace, function: KernelFunction, arguments: dict[str, Any]) -> None:
         self.trace, self.function = trace, function
         self.caller: Location | None = trace.location
-        self.variables = arguments | RUNNING
+        self.variables: dict[str, Any] = arguments | RUNNING
         self.assignments: dict[str, ast.expr] = {}  # where each variable was last set
         self.declarations: dict[str, ast.AST] = {}  # of constexpr variables
         self.loop_entry: dict[str, Any] = {}  # the variables before the innermost loop

@@ -7,7 +7,7 @@ import enum
 import functools
 import hashlib
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -57,7 +57,7 @@ class KernelFunction:
         plain = inspect.unwrap(fn) if callable(fn) else fn
         if not isinstance(plain, FunctionType):
             raise TypeError(f"jit decorates a Python function, not {fn!r}")
-        functools.update_wrapper(self, fn, updated=())
+        functools.update_wrapper(self, fn, updated=())  # type: ignore[arg-type]
         self.fn = plain
         self.source = Source.of(plain)
         self.signature = inspect.signature(plain)
@@ -164,7 +164,9 @@ class _Scan:
         chains = [(first, second) for first in names for second in names]
         return code + self.globals(value, _Closure(value), chains)
 
-    def globals(self, fn: FunctionType, closure: _Closure, chains: list[tuple[str, ...]]) -> str:
+    def globals(
+        self, fn: FunctionType, closure: _Closure, chains: Sequence[tuple[str, ...]]
+    ) -> str:
         parts = {"defaults": self.key([fn.__defaults__, *(fn.__kwdefaults__ or {}).values()])}
         for chain in chains:
             namespace: Mapping[str, Any] = closure if chain[0] in closure.cells else fn.__globals__
@@ -191,7 +193,8 @@ def _dotted_names(tree: ast.FunctionDef, parameters: set[str]) -> list[tuple[str
         node = pending.pop()
         attributes: tuple[str, ...] = ()
         while type(node) is ast.Attribute:
-            node, attributes = node.value, (node.attr, *attributes)
+            attributes = (node.attr, *attributes)
+            node = node.value
         if type(node) is ast.Name:
             if node.id not in parameters and type(node.ctx) is ast.Load:
                 found[node.id, *attributes] = None

@@ -38,6 +38,7 @@ from tinytriton.language.tiles import tensor
 from tinytriton.language.tracing import MAX_UNROLLED_SIZE, current, error
 
 MAX_CALL_DEPTH = 48
+_CALL_COST = 8  # inlining takes about as long as this many ops
 
 
 def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -58,6 +59,7 @@ def inline(function: KernelFunction, arguments: dict[str, Any]) -> Any:
         message = f"calls to {function.__name__} nest more than {MAX_CALL_DEPTH} deep"
         hint = "calls are inlined, so a recursion must end on a compile-time condition"
         raise error("unsupported", message, "limits.calls", hint)
+    trace.spend(_CALL_COST)
     frame = Frame(trace, function, arguments)
     run(frame, function.source.tree.body, last=True)
     trace.location = frame.caller

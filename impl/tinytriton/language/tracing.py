@@ -71,7 +71,7 @@ def is_tracing() -> bool:
 def error(kind: Kind, message: str, clause: str, hint: str | None = None) -> KernelError:
     """A mistake in the expression that is being compiled."""
     trace = _CURRENT.get(None)
-    return KernelError("compile", kind, message, trace and trace.location, clause, hint)
+    return KernelError("compile", kind, message, trace.location if trace else None, clause, hint)
 
 
 def builtin(function: Callable[..., Any]) -> Callable[..., Any]:
