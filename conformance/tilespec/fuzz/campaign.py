@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import faulthandler
+import gc
 import itertools
 import multiprocessing
 import os
@@ -59,6 +60,7 @@ class _Worker:
 
 
 def _start() -> None:
+    gc.set_threshold(100_000)  # compiling makes many objects that live just as long as the kernel
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

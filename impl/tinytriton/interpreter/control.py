@@ -45,7 +45,7 @@ class Plan:
             defined.update(op.results)
             for value in (*op.operands, *inner, *op.results):
                 last_use[value] = step
-        self.captured = [value for value in last_use if value not in defined]
+        self.captured: list[Value] = [value for value in last_use if value not in defined]
         if not any(monitor.keeps_values for monitor in monitors):
             for value in defined.intersection(last_use):
                 last_use[value].last_uses.append(value)
@@ -98,7 +98,9 @@ def _read_in_regions(op: Op) -> list[Value]:
 class _Control:
     def __init__(self, op: Op, regions: list[Plan]) -> None:
         self.op, self.regions = op, regions
-        self.captured = list(dict.fromkeys(v for region in regions for v in region.captured))
+        self.captured: list[Value] = list(
+            dict.fromkeys(v for region in regions for v in region.captured)
+        )
 
 
 class _If(_Control):

@@ -180,6 +180,8 @@ class Memory:
         return not np.bitwise_or.reduce(addresses, axis=None) % size
 
     def _legal(self, addresses: Array, size: int, origin: HostPointer | None) -> Any:
+        low: Any
+        high: Any
         if origin:
             low, high = origin.low, origin.high
         else:

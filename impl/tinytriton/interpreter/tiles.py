@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -70,7 +69,7 @@ def _on_pointers(op: Op) -> Action:
     if op.name == "addptr":
         return lambda batch, pointers, offsets: pointers.moved(offsets)
     if op.name == "select":
-        return lambda batch, condition, a, b: rearranged(partial(np.where, condition), a, b)
+        return lambda batch, c, a, b: rearranged(lambda x, y: np.where(c, x, y), a, b)
     if op.name == "bitcast" and type.element.kind == op.operands[0].type.element.kind:
         return lambda batch, pointers: Pointers.at(pointers.addresses, type, pointers.origin)
     function = numerics.definition(op)

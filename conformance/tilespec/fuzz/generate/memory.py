@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 from tilespec.fuzz.generate import indices
 from tilespec.fuzz.generate.indices import ZERO, Box
@@ -140,7 +141,7 @@ def round_trip(writer: Writer) -> None:
         [f"({offsets} + {shift.text}) % {size}", f"{size - 1} - ({offsets})", offsets]
     )
     shape = value.shape if writer.chance(0.8) else ()
-    steps = [
+    steps: list[Callable[[], object]] = [
         lambda: writer.line(f"tl.store({array} + {offsets}, {value})"),
         lambda: _loaded(writer, f"{array} + {source if shape else size - 1}", value.dtype, shape),
     ]

@@ -15,7 +15,7 @@ import numpy as np
 from tinytriton.interpreter.access import mask_of
 from tinytriton.interpreter.state import Batch, Monitor
 from tinytriton.interpreter.tiles import movement
-from tinytriton.interpreter.values import Tile, element_at, first_true, numbers, spread
+from tinytriton.interpreter.values import Pointers, Tile, element_at, first_true, numbers, spread
 from tinytriton.ir.core import Kernel, Op
 from tinytriton.ir.tile_ops import CONTROL, MEMORY, SHAPES
 from tinytriton.numerics.casts import Array, is_float, widen
@@ -45,7 +45,7 @@ class _Tracer(Monitor):
 
     def labels(self, tile: Tile) -> Array:
         labels = self._labels.get(id(tile))
-        rank = getattr(tile, "start", tile).ndim
+        rank = (tile.start if isinstance(tile, Pointers) else tile).ndim
         return np.zeros((1,) * rank, np.int32) if labels is None else labels
 
     def suspects(self, tiles: list[Tile]) -> bool:

@@ -43,7 +43,7 @@ class WrapRecorder(Monitor):
         text, exact = _EXACT[op.name]
         corners = extremes(operands[0])
         if len(operands) == 2:
-            corners = tuple(exact(a, b) for b in extremes(operands[1]) for a in corners)  # type: ignore[assignment]
+            corners = tuple(exact(a, b) for b in extremes(operands[1]) for a in corners)
         if min(corners) >= -(2**31) and max(corners) < 2**31:
             return
         wrapped = exact(*(operand.astype(np.int64) for operand in operands)) != results[0]
@@ -51,7 +51,7 @@ class WrapRecorder(Monitor):
         for row in np.flatnonzero(wrapped.reshape(len(batch), -1).any(axis=1)):
             seen = self._wraps.setdefault(int(batch.programs[row]), {})
             if op not in seen:
-                position = (row, *first_true(wrapped[row]))
+                position = (int(row), *first_true(wrapped[row]))
                 given = [int(element_at(operand, position)) for operand in operands]
                 result = element_at(results[0], position)
                 seen[op] = f"{text.format(*given)} gave {result} instead of {exact(*given)}"
