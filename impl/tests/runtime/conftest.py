@@ -2,7 +2,7 @@ import pytest
 
 from tinytriton.runtime.arrays import torch_classes
 from tinytriton.runtime.compiled import CompiledKernel
-from tinytriton.runtime.cuda import device, launcher, timing, transfer
+from tinytriton.runtime.cuda import device, launcher, tensor_maps, timing, transfer
 
 
 @pytest.fixture(autouse=True)
@@ -41,14 +41,14 @@ def gpu(monkeypatch):
 
     torch_classes.add(OnGpu)
     mock.tensor, mock.stream = tensor, 7
-    for module in (device, launcher, timing, transfer):
+    for module in (device, launcher, tensor_maps, timing, transfer):
         monkeypatch.setattr(module, "api", lambda: mock)
     monkeypatch.setattr(timing, "_FLUSH_BYTES", 1024)
     monkeypatch.setattr(CompiledKernel, "prepare", recording)
     monkeypatch.setattr(torch._C, "_cuda_getCurrentRawStream", lambda _: mock.stream, False)
     monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
     monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
-    remembered = (device.why_no_gpu, device.get_device, launcher._tensor_map)
+    remembered = (device.why_no_gpu, device.get_device, tensor_maps.tensor_maps)
     for each in remembered:
         each.cache_clear()
     yield mock

@@ -39,7 +39,7 @@ class MockDriver:
 
     def __init__(self):
         self.kernels = []  # every CompiledKernel that may be loaded
-        self.blocks, self.launches, self.maps, self.events, self.calls = {}, [], [], {}, []
+        self.blocks, self.launches, self.events, self.calls = {}, [], {}, []
         self.room, self.capturing, self.clock, self.fault = 1 << 24, False, 0.0, None
         self.cost = lambda kernel: 1.0
         self.thread = threading.local()
@@ -173,9 +173,11 @@ class MockDriver:
         if address % 16 or any(int(stride) % 16 for stride in strides):
             raise Refusal("INVALID_VALUE")
         encoded = real.CUtensorMap()
-        ctypes.memmove(encoded.getPtr(), struct.pack("Q", len(self.maps)), 8)
-        self.maps.append(SimpleNamespace(address=address, extents=[int(x) for x in extents]))
+        self._cuTensorMapReplaceAddress(encoded, address)
         return encoded
+
+    def _cuTensorMapReplaceAddress(self, encoded, address):
+        ctypes.memmove(encoded.getPtr(), struct.pack("Q", address), 8)
 
     def _cuLaunchKernelEx(self, config, function, table, extra):
         grid = config.gridDimX, config.gridDimY, config.gridDimZ
@@ -199,7 +201,7 @@ class MockDriver:
             struct.unpack(code, ctypes.string_at(slot, struct.calcsize(code)))[0]
             for code, slot in zip(codes, slots, strict=True)
         ]
-        values, maps = values[: len(types)], [self.maps[at] for at in values[len(types) :]]
+        values, maps = values[: len(types)], values[len(types) :]
         self.launches.append(
             SimpleNamespace(kernel=kernel, grid=(x, y, z), stream=stream, values=values, maps=maps)
         )

@@ -36,8 +36,9 @@ def test_a_warm_launch_is_one_driver_call_on_the_current_stream(gpu, cold):
 def test_shortcuts_tell_apart_all_that_changes_the_code(gpu, monkeypatch):
     kernel, out = fresh(put), gpu.tensor([0], dtype=pytest.importorskip("torch").float64)
     for value in 2 * [0, 1, True, 1.0, 2, -5, 16, 2**31, -(2**31) - 1, 2**63, 2**40, 1e300]:
-        kernel[(1,)](out, value)
-        assert out.item() == (np.inf if value == 1e300 else value)
+        for _ in range(2):
+            kernel[(1,)](out.zero_(), value)
+            assert out.item() == (np.inf if value == 1e300 else value)
     plain = kernel[(1,)](out, 2)
     assert kernel[(1,)](out, 2, num_warps=1).options.num_warps == 1
     with triton.configure(disable="dce"):
@@ -45,6 +46,30 @@ def test_shortcuts_tell_apart_all_that_changes_the_code(gpu, monkeypatch):
     assert kernel[(1,)](out, 2) is plain
     monkeypatch.setenv("TINYTRITON_ARCH", "sm_80")
     assert kernel[(1,)](out, 2).options.target.chip == "sm_90"
+
+
+@pytest.mark.parametrize("other", range(11))
+def test_the_repeater_takes_only_launches_that_repeat(gpu, monkeypatch, other):
+    kernel, x = fresh(add), gpu.tensor(range(200))
+    for _ in range(3):
+        kernel[(1,)](x, x, x, 1)
+    changes = [
+        lambda: kernel[(2,)](x, x, x, 1),
+        lambda: kernel[over(100)](x, x, x, 1),
+        lambda: kernel[(1,)](x, x, x, 2),
+        lambda: kernel[(1,)](x, x, x, True),
+        lambda: kernel[(1,)](x, x, x, 1, 32),
+        lambda: kernel[(1,)](x, x, x, 1, num_warps=2),
+        lambda: kernel[(1,)](x, x, x, 1, maxnreg=64),
+        lambda: kernel[(1,)](x, x[1:].as_subclass(type(x)), x, 1),
+        lambda: kernel[(1,)](x, x.half().as_subclass(type(x)), x, 1),
+        triton.configure(disable="dce")(lambda: kernel[(1,)](x, x, x, 1)),
+        lambda: monkeypatch.setenv("TRITON_DEBUG", "1") or kernel[(1,)](x, x, x, 1),
+    ]
+    assert kernel.shortcuts.repeater
+    changes[other]()
+    before, after = gpu.launches[-2:]
+    assert (before.kernel, before.grid) != (after.kernel, after.grid)
 
 
 def test_a_warm_launch_sees_a_changed_global_and_skips_nones(gpu, cold, monkeypatch):
@@ -57,8 +82,8 @@ def test_a_warm_launch_sees_a_changed_global_and_skips_nones(gpu, cold, monkeypa
         tl.store(out, SCALE if flag else -1)
 
     out = gpu.tensor([0])
-    for flag, scale in [(True, 2), (False, 2), (True, 5)]:
-        if scale != 2:
+    for flag, scale in [(True, 2), (False, 2), (True, 2), (False, 2), (False, 5), (True, 5)]:
+        if scale != SCALE.value:
             monkeypatch.setitem(globals(), "SCALE", tl.constexpr(scale))
         plain[(1,)](None, out, flag)
         assert out.item() == (scale if flag else -1)
@@ -69,7 +94,8 @@ def test_a_warm_launch_sees_a_changed_global_and_skips_nones(gpu, cold, monkeypa
 
 def test_mistakes_on_the_warm_path_get_the_general_errors(gpu):
     kernel, x = fresh(add), gpu.tensor(range(4))
-    kernel[(1,)](x, x, x, 4)
+    for _ in range(2):
+        kernel[(1,)](x, x, x, 4)
     for grid in [(1, 70000), (-1,), (1.5,), 3, (1, 1, 1, 1)]:
         with pytest.raises(triton.KernelError, match="grid"):
             kernel[grid](x, x, x, 4)
@@ -80,7 +106,7 @@ def test_mistakes_on_the_warm_path_get_the_general_errors(gpu):
     with pytest.raises(triton.KernelError, match="`y` is on GPU 1"):
         kernel[(1,)](x, gpu.tensor(range(4), 1), x, 4)
     kernel[(0,)](x, x, x, 4)
-    assert len(gpu.launches) == 1
+    assert len(gpu.launches) == 2
 
 
 def test_threads_and_devices_get_their_own_arguments_and_contexts(gpu):
@@ -155,12 +181,13 @@ def test_tensor_maps_are_encoded_once_and_persistent_grids_fill_the_gpu(gpu, col
     torch = pytest.importorskip("torch")
     a, b = (gpu.tensor(torch.randint(4, (256, 256)), dtype=torch.half) for _ in "ab")
     kernel, c = fresh(matmul), gpu.tensor(torch.zeros(256, 256))
-    for _ in range(3):
+    for _ in range(4):
+        a = gpu.tensor(a, dtype=torch.half)
         compiled = kernel[(2, 2)](a, b, c, 256, 256, 256, 128)
     last, attrs = gpu.launches[-1], compiled.binary.attrs
     assert torch.equal(c, a.float() @ b.float())
-    assert len(gpu.maps) == len(attrs["tensor_maps"]) >= 2
-    assert {each.address for each in last.maps} >= {a.data_ptr(), b.data_ptr()}
+    assert gpu.calls.count("cuTensorMapEncodeTiled") == len(attrs["tensor_maps"]) >= 2
+    assert set(last.maps) >= {a.data_ptr(), b.data_ptr()}
     assert last.grid == ((3, 1, 1) if attrs.get("persistent") else (2, 2, 1))
     fallback = kernel[(2, 2)](a, b, c, 256, 256, 0, 128)  # an extent of 0
     assert (fallback is not compiled, c.any().item(), len(cold)) == (True, False, 1)

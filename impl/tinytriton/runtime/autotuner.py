@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextvars
 import numbers
+import operator
 import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from types import NoneType
 from typing import Any
 
 from tinytriton import settings
@@ -24,6 +26,7 @@ __all__ = ["Autotuner", "Config", "Heuristics", "autotune", "heuristics"]
 
 Hook = Callable[..., Any]
 _OPTIONS = ("num_warps", "num_stages", "num_ctas", "maxnreg")
+_dtype_of = operator.attrgetter("dtype")
 _tuning = threading.RLock()  # two kernels that were timed at once would slow each other
 
 
@@ -38,14 +41,20 @@ class Config:
         num_ctas: int = 1,
         maxnreg: int | None = None,
         pre_hook: Hook | None = None,
+        ir_override: None = None,
     ) -> None:
+        if ir_override is not None:
+            raise ValueError("ir_override names Triton's IR, which TinyTriton cannot read")
         self.kwargs, self.pre_hook = kwargs, pre_hook
         self.num_warps, self.num_stages = num_warps, num_stages
         self.num_ctas, self.maxnreg = num_ctas, maxnreg
 
     def all_kwargs(self) -> dict[str, Any]:
-        options = {name: getattr(self, name) for name in _OPTIONS}
-        return {**self.kwargs, **{k: value for k, value in options.items() if value is not None}}
+        named = dict(self.kwargs)
+        for name in _OPTIONS:
+            if (value := getattr(self, name)) is not None:
+                named[name] = value
+        return named
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Config) and vars(self) == vars(other)
@@ -117,6 +126,7 @@ class Autotuner(_Wrapper):
         self.keys = [key] if isinstance(key, str) else list(key or ())
         self.reset_to_zero, self.restore_value = [*(reset_to_zero or ())], [*(restore_value or ())]
         self.pre_hook, self.post_hook, self.do_bench = pre_hook, post_hook, do_bench
+        self.user_defined_pre_hook, self.user_defined_post_hook = bool(pre_hook), bool(post_hook)
         pruning = prune_configs_by or {}
         self.early_config_prune = pruning.get("early_config_prune")
         self.perf_model = pruning.get("perf_model")
@@ -135,8 +145,8 @@ class Autotuner(_Wrapper):
         if len(self.configs) == 1:
             return launch(self.configs[0])
         key = self._key(args, kwargs)
-        if key in self.cache:
-            return launch(self.cache[key])
+        if config := self.cache.get(key):
+            return launch(config)
         with _tuning:
             candidates, final = self._candidates(key, args, kwargs, None if warmup else grid)
         for number, config in enumerate(candidates, 1):
@@ -174,8 +184,8 @@ class Autotuner(_Wrapper):
         named = self._by_name(args, kwargs)
         arrays = [value for value in named.values() if hasattr(value, "dtype")]
         place = getattr(arrays[0], "is_cuda", type(arrays[0])) if arrays else None
-        values = [_key_part(named.get(name)) for name in self.keys]
-        return *values, *[array.dtype for array in arrays], place, settings.overrides.get()
+        values = map(_key_part, map(named.get, self.keys))
+        return *values, *map(_dtype_of, arrays), place, settings.overrides.get()
 
     def _candidates(
         self, key: tuple[Any, ...], args: Sequence[Any], kwargs: dict[str, Any], grid: Any
@@ -293,7 +303,7 @@ def _spell(config: Config) -> str:
 
 
 def _key_part(value: Any) -> Any:
-    if type(value) is int or isinstance(value, numbers.Real):
+    if type(value) in (int, bool, str, NoneType) or isinstance(value, numbers.Real):
         return value
     shape = getattr(value, "shape", None)  # an array itself must not be kept
     return constant_key(value) if shape is None else tuple(shape)

@@ -1,16 +1,20 @@
-"""Writes, for each kernel, the function that `kernel[grid](...)` calls.
+"""Writes, for each kernel, the functions that `kernel[grid](...)` calls.
 
-Python binds the arguments, since the function has the kernel's own parameters. It then sums them up
-in a key. If a launch with that key has gone to the GPU before, this one is a look-up and a driver
-call. Anything else, a failure included, takes the general path in `launch.py`.
+They have the kernel's own parameters, so Python binds the arguments. A launch tries three paths:
+
+1. The repeater compares it with one recent launch, from which only addresses and floats may differ.
+2. The binder sums it up in a key, and looks that up among the launches that have gone to the GPU.
+3. Anything else, a failure included, takes the general path in `launch.py`.
 """
 
 from __future__ import annotations
 
+import functools
+import itertools
 import os
 from collections.abc import Callable, Sequence
-from types import NoneType
-from typing import Any, NamedTuple
+from types import CodeType, NoneType
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tinytriton import settings
 from tinytriton.frontend.function import UsedGlobal, constant_key
@@ -18,20 +22,28 @@ from tinytriton.language.dtypes import dtype
 from tinytriton.runtime.arguments import DIVISORS, Parameter
 from tinytriton.runtime.arrays import torch_classes
 from tinytriton.runtime.dynamo import untraced
+from tinytriton.runtime.events import WarmTable
+
+if TYPE_CHECKING:
+    from tinytriton.runtime.cuda.launcher import Launcher
 
 MISSING: Any = object()
 COMMON_OPTIONS = ("num_warps", "num_stages")
 PLAIN_TYPES = frozenset({int, float, bool, NoneType})
 
+# `os.environ.get` would cost as much as all the rest.
+_environment: Any = getattr(os.environ, "_data", os.environ)
+_VARIABLES = [getattr(os.environ, "encodekey", str)(name) for name in settings.CODE_VARIABLES]
+
 
 class Shortcut(NamedTuple):
-    start: Callable[..., Any]  # takes the grid, the stream and every argument but the constexprs
+    launcher: Launcher  # takes every argument but the constexprs
     guards: tuple[UsedGlobal, ...]
     current_stream: Callable[[int], int]
     device: int
 
 
-# Every name of the binder's own starts with `_tt_`, written `$` here.
+# Every name of these functions' own starts with `_tt_`, written `$` here.
 _ARGUMENT = """
         $type{i} = $type({name})
         if $type{i} is $int:
@@ -39,12 +51,13 @@ _ARGUMENT = """
             $key{i} = $divisors[{name} & 15] if 1 < {name} < 2147483648 else $unusual({name})
         elif $type{i} in $torch_classes:
             $value{i} = {name}.data_ptr()
-            $key{i} = ({name}.dtype, {name}.get_device(), $divisors[$value{i} & 15], {name}.numel() >> 31)
+            $huge = {name}.numel() >> 31
+            $key{i} = {name}.dtype, {name}.get_device(), $divisors[$value{i} & 15], $huge
         else:
-            $value{i}, $key{i} = {name}, $plain[$type{i}]"""  # noqa: E501
+            $value{i}, $key{i} = {name}, $plain[$type{i}]"""
 
-_FUNCTION = """
-def launch($grid, /, {parameters}*$extra, {options}**$options):
+_BINDER = """
+def launch($grid, /, {parameters}):
     $key = None
     try:{arguments}
         $key = ($overrides(), {keys})
@@ -52,13 +65,13 @@ def launch($grid, /, {parameters}*$extra, {options}**$options):
             $key += (*$options.items(), $len($extra))
         $shortcut = $table.get($key)
         if $shortcut is not None:
-            $start, $guards, $current_stream, $device = $shortcut
+            $launcher, $guards, $current_stream, $device = $shortcut
             for $name, $namespace, $value in $guards:
                 if $namespace[$name] is not $value:
                     break
             else:
                 if $callable($grid):
-                    $grid = $grid({{{named}}})
+                    $grid = $grid({named})
                 if $len($grid) == 1:
                     $x, $y, $z = $grid[0], 1, 1
                 elif $len($grid) == 2:
@@ -66,58 +79,138 @@ def launch($grid, /, {parameters}*$extra, {options}**$options):
                 else:
                     $x, $y, $z = $grid
                 if $x and $y and $z and $x | $y | $z > 0:  # `|` refuses floats
-                    return $start($x, $y, $z, $current_stream($device), {values})
+                    if not $count() & 127:
+                        $remember($shortcut, $grid, ({names}), {options}, $options)
+                    return $launcher.start($x, $y, $z, $current_stream($device), {values})
     except $Exception:
         pass
-    return $general($grid, ({names}), $extra, {{{given_options}**$options}}, $key)
+    return $general($grid, ({names}), $extra, {{**{options}, **$options}}, $key)
+"""
+
+_REPEATER = """
+def launch($grid, /, {parameters}):
+    try:
+        if (
+            {same}
+            and $overrides() is $overridden and $options == $other_options and not $extra
+            and ($grid == $sizes or $callable($grid) and ($grid := $grid({named})) == $sizes)
+        ):
+            return $submit($x, $y, $z, $current_stream($device), {values})
+    except $Exception:
+        pass
+    if $options or $extra:
+        return $binder($grid, {names}*$extra, {keywords}**$options)
+    return $binder($grid, {names}{keywords})
 """
 
 
-def make_binder(
-    kernel_name: str,
-    parameters: Sequence[Parameter],
-    table: dict[Any, Shortcut],
-    general: Callable[..., Any],
-) -> Callable[..., Any]:
-    """The function `launch(grid, *args, **kwargs)`."""
-    names = [parameter.name for parameter in parameters]
-    runtime = [parameter for parameter in parameters if not parameter.is_constexpr]
-    options = [name for name in COMMON_OPTIONS if name not in names]
-    constants = [parameter.name for parameter in parameters if parameter.is_constexpr]
-    constants += [name for name in COMMON_OPTIONS if name in names and name not in constants]
-    # `os.environ.get` would cost as much as all the rest.
-    variables: Any = getattr(os.environ, "_data", os.environ)
-    encode = getattr(os.environ, "encodekey", str)
-    keys = [f"$environment({encode(name)!r})" for name in settings.CODE_VARIABLES]
-    keys += [f"$key{parameter.num}" for parameter in runtime] + options
-    keys += [f"{name} if $type({name}) is $int else $constant({name})" for name in constants]
-    text = _FUNCTION.format(
-        parameters="".join(f"{each.name}=$defaults[{each.num}], " for each in parameters),
-        options="".join(f"{name}=None, " for name in options),
-        arguments="".join(_ARGUMENT.format(i=each.num, name=each.name) for each in runtime),
-        keys=", ".join(keys),
-        named=", ".join(f"{name!r}: {name}" for name in names),
-        values=", ".join(f"$value{parameter.num}" for parameter in runtime),
-        names="".join(f"{name}, " for name in names),
-        given_options="".join(f"{name!r}: {name}, " for name in options),
-    )
-    helpers = {
-        **{each.__name__: each for each in (type, int, len, callable, Exception)},
-        "defaults": [each.default if each.has_default else MISSING for each in parameters],
-        "plain": {each: each for each in PLAIN_TYPES},  # any other type ends the attempt
-        "divisors": DIVISORS,
-        "unusual": _unusual_integer,
-        "constant": _constant,
-        "torch_classes": torch_classes,
-        "overrides": settings.overrides.get,
-        "environment": variables.get,
-        "table": table,
-        "general": general,
-    }
-    scope: dict[str, Any] = {f"_tt_{name}": helper for name, helper in helpers.items()}
-    exec(compile(text.replace("$", "_tt_"), "<binder>", "exec"), scope)
-    scope["launch"].__qualname__ = kernel_name  # for Python's own errors
-    return untraced(scope["launch"])  # type: ignore[no-any-return]
+class Binder:
+    """`bind(grid, *args, **kwargs)` launches. Now and then it leaves a repeater in the table."""
+
+    def __init__(
+        self,
+        name: str,
+        parameters: Sequence[Parameter],
+        table: WarmTable,
+        general: Callable[..., Any],
+    ) -> None:
+        self._name, self._parameters, self._table = name, parameters, table
+        names = [parameter.name for parameter in parameters]
+        options = [option for option in COMMON_OPTIONS if option not in names]
+        self._fields = {
+            "parameters": "".join(f"{each.name}=$defaults[{each.num}], " for each in parameters)
+            + f"*$extra, {''.join(f'{option}=None, ' for option in options)}**$options",
+            "names": "".join(f"{each}, " for each in names),
+            "named": f"{{{', '.join(f'{each!r}: {each}' for each in names)}}}",
+            "options": f"{{{', '.join(f'{each!r}: {each}' for each in options)}}}",
+            "keywords": "".join(f"{option}={option}, " for option in options),
+        }
+        runtime = [parameter for parameter in parameters if not parameter.is_constexpr]
+        constants = [p.name for p in parameters if p.is_constexpr or p.name in COMMON_OPTIONS]
+        keys = [f"$environment({variable!r})" for variable in _VARIABLES]
+        keys += [f"$key{parameter.num}" for parameter in runtime] + options
+        keys += [f"{each} if $type({each}) is $int else $constant({each})" for each in constants]
+        self.bind = self._define(
+            _BINDER,
+            {
+                "table": table,
+                "general": general,
+                "count": itertools.count().__next__,
+                "remember": self._remember,
+            },
+            arguments="".join(_ARGUMENT.format(i=each.num, name=each.name) for each in runtime),
+            keys=", ".join(keys),
+            values=", ".join(f"$value{parameter.num}" for parameter in runtime),
+        )
+
+    def _remember(
+        self,
+        shortcut: Shortcut,
+        grid: Any,
+        given: Sequence[Any],
+        options: dict[str, Any],
+        other_options: dict[str, Any],
+    ) -> None:
+        """Make the repeater of a launch that is about to take this shortcut."""
+        if type(grid) is not tuple or any(type(size) is not int for size in grid):
+            return
+        known: dict[str, Any] = {}
+
+        def quote(value: Any) -> str:
+            known[f"known{len(known)}"] = value
+            return f"$known{len(known) - 1}"
+
+        def same_constant(name: str, value: Any) -> str:
+            if type(value) is int:
+                return f"$type({name}) is $int and {name} == {quote(value)}"
+            if value is None or type(value) is bool:
+                return f"{name} is {value}"
+            return f"$constant({name}) == {quote(_constant(value))}"
+
+        # Sizes come first, as they are cheap to compare and the likeliest to differ.
+        sizes = [same_constant(name, value) for name, value in options.items()]
+        rest, values, numbers = [], [], []
+        for parameter, value in zip(self._parameters, given, strict=True):
+            name = parameter.name
+            if parameter.is_constexpr or (type(value) in PLAIN_TYPES and type(value) is not float):
+                sizes.append(same_constant(name, value))
+            elif type(value) is float:
+                rest.append(f"$type({name}) is $float")
+            else:
+                value, kind = value.data_ptr(), quote(value.dtype)
+                rest.append(f"{name}.dtype is {kind} and {name}.get_device() == $device")
+                address = f"($value{parameter.num} := {name}.data_ptr())"
+                rest.append(f"$divisors[{address} & 15] == {DIVISORS[value & 15]}")
+                name = f"$value{parameter.num}"
+            if not parameter.is_constexpr:
+                values.append(name)
+                numbers.append(value)
+        rest += [f"$environment({v!r}) == {quote(_environment.get(v))}" for v in _VARIABLES]
+        rest += [
+            f"{quote(space)}[{name!r}] is {quote(was)}" for name, space, was in shortcut.guards
+        ]
+        plan = shortcut.launcher.plan((*grid, 1, 1)[:3], numbers)
+        values += [
+            *map(quote, plan.grid),
+            *(f"{quote(m)}[{values[m.position]}]" for m in plan.maps),
+        ]
+        known |= shortcut._asdict() | dict(zip("xyz", plan.blocks, strict=True))
+        known |= {"submit": plan.submit, "sizes": grid, "binder": self.bind}
+        known |= {"overridden": settings.overrides.get(), "other_options": other_options}
+        same = " and ".join(sizes + rest)
+        self._table.repeater = self._define(_REPEATER, known, same=same, values=", ".join(values))
+
+    def _define(self, template: str, known: dict[str, Any], **fields: str) -> Callable[..., Any]:
+        defaults = [each.default if each.has_default else MISSING for each in self._parameters]
+        scope = {f"_tt_{k}": v for k, v in (_HELPERS | known | {"defaults": defaults}).items()}
+        exec(_compiled(template.format(**self._fields, **fields)), scope)
+        scope["launch"].__qualname__ = self._name  # for Python's own errors
+        return untraced(scope.pop("launch"))  # type: ignore[no-any-return]
+
+
+@functools.lru_cache(maxsize=1024)
+def _compiled(text: str) -> CodeType:
+    return compile(text.replace("$", "_tt_"), "<binder>", "exec")
 
 
 def _unusual_integer(value: int) -> Any:
@@ -136,3 +229,15 @@ def _constant(value: Any) -> Any:
     if kind is dtype:
         return kind, value.name
     return repr(value) if kind is float else constant_key(value)
+
+
+_HELPERS: dict[str, Any] = {
+    **{each.__name__: each for each in (type, int, float, len, callable, Exception)},
+    "plain": {each: each for each in PLAIN_TYPES},  # any other type ends the attempt
+    "divisors": DIVISORS,
+    "unusual": _unusual_integer,
+    "constant": _constant,
+    "torch_classes": torch_classes,
+    "overrides": settings.overrides.get,
+    "environment": _environment.get,
+}

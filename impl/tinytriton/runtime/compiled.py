@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import math
 import sys
 import threading
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 __all__ = ["Binary", "CompiledKernel"]
 
 T = TypeVar("T")
+_LAST_STAGES = {"interpreter": "tile_ir", "simulator": "thread_ir", "cuda": "binary"}
 _DUMP_SUFFIXES = {"ttir": "ttir", "thread": "ttgir", "llir": "llir", "ptx": "ptx", "cubin": "cubin"}
 
 
@@ -70,7 +72,8 @@ class CompiledKernel:
         if ("ready", backend) in self._stages:
             return
         start = time.perf_counter()
-        getattr(self, {"interpreter": "tile_ir", "simulator": "thread_ir"}.get(backend, "binary"))
+        with _collector_paused():
+            getattr(self, _LAST_STAGES[backend])
         self._stages["ready", backend] = True
         seconds, now = time.perf_counter() - start, settings.current()
         if now.print_compiles:
@@ -306,6 +309,18 @@ class _Listings(Mapping[str, Any]):
 
                 return get_sass(self["cubin"])
         raise KeyError(stage)
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """IR is many small objects, and with PyTorch loaded a full collection outlasts a compile."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _toolchain() -> list[Any]:

@@ -77,7 +77,7 @@ class _Driver:
 
     def get_current_target(self) -> GPUTarget:
         major, minor = self.get_device_capability()
-        return GPUTarget("cuda", major * 10 + minor, 32)
+        return GPUTarget("cuda" if has_gpu() else "cpu", major * 10 + minor, 32)
 
     def get_active_torch_device(self) -> Any:
         import torch

@@ -12,14 +12,14 @@ from typing import Any, TypeVar
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_waiting_for_torch: list[Any] = []
+_waiting_for_torch: set[Any] = set()
 
 
 def untraced(function: F) -> F:
     function._torchdynamo_disable = True  # type: ignore[attr-defined]
     torch = sys.modules.get("torch")
-    _waiting_for_torch.append(function.__code__)
-    with contextlib.suppress(AttributeError, IndexError):
+    _waiting_for_torch.add(function.__code__)
+    with contextlib.suppress(AttributeError, KeyError):
         frames = torch._C._dynamo.eval_frame  # type: ignore[union-attr]
         skip_with_callees = frames._FrameExecStrategy(*[frames._FrameAction.SKIP] * 2)
         while _waiting_for_torch:

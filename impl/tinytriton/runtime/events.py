@@ -40,6 +40,14 @@ class Launch:
 class WarmTable(dict[Any, Any]):
     """A kernel's shortcuts past the general launch path, and so past the observers."""
 
+    def __init__(self) -> None:
+        self.repeater: Callable[..., Any] | None = None
+        warm_tables[id(self)] = self
+
+    def clear(self) -> None:
+        super().clear()
+        self.repeater = None
+
 
 Observer = Callable[[Compilation | Launch], None]
 observers: list[Observer] = []

@@ -12,7 +12,7 @@ from tinytriton.frontend.function import KernelFunction, constexpr_function
 from tinytriton.runtime import events, launch
 from tinytriton.runtime.arguments import Parameter
 from tinytriton.runtime.arrays import MockTensor, TensorWrapper, reinterpret
-from tinytriton.runtime.binder import MISSING, make_binder
+from tinytriton.runtime.binder import MISSING, Binder
 from tinytriton.runtime.compiled import CompiledKernel
 from tinytriton.runtime.dynamo import untraced
 from tinytriton.runtime.errors import launch_error
@@ -77,7 +77,6 @@ class JITFunction(KernelFunction, KernelInterface):
         self.pre_run_hooks: list[Callable[..., Any]] = []
         self.variants = Variants(self)
         self.shortcuts = events.WarmTable()
-        events.warm_tables[id(self.shortcuts)] = self.shortcuts
 
     def __init_subclass__(cls) -> None:
         if "run" in vars(cls) and "__getitem__" not in vars(cls):
@@ -85,13 +84,13 @@ class JITFunction(KernelFunction, KernelInterface):
 
     @untraced
     def __getitem__(self, grid: Any) -> Callable[..., Any]:
-        return MethodType(self._binder, () if grid is None else grid)
+        return MethodType(self.shortcuts.repeater or self._binder, () if grid is None else grid)
 
     @untraced
     def run(self, /, *args: Any, grid: Any = None, warmup: bool = False, **kwargs: Any) -> Any:
         if warmup:
             return self.plan(*args, **kwargs).compile()
-        return self._binder(grid, *args, **kwargs)
+        return (self.shortcuts.repeater or self._binder)(grid, *args, **kwargs)
 
     def plan(self, /, *args: Any, **kwargs: Any) -> launch.Call:
         """The call that these arguments make, not yet compiled or launched."""
@@ -133,7 +132,7 @@ class JITFunction(KernelFunction, KernelInterface):
             message = f"{self.__name__} takes *args or **kwargs, so only kernels can call it"
             raise launch_error(message, "arg.binding", "pass a tuple", "unsupported")
         general = functools.partial(launch.launch, self)
-        return make_binder(self.__name__, self.params, self.shortcuts, general)
+        return Binder(self.__name__, self.params, self.shortcuts, general).bind
 
     def __reduce__(self) -> str:
         return self.fn.__qualname__

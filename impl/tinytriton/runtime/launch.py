@@ -28,7 +28,7 @@ _LAUNCH_OPTIONS = ("launch_pdl", "launch_cooperative_grid", "stream")
 # Triton takes these too. They tune its code, or another vendor's, and change no result.
 _IGNORED_OPTIONS = (
     *("num_ctas", "enable_reflect_ftz", "sanitize_overflow", "extern_libs", "ptx_options"),
-    *("ptx_version", "instrumentation_mode"),
+    *("ptx_version", "instrumentation_mode", "waves_per_eu", "matrix_instr_nonkdim", "kpack"),
 )
 _OPTIONS = frozenset(_COMPILE_OPTIONS + _LAUNCH_OPTIONS + _IGNORED_OPTIONS)
 

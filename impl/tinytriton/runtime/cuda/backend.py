@@ -40,7 +40,7 @@ def run_on_gpu(call: Call, grid: Grid, key: Any) -> CompiledKernel:
     launcher = get_launcher(call.kernel, device, style)
     if events.observers:
         numbers = _numbers(call.kernel, call.binding.values)
-        call.announce(launcher.chosen(grid, numbers).kernel, grid)
+        call.announce(launcher.plan(grid, numbers).launcher.kernel, grid)
     if any(array.device is None and not (array.is_empty or array.is_pinned) for array in arrays):
         with transfer.on_gpu(device.ordinal, call.binding.values, stream) as values:
             kernel = launcher.start(*grid, stream, *_numbers(call.kernel, values))
@@ -92,13 +92,13 @@ def _leave_shortcut(call: Call, device: cuda.Device, style: Style, key: Any) -> 
     ):
         return
     gaps = tuple(at for at, value in enumerate(runtime) if value is None)
-    start = get_launcher(call.kernel, device, style._replace(gaps=gaps)).start
+    launcher = get_launcher(call.kernel, device, style._replace(gaps=gaps))
     guards = [used for each in (function, *call.binding.functions) for used in each.used_globals]
     current_stream = sys.modules["torch"]._C._cuda_getCurrentRawStream
     if len(function.shortcuts) >= _MAX_SHORTCUTS:
         function.shortcuts.clear()
     with contextlib.suppress(TypeError):  # an option that cannot be hashed
-        function.shortcuts[key] = Shortcut(start, tuple(guards), current_stream, device.ordinal)
+        function.shortcuts[key] = Shortcut(launcher, tuple(guards), current_stream, device.ordinal)
 
 
 def _numbers(kernel: CompiledKernel, values: Sequence[Any]) -> list[Any]:

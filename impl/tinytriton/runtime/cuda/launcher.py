@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import ctypes
 import functools
-import math
 import operator
 import struct
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from tinytriton.ir.tensor_maps import ArrayShape, TensorMapSpec, UnqualifiedError
+from tinytriton.ir.tensor_maps import TensorMapSpec, UnqualifiedError
 from tinytriton.runtime.compiled import CompiledKernel
-from tinytriton.runtime.cuda.device import Device, Function, api, call
+from tinytriton.runtime.cuda.device import Device, Function, api
+from tinytriton.runtime.cuda.tensor_maps import MAP_BYTES, TensorMaps, tensor_maps
 from tinytriton.runtime.errors import CudaError, launch_error
 from tinytriton.runtime.launch import GRID_LIMITS, Grid
 
 # `struct` codes by IR type. Floats of under 32 bits arrive as their bits.
 _CODES = {"i1": "?", "f32": "f", "f64": "d", "f16": "H", "bf16": "H", "f8e4": "B", "f8e5": "B"}
 _CODES |= dict(zip(("i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64"), "bhiqBHIQ", strict=True))
-_MAP_BYTES = 128
 _REMEMBERED = 1024
 
 Start = Callable[..., CompiledKernel]
@@ -31,6 +30,16 @@ class Style(NamedTuple):
     gaps: tuple[int, ...] = ()  # the positions of values that are None, and so no parameter
     dependent: bool = False  # may start before the kernel ahead of it ends
     cooperative: bool = False
+
+
+class Plan(NamedTuple):
+    """The part of a launch that its grid and its integers decide."""
+
+    launcher: Launcher  # of the variant whose preconditions they meet
+    submit: Start  # takes `blocks`, the stream, the values, `grid` and the encoded maps
+    blocks: Grid
+    grid: tuple[int, ...]  # the user's, for a persistent kernel
+    maps: Sequence[TensorMaps]
 
 
 def get_launcher(kernel: CompiledKernel, device: Device, style: Style) -> Launcher:
@@ -67,52 +76,45 @@ class Launcher:
         integers = [at for at, name in enumerate(types) if name and name[0] in "iu"]
         self._integers = operator.itemgetter(*integers) if integers else len
         codes = [name and _CODES.get(name, "Q") for name in types]
-        codes += ["i"] * 3 * self._persistent + [f"{_MAP_BYTES}s"] * len(self._specs)
+        codes += ["i"] * 3 * self._persistent + [f"{MAP_BYTES}s"] * len(self._specs)
         self._submit = self._make_submit(codes)
-        self._plans: dict[Any, Launcher | tuple[int, tuple[int, ...], list[_TensorMap]]] = {}
+        self._plans: dict[Any, Plan] = {}
         self.start: Start = self._start if self._is_planned else self._submit
 
-    def chosen(self, grid: Grid, values: Sequence[Any]) -> Launcher:
-        """This launcher, or that of the variant whose preconditions the launch meets."""
-        plan = self._plan(grid, values) if self._is_planned else None
-        return plan.chosen(grid, values) if isinstance(plan, Launcher) else self
-
-    def _start(self, x: int, y: int, z: int, stream: int, *values: Any) -> CompiledKernel:
-        plan = self._plans.get((x, y, z, self._integers(values))) or self._plan((x, y, z), values)
-        if isinstance(plan, Launcher):
-            return plan.start(x, y, z, stream, *values)
-        blocks, grid, maps = plan
-        try:
-            encoded = [each[values[each.position]] for each in maps]
-        except UnqualifiedError as refusal:
-            return self._fallback(refusal).start(x, y, z, stream, *values)
-        if blocks:
-            return self._submit(blocks, 1, 1, stream, *values, *grid, *encoded)
-        return self._submit(x, y, z, stream, *values, *encoded)
-
-    def _plan(self, grid: Grid, values: Sequence[Any]) -> Any:
-        """What depends on the grid and the integers alone."""
-        x, y, z = map(operator.index, grid)
+    def plan(self, grid: Grid, values: Sequence[Any]) -> Plan:
+        x, y, z = grid = tuple(map(operator.index, grid))  # type: ignore[assignment]
         key = x, y, z, self._integers(values)
         if plan := self._plans.get(key):
             return plan
-        if not all(0 < size <= limit for size, limit in zip((x, y, z), GRID_LIMITS, strict=True)):
+        if not all(0 < size <= limit for size, limit in zip(grid, GRID_LIMITS, strict=True)):
             raise ValueError(f"{grid} is no grid")  # the general path explains
         numbers = [values[at] for at in self._positions]
         try:
-            shapes = self.kernel.resolve_maps(self.kernel.binary.attrs, numbers, (x, y, z))
+            shapes = self.kernel.resolve_maps(self.kernel.binary.attrs, numbers, grid)
         except UnqualifiedError as refusal:
-            plan = self._fallback(refusal)
+            plan = self._fallback(refusal).plan(grid, values)
         else:
             maps = [
-                _tensor_map(self._device, self._positions[spec.array.parameter], spec, shape)
+                tensor_maps(self._device, self._positions[spec.array.parameter], spec, shape)
                 for spec, shape in zip(self._specs, shapes, strict=True)
             ]
-            plan = min(math.prod((x, y, z)), self.function.resident_blocks), (x, y, z), maps
+            plan = Plan(self, self._submit, grid, (), maps)
+            if self._persistent:
+                blocks = min(x * y * z, self.function.resident_blocks)
+                plan = plan._replace(blocks=(blocks, 1, 1), grid=grid)
         if len(self._plans) >= _REMEMBERED:
             self._plans.clear()
         self._plans[key] = plan
         return plan
+
+    def _start(self, x: int, y: int, z: int, stream: int, *values: Any) -> CompiledKernel:
+        plan = self._plans.get((x, y, z, self._integers(values))) or self.plan((x, y, z), values)
+        launcher, submit, blocks, grid, maps = plan
+        try:
+            encoded = [each[values[each.position]] for each in maps] if maps else ()
+        except UnqualifiedError as refusal:
+            return launcher._fallback(refusal).start(x, y, z, stream, *values)
+        return submit(*blocks, stream, *values, *grid, *encoded)
 
     def _fallback(self, refusal: UnqualifiedError) -> Launcher:
         if refusal.optimisation == "tma" and "tma" in self.kernel.options.disabled:
@@ -176,44 +178,3 @@ def _launch_with_attributes(style: Style, handle: Any, *arguments: int) -> Any:
         attribute.value.programmaticStreamSerializationAllowed = 1
     config.attrs, config.numAttrs = [attribute], 1
     return driver.cuLaunchKernelEx(config, handle, arguments[8], 0)
-
-
-class _TensorMap(dict[int, bytes]):
-    """The encoded maps of one shape, by the address of their array."""
-
-    def __init__(self, device: Device, position: int, spec: TensorMapSpec, shape: ArrayShape):
-        driver = api()
-        self.position, self._offset, self._device = position, shape.offset, device
-        # A copy moves bits, and fills with zeros, so only the width of an element matters.
-        kind = f"CU_TENSOR_MAP_DATA_TYPE_UINT{spec.array.element.bytes * 8}"
-        swizzle = f"CU_TENSOR_MAP_SWIZZLE_{f'{spec.swizzle}B' if spec.swizzle else 'NONE'}"
-        self._head = getattr(driver.CUtensorMapDataType, kind), len(shape.extents)
-        self._tail = (
-            [driver.cuuint64_t(extent) for extent in shape.extents],
-            [driver.cuuint64_t(stride) for stride in shape.strides or (16,)],  # never null
-            [driver.cuuint32_t(size) for size in spec.box],
-            [driver.cuuint32_t(1) for _ in spec.box],
-            driver.CUtensorMapInterleave.CU_TENSOR_MAP_INTERLEAVE_NONE,
-            getattr(driver.CUtensorMapSwizzle, swizzle),
-            driver.CUtensorMapL2promotion.CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-            driver.CUtensorMapFloatOOBfill.CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
-        )
-
-    def __missing__(self, address: int) -> bytes:
-        arguments = *self._head, address + self._offset, *self._tail
-        status, encoded = api().cuTensorMapEncodeTiled(*arguments)
-        if status:
-            try:
-                with self._device.current():
-                    encoded = call("cuTensorMapEncodeTiled", *arguments)
-            except CudaError as error:
-                if error.status != "CUDA_ERROR_INVALID_VALUE":
-                    raise
-                raise UnqualifiedError("tma", "the driver refuses its tensor map") from None
-        if len(self) >= _REMEMBERED:
-            self.clear()
-        data = self[address] = ctypes.string_at(encoded.getPtr(), _MAP_BYTES)
-        return data
-
-
-_tensor_map = functools.lru_cache(maxsize=_REMEMBERED)(_TensorMap)
