@@ -13,8 +13,6 @@ from tinytriton.interpreter.values import (
     Tile,
     collapsed,
     constant,
-    element_at,
-    first_true,
     numbers,
     rearranged,
     spread,
@@ -121,18 +119,13 @@ def _split(op: Op) -> Action:
 
 @action_for("gather")
 def _gather(op: Op) -> Action:
+    return lambda batch, source, indices: rearranged(lambda a: gathered(op, a, indices), source)
+
+
+def gathered(op: Op, source: Array, indices: Array) -> Array:
+    """An index outside the axis gives an undefined value, and no error."""
     axis, shape = op.attrs["axis"], op.operands[0].type.shape
-
-    def gather(batch: Batch, source: Tile, indices: Array) -> Tile:
-        outside = (indices < 0) | (indices >= shape[axis])
-        if outside.any():
-            position = first_true(outside)
-            index = element_at(indices, position)
-            message = f"gather index {index} is out of bounds for an axis of {shape[axis]}"
-            raise batch.error(op, "bounds", message, position)
-        return rearranged(lambda a: np.take_along_axis(spread(a, shape), indices, axis + 1), source)
-
-    return gather
+    return np.take_along_axis(spread(source, shape), indices & (shape[axis] - 1), axis + 1)
 
 
 @action_for("dot")

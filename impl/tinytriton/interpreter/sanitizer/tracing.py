@@ -14,7 +14,7 @@ import numpy as np
 
 from tinytriton.interpreter.access import mask_of
 from tinytriton.interpreter.state import Batch, Monitor
-from tinytriton.interpreter.tiles import movement
+from tinytriton.interpreter.tiles import gathered, movement
 from tinytriton.interpreter.values import Pointers, Tile, element_at, first_true, numbers, spread
 from tinytriton.ir.core import Kernel, Op
 from tinytriton.ir.tile_ops import CONTROL, MEMORY, SHAPES
@@ -76,8 +76,7 @@ def _passed_on(op: Op, operands: list[Tile], labels: list[Array]) -> list[Array]
         return [np.maximum(np.maximum(rows, columns), labels[2])]
     axis = op.attrs.get("axis", 0) + 1
     if op.name == "gather":
-        source = spread(labels[0], op.operands[0].type.shape)
-        return [np.maximum(np.take_along_axis(source, operands[1], axis), labels[1])]
+        return [np.maximum(gathered(op, labels[0], operands[1]), labels[1])]
     merged = reduce(np.maximum, labels)
     if op.name == "reduce":
         merged = merged.max(axis)
