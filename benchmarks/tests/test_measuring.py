@@ -9,7 +9,7 @@ from fake_gpu import FakeGpu
 from typer.testing import CliRunner
 
 import tinytriton
-from tilebench import cli, load_history, runs
+from tilebench import cli, load_history, plans
 
 CASE = """
 title: {name}
@@ -49,8 +49,8 @@ def tilebench(*arguments):
 @pytest.fixture
 def fake_gpu(monkeypatch):
     pytest.importorskip("torch")
-    monkeypatch.setattr(runs, "find_device", lambda: FakeGpu)
-    monkeypatch.setattr(runs, "installed_contenders", lambda: ["tinytriton", "library"])
+    monkeypatch.setattr(plans, "find_device", lambda: FakeGpu)
+    monkeypatch.setattr(plans, "installed_contenders", lambda: ["tinytriton", "library"])
 
 
 @pytest.fixture(autouse=True)

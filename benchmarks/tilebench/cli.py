@@ -2,29 +2,27 @@
 and 2 if it could not run."""
 
 import contextlib
-import math
 import signal
 import sys
 import tempfile
 import traceback
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from tilebench import revisions, runs, yardstick
+from tilebench import runs
 from tilebench.errors import BenchError
 from tilebench.judge.history import History
 from tilebench.judge.verdicts import IMPROVED
-from tilebench.measure.session import Setup
-from tilebench.measure.workers import core_count
+from tilebench.plans import PARTS, Plan, Request, plan_comparison, plan_run
 from tilebench.report import console
-from tilebench.rows import BASE, COMPARISON, OURS, PART, SUITE
+from tilebench.rows import COMPARISON
 from tilebench.store import Store
-from tilebench.workloads import find_workloads, select, sweep_points
+from tilebench.workloads import select
 from tilespec import CaseError
 
 app = typer.Typer(
@@ -59,12 +57,10 @@ def run(
     ] = None,
     ablate: Annotated[
         list[str] | None,
-        Option(
-            help="Optimisations to turn off in turn; `all` is all at once, and `each` the full table."
-        ),
+        Option(help="Optimisations to turn off in turn; all: at once; each: the full table."),
     ] = None,
     measure: Annotated[
-        list[str] | None, Option(help=f"Beside the kernels: {', '.join(runs.PARTS)}, all or none.")
+        list[str] | None, Option(help=f"Beside the kernels: {', '.join(PARTS)}, all or none.")
     ] = None,
     sweep: Annotated[
         list[str] | None, Option(help="More sizes, as in add-f32:n=1024,65536.")
@@ -80,19 +76,8 @@ def run(
     ] = False,
 ) -> None:
     """Check, measure and store; then print the results and the verdicts."""
-    plan = _plan(
-        paths,
-        workload,
-        contender,
-        ablate,
-        measure,
-        sweep,
-        commit,
-        gpu,
-        trust_hash,
-        deadline,
-        compile_limit,
-    )
+    request = Request(paths, workload, gpu, deadline, compile_limit, trust_hash)
+    plan = plan_run(request, commit, measure, ablate, contender, sweep)
     raise typer.Exit(_execute(plan, store, verbose)[0])
 
 
@@ -110,13 +95,9 @@ def compare(
     compile_limit: CompileLimit = 90,
 ) -> None:
     """Time two revisions of the compiler in the same rounds, and name what made one slower."""
-    workloads = find_workloads(paths or (), workload or ())
+    request = Request(paths, workload, gpu, deadline, compile_limit, trust_hash)
     with tempfile.TemporaryDirectory() as scratch, _importable(scratch):
-        packages = {BASE: "tinytriton_base", OURS: "tinytriton_head"}
-        old = revisions.install(base, packages[BASE], Path(scratch))
-        new = revisions.install(head, packages[OURS], Path(scratch))
-        setup = _setup(packages, gpu, deadline, compile_limit)
-        plan = runs.Plan(workloads, setup, new, COMPARISON, trust_hash=trust_hash, base=old)
+        plan = plan_comparison(request, base, head, Path(scratch))
         status, name = _execute(plan, store or Path(scratch))
         if out:
             _render(store or Path(scratch), name, out)
@@ -164,9 +145,8 @@ def nightly(
     compile_limit: CompileLimit = 90,
 ) -> None:
     """Measure everything, write the report, and make each confirmed gain the new baseline."""
-    plan = _plan(
-        paths, workload, None, ["each"], ["all"], None, commit, gpu, True, deadline, compile_limit
-    )
+    request = Request(paths, workload, gpu, deadline, compile_limit)
+    plan = plan_run(request, commit, measure=["all"], ablate=["each"])
     status, name = _execute(plan, store)
     _render(store, name, out or store)
     history = History(Store(store))
@@ -175,69 +155,7 @@ def nightly(
     raise typer.Exit(status)
 
 
-def _plan(
-    paths: Sequence[Path] | None,
-    patterns: Sequence[str] | None,
-    rivals: Sequence[str] | None,
-    ablate: Sequence[str] | None,
-    measure: Sequence[str] | None,
-    sweeps: Sequence[str] | None,
-    commit: str | None,
-    gpu: bool,
-    trust_hash: bool,
-    deadline: float | None,
-    compile_limit: float,
-) -> runs.Plan:
-    from tinytriton import OPTIMISATIONS
-
-    workloads = find_workloads(paths or (), patterns or ())
-    installed = runs.installed_contenders()
-    wanted = select([*runs.PACKAGES, "none"], rivals or installed, "contender")
-    if missing := [name for name in wanted if name not in (*installed, "none")]:
-        raise BenchError(f"the contender `{missing[0]}` is not installed")
-    packages = {name: runs.PACKAGES[name] for name in installed if name in (OURS, *wanted)}
-    ablated = select([*OPTIMISATIONS, "all", "each"], ablate or (), "optimisation")
-    setup = _setup(packages, gpu, deadline, compile_limit)
-    usual = ["compile", "launch", "ceilings"] if setup.device else ["compile", "interpreter"]
-    parts = select([*runs.PARTS, "all", "none"], measure or usual, "measurement")
-    parts = list(runs.PARTS) if "all" in parts else parts
-    sweeps = list(sweeps or ())
-    if "sweeps" in parts and setup.device and not paths:
-        sweeps += [
-            f"{w.name}:{yardstick.SWEEPS[w.name]}" for w in workloads if w.name in yardstick.SWEEPS
-        ]
-    return runs.Plan(
-        workloads,
-        _setup(packages, gpu, deadline, compile_limit, core_count() // 2 - 1)
-        if "compile" in parts
-        else setup,
-        commit or revisions.current_commit(),
-        PART if paths or patterns else SUITE,
-        parts,
-        [*OPTIMISATIONS, "all"] if "each" in ablated else ablated,
-        list(dict.fromkeys(point for text in sweeps for point in sweep_points(text, workloads))),
-        trust_hash,
-    )
-
-
-def _setup(
-    packages: dict[str, str],
-    gpu: bool,
-    deadline: float | None,
-    compile_limit: float,
-    standby: int = 1,
-) -> Setup:
-    device = runs.find_device() if gpu else None
-    return Setup(
-        packages,
-        device,
-        compile_limit,
-        math.inf if deadline is None else deadline,
-        min(7, max(1, standby)),
-    )
-
-
-def _execute(plan: runs.Plan, store: Path, verbose: bool = False) -> tuple[int, str]:
+def _execute(plan: Plan, store: Path, verbose: bool = False) -> tuple[int, str]:
     """The exit status, and the run's name."""
     history = History(Store(store))
     history.store.make_writable()
@@ -247,9 +165,7 @@ def _execute(plan: runs.Plan, store: Path, verbose: bool = False) -> tuple[int, 
     rows = history.details(recorder.run)
     verdicts = history.judge(rows)
     console.print_results(rows, verdicts, verbose)
-    print(
-        f"{'Stored' if recorder.finished else 'Cut short; the finished rows are'} in {recorder.path}"
-    )
+    print(f"{'Stored' if recorder.finished else 'Cut short, and stored'} in {recorder.path}")
     return console.exit_status(rows, verdicts) or (0 if recorder.finished else 2), recorder.run
 
 

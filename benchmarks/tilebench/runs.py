@@ -10,52 +10,22 @@ import json
 import platform
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from os import environ
 from typing import Any
 
 from tilebench import yardstick
-from tilebench.errors import BenchError
 from tilebench.judge.history import History
 from tilebench.judge.verdicts import REGRESSED
-from tilebench.measure.device import Device
-from tilebench.measure.session import Session, Setup
+from tilebench.measure.session import Session
+from tilebench.plans import Plan
 from tilebench.rows import BASE, COMPARISON, LIBRARY, NO_GPU, OURS, UPSTREAM, Row
 from tilebench.store import new_name, to_frame, to_table
 from tilebench.workloads import SHIPPED, Workload
+from tinytriton import OPTIMISATIONS
 
-PARTS = ("compile", "launch", "ceilings", "interpreter", "sweeps")
-PACKAGES = {OURS: "tinytriton", UPSTREAM: "triton", LIBRARY: ""}
 _DISTRIBUTIONS = ("tinytriton", "triton", "torch", "numpy", "llvmlite", "nvidia-cuda-nvcc")
-
-
-@dataclass(frozen=True)
-class Plan:
-    workloads: Sequence[Workload]
-    setup: Setup
-    commit: str
-    scope: str
-    parts: Sequence[str] = ()
-    ablate: Sequence[str] = ()
-    sweeps: Sequence[Workload] = ()
-    trust_hash: bool = True
-    base: str = ""  # in a comparison, the older revision
-
-
-def find_device() -> type[Device] | None:
-    import tinytriton
-
-    if "cuda" not in tinytriton.backends_available():
-        return None
-    if importlib.util.find_spec("torch") is None:
-        raise BenchError("timing on a GPU needs PyTorch: install it, or pass --no-gpu for counts")
-    return Device
-
-
-def installed_contenders() -> list[str]:
-    needs = {UPSTREAM: "triton", LIBRARY: "torch"}
-    return [OURS, *(name for name, package in needs.items() if importlib.util.find_spec(package))]
 
 
 def execute(plan: Plan, history: History, say: Callable[[Sequence[Row]], None]) -> Recorder:
@@ -66,7 +36,8 @@ def execute(plan: Plan, history: History, say: Callable[[Sequence[Row]], None]) 
         names = [workload.name for workload in plan.workloads]
         session.preferred = history.preferred_configs(recorder.common["machine"], names)
         try:
-            _measure(plan, session, recorder)
+            _measure_kernels(plan, session, recorder)
+            _measure_parts(plan, session, recorder)
         except KeyboardInterrupt:
             session.cut_short = True
         recorder.finished = not session.cut_short
@@ -74,18 +45,16 @@ def execute(plan: Plan, history: History, say: Callable[[Sequence[Row]], None]) 
     return recorder
 
 
-def _measure(plan: Plan, session: Session, recorder: Recorder) -> None:
-    from tinytriton import OPTIMISATIONS
-
+def _measure_kernels(plan: Plan, session: Session, recorder: Recorder) -> None:
     for workload in session.in_time(plan.workloads):
         recorder.add(session.kernel(workload))
         session.precompile_ablations(workload, plan.ablate)
     for workload in session.in_time(recorder.judged(lambda verdict: verdict.needs_rerun)):
         recorder.add(session.retime("confirm", workload))
-    # A slowdown gets the whole table, which is how its optimisation is named.
-    slower = recorder.judged(lambda verdict: verdict.verdict == REGRESSED and verdict.change)
-    ablations = {w: list(OPTIMISATIONS) for w in slower if plan.base}
-    ablations = {w: [*plan.ablate, *ablations.get(w, ())] for w in plan.workloads}
+    ablations = dict.fromkeys(plan.workloads, plan.ablate)
+    if plan.base:  # a slowdown gets the whole table, which is how its optimisation is named
+        slower = recorder.judged(lambda verdict: verdict.verdict == REGRESSED and verdict.change)
+        ablations |= dict.fromkeys(slower, tuple(OPTIMISATIONS))
     for workload, names in ablations.items():
         session.precompile_ablations(workload, names)
     for point in session.in_time(plan.sweeps):
@@ -93,9 +62,11 @@ def _measure(plan: Plan, session: Session, recorder: Recorder) -> None:
     for workload, names in session.in_time(ablations.items()):
         recorder.add(session.ablate(workload, names) if names else [])
 
-    # Host times come last, when nothing else is compiling.
+
+def _measure_parts(plan: Plan, session: Session, recorder: Recorder) -> None:
+    """Host times are among these, so they come last, when nothing else is compiling."""
     shipped = {w.name: w for w in plan.workloads if w.path.is_relative_to(SHIPPED.resolve())}
-    for part in session.in_time(part for part in PARTS if part in plan.parts):
+    for part in session.in_time(plan.parts):
         if part == "compile":
             recorder.add(session.cold_compiles(plan.workloads))
         elif part == "launch":
@@ -146,13 +117,13 @@ class Recorder:
         }
         now = datetime.now(UTC)
         self.run = new_name(now)
-        self.common = {
+        self.common: Row = {
             "run": self.run, "time": now, "commit": plan.commit, "scope": plan.scope,
             "machine": _machine(gpu.get("gpu", NO_GPU)), "host": host, "about": json.dumps(about),
         }  # fmt: skip
 
     def add(self, rows: Iterable[Row]) -> None:
-        added = [self.common | row | {"elapsed": time.monotonic() - self._began} for row in rows]
+        added: list[Row] = [self.common | row | {"elapsed": time.monotonic() - self._began} for row in rows]
         for row in added:
             if "reference" in row:
                 row["reference"] = self._references.get(row["reference"], row["reference"])

@@ -12,7 +12,7 @@ import pandas as pd
 from tilebench.errors import BenchError
 from tilebench.judge.statistics import LOWEST_THRESHOLD, threshold
 from tilebench.judge.verdicts import REGRESSED, UNCHANGED, UNCLEAR, Evidence, Verdict, decide
-from tilebench.rows import BASE, COMPARISON, NO_GPU, OK, OURS, SUITE
+from tilebench.rows import BASE, COMPARISON, OK, OURS, SUITE
 from tilebench.store import Store
 from tilespec.errors import suggest
 
@@ -41,7 +41,7 @@ class History:
         return self._details[run]
 
     def find_run(self, name: str | None = None) -> str:
-        """The last run whose id or commit starts so. By default the last one, on a GPU if any was."""
+        """The last run whose id or commit starts so, or the last that is no comparison."""
         runs = self.runs.astype({"run": str, "commit": str})
         if runs.empty:
             raise BenchError(f"{self.store.folder} holds no run; `tilebench run` makes one")
@@ -50,18 +50,15 @@ class History:
             if chosen.empty:
                 raise BenchError(f"no run or commit is named `{name}`{suggest(name, runs['run'])}")
             return str(chosen["run"].iloc[-1])
-        for keep in (
-            runs["scope"] != COMPARISON,
-            ~runs["machine"].astype(str).str.startswith(NO_GPU),
-        ):
-            runs = runs[keep[runs.index]] if keep[runs.index].any() else runs
+        if (runs["scope"] != COMPARISON).any():
+            runs = runs[runs["scope"] != COMPARISON]
         return str(runs["run"].iloc[-1])
 
     def preferred_configs(
         self, machine: str, workloads: Iterable[str]
     ) -> dict[tuple[str, str], str]:
         """What each contender ran at in the baseline, so that a near tie does not change it."""
-        configs = {}
+        configs: dict[tuple[str, str], str] = {}
         on_machine = self.kernels[self.kernels["machine"] == machine]
         for workload in workloads:
             candidates = self._since_accepted(

@@ -7,7 +7,7 @@ import importlib
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -37,9 +37,9 @@ class Variant:
             return contextlib.nullcontext()
         if self.disabled:
             more["disable"] = [self.disabled]
-        manager: contextlib.AbstractContextManager[Any]
-        manager = importlib.import_module(self.package).configure(backend=backend, **more)
-        return manager
+        configure: Callable[..., contextlib.AbstractContextManager[None]]
+        configure = importlib.import_module(self.package).configure
+        return configure(backend=backend, **more)
 
     def kernel(self, workload: Workload, fresh: bool = False) -> Any:
         """The jit function; with `fresh`, one that remembers no compilation."""

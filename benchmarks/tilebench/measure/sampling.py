@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tilebench.measure.device import Device, Job
+from tilebench.measure.device import Device, Job, Round
 
 SAMPLES_PER_ROUND = 3
 # The GPU rests before each sample for as long as the sample takes, up to this. Without rests, large
@@ -49,7 +49,8 @@ def sample(device: Device, jobs: Sequence[Job], effort: Effort) -> list[dict[str
         for seconds in warm_up
     ]
     rounds: list[list[list[float]]] = [[] for _ in jobs]
-    kept, dropped, stop = [], 0, ""
+    kept: list[Round] = []
+    dropped, stop = 0, ""
     shuffler, began = random.Random(0), time.perf_counter()
     while not stop:
         active = [i for i in range(len(jobs)) if len(kept) < quota[i]]

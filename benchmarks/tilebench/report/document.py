@@ -188,7 +188,7 @@ def _latest(
         usable &= (past["machine"] == run["machine"]) & (past["time"] < run["time"])
     if not usable.any():
         return make(rows)
-    other = past.loc[usable[::-1].idxmax()]
+    other = past.iloc[int(usable.to_numpy().nonzero()[0][-1])]
     block = make(history.details(str(other["run"])))
     source = (
         f"From another run: commit {other['commit']}, {other['time']:%Y-%m-%d}, {other['machine']}."
@@ -232,13 +232,12 @@ def _facts(history: History, rows: pd.DataFrame) -> list[str]:
     versions = [f"{name} {version}" for name, version in versions.items() if version]
     clocks = tables.of_kind(rows, "kernel", OURS)["clock_mhz"].dropna()
     facts = [
-        f"Commit {commit} on {run['machine']}, {run['time']:%Y-%m-%d %H:%M} UTC (run {run['run']}).",
+        f"Commit {commit} on {run['machine']}, {run['time']:%Y-%m-%d %H:%M} UTC ({run['run']}).",
         ", ".join(versions) + ".",
     ]
     if clocks.any():
-        facts.append(
-            f"The clock was {clocks.min():,.0f} to {clocks.max():,.0f} MHz, of at most {about['max_clock_mhz']:,}."
-        )
+        span = f"{clocks.min():,.0f} to {clocks.max():,.0f} MHz"
+        facts.append(f"The clock was {span}, of at most {about['max_clock_mhz']:,}.")
     if about.get("other_processes"):
         facts.append(f"Warning: {about['other_processes']} other process(es) had the GPU open.")
     if history.store.is_partial(run["run"]):

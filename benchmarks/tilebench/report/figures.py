@@ -52,7 +52,7 @@ def _mean(
     target: float = 0,
     is_cost: bool = False,
 ) -> list[str | Cell]:
-    found = ratios.reindex(names).dropna()
+    found = ratios.reindex(list(names)).dropna()
     if found.empty:
         return []
     of = names[0] if len(names) == 1 else f"geometric mean of {_count(found, names)}"
@@ -62,7 +62,7 @@ def _mean(
 def _worst(
     title: str, ratios: pd.Series[float], names: Sequence[str], target: float = 0
 ) -> list[str | Cell]:
-    found = ratios.reindex(names).dropna()
+    found = ratios.reindex(list(names)).dropna()
     if found.empty:
         return []
     of = f"{found.idxmin()}, among {_count(found, names)}"

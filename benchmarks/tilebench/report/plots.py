@@ -28,10 +28,10 @@ RED, GREEN, WIDTH = "#c9372c", "#1f845a", 11
 FEW_RUNS = 12  # up to this many are labelled by commit, and more by date
 STYLE: Any = {
     "svg.fonttype": "none", "svg.hashsalt": "tilebench", "text.parse_math": False,
-    "font.family": "sans-serif", "font.size": 9, "axes.titlesize": 9.5, "axes.titlelocation": "left",
+    "font.family": "sans-serif", "font.size": 9, "axes.titlesize": 9.5,
     "axes.spines.top": False, "axes.spines.right": False, "axes.edgecolor": "#9aa3ad",
     "axes.grid": True, "axes.axisbelow": True, "grid.color": "#e8ebee", "legend.frameon": False,
-    "axes.formatter.useoffset": False,
+    "axes.formatter.useoffset": False, "axes.titlelocation": "left",
 }  # fmt: skip
 
 

@@ -72,6 +72,7 @@ def roofline_table(rows: pd.DataFrame) -> Table:
         else f"{number(peak, 1e12)} TFLOP/s on {name} products"
         for name, peak in peaks.items()
     ]
-    caption = f"Ceilings, through PyTorch in this run: {', '.join(measured)}. Occupancy is computed from registers, shared memory and threads."
+    caption = f"Ceilings, through PyTorch in this run: {', '.join(measured)}."
+    caption += " Occupancy is computed from registers, shared memory and threads."
     header = ["Workload", "Bound by", "FLOP per byte", "Time, µs", "Of the ceiling", "Occupancy"]
     return Table("Roofline", header, cells, caption, (0, 1))

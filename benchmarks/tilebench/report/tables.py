@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -29,13 +29,16 @@ class Cell:
         return self.text
 
 
+Cells = list[list[str | Cell]]
+
+
 @dataclass(frozen=True)
 class Table:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str | Cell]]
     caption: str = ""
-    left: Sequence[int] = field(default=(0,))  # the columns of text; the rest are numbers
+    left: Sequence[int] = (0,)  # the columns of text; the rest are numbers
 
 
 def number(value: float, unit: float = 1) -> str:
@@ -82,7 +85,7 @@ def failure_table(rows: pd.DataFrame) -> Table:
     failed = failed.assign(
         where=np.where(failed["disabled"] != "", "without " + failed["disabled"], failed["config"])
     )
-    cells = []
+    cells: Cells = []
     for _, group in failed.groupby(["workload", "point", "contender", "status"], sort=False):
         row, places = group.iloc[0], group["where"].unique()
         where = places[0] + (f" and {len(places) - 1} more" if len(places) > 1 else "")
@@ -96,7 +99,7 @@ def failure_table(rows: pd.DataFrame) -> Table:
 
 
 def verdict_table(verdicts: Sequence[Verdict]) -> Table:
-    cells = []
+    cells: Cells = []
     for v in sorted(verdicts, key=lambda verdict: VERDICTS.index(verdict.verdict)):
         change = interval = limit = ""
         if v.change:
@@ -128,7 +131,7 @@ def speed_table(rows: pd.DataFrame) -> Table:
     seconds = seconds_by_contender(rows, "kernel")
     rivals = [name for name in NAMES if name != OURS and seconds[name].notna().any()]
     ours = of_kind(rows, "kernel", OURS).set_index("workload")
-    cells = []
+    cells: Cells = []
     for name, row in ours.iterrows() if seconds.notna().any(axis=None) else ():
         took: Any = seconds.loc[str(name)]
         own = number(took[OURS], 1e-6) or Cell(row["status"], "bad")
@@ -159,7 +162,7 @@ def count_table(rows: pd.DataFrame) -> Table:
         "store_width": "Widest store", "bulk_copies": "Bulk copies", "barriers": "Barriers",
     }  # fmt: skip
     theirs = of_kind(rows, "kernel", UPSTREAM).set_index("workload")
-    cells = []
+    cells: Cells = []
     for name, row in of_kind(rows, "kernel", OURS).set_index("workload").iterrows():
         other = theirs.reindex([name]).iloc[0]
         pairs = [(whole(row[column]), whole(other[column])) for column in columns]
@@ -174,7 +177,7 @@ def count_table(rows: pd.DataFrame) -> Table:
 def ablation_table(rows: pd.DataFrame) -> Table:
     ablated = of_kind(rows, "ablation", OURS)
     names = [name for name in ablated["disabled"].unique() if name]
-    cells = []
+    cells: Cells = []
     for workload, group in ablated.groupby("workload", sort=False):
         by_name: dict[Any, Any] = {row.disabled: row for row in group.itertuples()}
         cells.append([str(workload), *(_ablation_cell(by_name.get(n), by_name[""]) for n in names)])
@@ -200,8 +203,12 @@ def _ablation_cell(row: Any, all_on: Any) -> Cell:
             Cell("differs") if pd.isna(growth) else Cell(f"{growth - 1:+.0%}", heat=_heat(growth))
         )
     value, low, high = median_ratio(row.ratios)
-    digits = 2 if value < 10 else 0
-    margin = f"±{max(high - value, value - low):.{digits}f}" if len(row.ratios) > 1 else "once"
+    digits = 2 if value < 10 else 1 if value < 100 else 0
+    margin = (
+        f"±{np.ceil(100 * max(high - value, value - low) / value):.0f}%"
+        if len(row.ratios) > 1
+        else "once"
+    )
     return Cell(f"{value:.{digits}f}", note=margin, heat=0 if low <= 1 <= high else _heat(value))
 
 
@@ -216,11 +223,11 @@ def compile_table(rows: pd.DataFrame) -> Table:
     minor = stages.columns[stages.sum() < MINOR_STAGE * stages.sum().sum()]
     stages = stages.drop(columns=minor).assign(rest=stages[minor].sum(axis=1))
     stages = stages.reindex(seconds.index)
-    cells = [
+    cells: Cells = [
         [
             str(name), number(took[OURS], 1e-3), number(took[UPSTREAM], 1e-3),
             times(took[OURS] / took[UPSTREAM], higher_is_better=False),
-            *(whole(1000 * stages.at[name, stage]) for stage in stages),
+            *map(whole, 1000 * np.asarray(stages.loc[str(name)])),
         ]
         for name, took in seconds.iterrows()
     ]  # fmt: skip
@@ -232,7 +239,7 @@ def compile_table(rows: pd.DataFrame) -> Table:
 
 
 def launch_table(rows: pd.DataFrame) -> Table:
-    cells = [
+    cells: Cells = [
         [str(name), *(number(took[c], 1e-6) for c in (OURS, UPSTREAM, LIBRARY)),
          times(took[OURS] / took[UPSTREAM], higher_is_better=False)]
         for name, took in seconds_by_contender(rows, "launch").iterrows()
@@ -248,7 +255,7 @@ def launch_table(rows: pd.DataFrame) -> Table:
 
 def interpreter_table(rows: pd.DataFrame) -> Table:
     ours = of_kind(rows, "interpret", OURS).set_index("workload")
-    cells = [
+    cells: Cells = [
         [str(name).partition("-")[0], str(ours["point"].get(name, "")), number(took[OURS], 1e-3),
          number(took[UPSTREAM], 1e-3), times(took[UPSTREAM] / took[OURS]),
          number(ours["peak_bytes"].get(name, np.nan), 1e6)]
@@ -268,7 +275,7 @@ def interpreter_table(rows: pd.DataFrame) -> Table:
 
 
 def tuning_table(rows: pd.DataFrame) -> Table:
-    cells = []
+    cells: Cells = []
     for (workload, config), group in of_kind(rows, "tuning").groupby(
         ["workload", "config"], sort=False
     ):

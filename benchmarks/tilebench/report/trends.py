@@ -10,7 +10,7 @@ import pandas as pd
 
 from tilebench.judge.history import RUNS_FOR_THRESHOLD, History
 from tilebench.judge.statistics import find_steps, threshold
-from tilebench.report.tables import Cell, Table, of_kind
+from tilebench.report.tables import Cell, Cells, Table, of_kind
 from tilebench.rows import COMPARISON, IDENTICAL, OK, OURS
 
 PAYS, NO_LONGER_PAYS = 1.05, 1.02  # apart, so that noise alone does not cross both
@@ -74,7 +74,7 @@ def step_table(series: list[Series]) -> Table:
 
 
 def ablation_history(history: History, rows: pd.DataFrame) -> pd.DataFrame:
-    """With `worth`: the time without an optimisation over the time with it, 1 for identical code."""
+    """With `worth`: the time without an optimisation over that with it; 1 for the same code."""
     past = comparable(history, rows.iloc[0], "ablation")
     past = past.loc[(past["disabled"] != "") & past["status"].isin([OK, IDENTICAL])]
     past = past[["time", "commit", "workload", "disabled", "status", "ratio"]]
@@ -84,7 +84,7 @@ def ablation_history(history: History, rows: pd.DataFrame) -> pd.DataFrame:
 def fading_table(ablations: pd.DataFrame) -> Table:
     """Optimisations that applied or paid in a recent run, and no longer do."""
     recent = ablations[ablations["time"].isin(ablations["time"].unique()[-RECENT_RUNS:])]
-    cells = []
+    cells: Cells = []
     for (workload, name), runs in recent.groupby(["workload", "disabled"], observed=True):
         applied, worth = (runs["status"] == OK).to_numpy(), runs["worth"].to_numpy()
         if not applied[-1] and applied.any():
