@@ -200,3 +200,27 @@ def test_a_breakpoint_shows_one_programs_variables_on_each_visit():
 def test_a_breakpoint_that_is_never_reached_says_so():
     with pytest.raises(ValueError, match="never reached line 1"), triton.stop_at(1):
         accumulate[(3,)](floats(8), floats(3))
+
+
+@triton.jit
+def doubled(x):
+    twice = x * 2
+    return twice + 0.5
+
+
+@triton.jit
+def calling(out):
+    twice = tl.load(out)
+    for _ in tl.static_range(2):
+        twice = doubled(twice)
+        tl.store(out, twice)
+
+
+@pytest.mark.parametrize(
+    ("text", "seen"), [("return twice + 0.5", [2, 5]), ("twice = doubled(twice)", [1, 2.5])]
+)
+def test_a_breakpoint_works_in_calls_and_unrolled_loops(text, seen):
+    stops = []
+    with triton.stop_at(line_with(text), action=stops.append):
+        calling[(1,)](floats(1))
+    assert [stop.variables["twice"] for stop in stops] == seen

@@ -127,8 +127,8 @@ class _Breakpoint(Monitor):
                 self._stops[op] = frame, {value.name: value for value, _ in ordered if value.name}
             if frame:
                 visited = [frame.caller]
-            elif op.location and op.location.user.line < self._request.line:
-                visited = []  # an unrolled loop has come round again
+            elif op.name != "const":
+                visited = [previous.caller] if previous else []  # `static_range` may come back
             made_in = op.location.user.caller if op.location else None
             for region in op.regions if op.name in ("for", "while", "if") else ():
                 self._find_stops(region, visible, made_in, frame)
