@@ -143,9 +143,10 @@ def call_python(function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
     if function is tensor or function is tensor_descriptor:
         hint = "use tl.full, tl.arange or tl.load, or tl.make_tensor_descriptor"
         raise error("type", f"tl.{name} is a class, and makes no values", "call.values", hint)
-    if isinstance(function, constexpr_function) or module in _ON_CONSTANTS:
+    is_users = isinstance(function, constexpr_function) or hasattr(function, "__triton_builtin__")
+    if is_users or module in _ON_CONSTANTS:
         return at_compile_time(function, *args, **kwargs)
-    if module.startswith(_LANGUAGE) or hasattr(function, "__triton_builtin__"):
+    if module.startswith(_LANGUAGE):
         return _call_builtin(function, name, args, kwargs)
     if vars(builtins).get(name) is function:
         if function in _BUILTINS:

@@ -146,7 +146,13 @@ def bitcast(x: tensor, type: dtype) -> tensor:
 _reinterpret = bitcast  # `cast` has a parameter of that name
 
 
-def cast(input: Any, dtype: Any, fp_downcast_rounding: Any = None, bitcast: Any = False) -> tensor:
+def cast(
+    input: Any,
+    dtype: Any,
+    fp_downcast_rounding: Any = None,
+    bitcast: Any = False,
+    _semantic: Any = None,
+) -> tensor:
     """Converts each element to `dtype`, or with `bitcast` reads its bits as one."""
     value, target = operand(input), as_dtype(dtype, "the type to cast to")
     if as_flag(bitcast, "bitcast"):
