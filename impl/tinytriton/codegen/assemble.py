@@ -15,6 +15,8 @@ from tinytriton.options import Target
 
 __all__ = ["Assembled", "assemble"]
 
+_GET_PTXAS = "install the `cuda` extra, or put the ptxas of CUDA 12.3 or later first on PATH"
+
 
 @dataclass(frozen=True)
 class Assembled:
@@ -29,11 +31,10 @@ class Assembled:
 def assemble(ptx: str, target: Target) -> Assembled:
     ptxas = find_ptxas()
     if ptxas is None:
-        hint = "install the `cuda` extra, or put a CUDA toolkit's ptxas on PATH"
-        raise KernelError("compile", "unsupported", "ptxas was not found", hint=hint)
+        raise KernelError("compile", "unsupported", "ptxas was not found", hint=_GET_PTXAS)
     with tempfile.TemporaryDirectory(prefix="tinytriton-") as folder:
         Path(folder, "kernel.ptx").write_text(ptx, encoding="utf-8")
-        command = [ptxas.absolute(), "-v", "-lineinfo", f"-arch={target.chip}", "kernel.ptx"]
+        command = [str(ptxas.absolute()), "-v", "-lineinfo", f"-arch={target.chip}", "kernel.ptx"]
         done = subprocess.run(
             [*command, "-o", "kernel.cubin"],
             cwd=folder,
@@ -54,10 +55,13 @@ def assemble(ptx: str, target: Target) -> Assembled:
 
 
 def _failure(ptx: str, log: str) -> Exception:
-    """Only the user's own PTX and a low `maxnreg` are the user's to fix."""
+    """Says whether the fault is the user's, the machine's or ours."""
     if re.search(r"Insufficient registers|Register allocation failed", log):
         hint = "use smaller tiles, fewer warps or a higher `maxnreg`"
         return KernelError("launch", "resource", "the kernel needs more registers", hint=hint)
+    if re.search(r"Unsupported \.version|not defined for option", log):
+        message = f"{find_ptxas()} is too old for this code or this GPU: {log.splitlines()[0]}"
+        return KernelError("compile", "unsupported", message, hint=_GET_PTXAS)
     if found := re.search(r"line (\d+); (?:error|fatal) *: *(.*)", log):
         before = "\n".join(ptx.splitlines()[: int(found[1]) - 1])
         if before.rfind(OPENING) > before.rfind(CLOSING):

@@ -82,7 +82,7 @@ def _copy_async(e: Emitter, op: Op, *operands: Registers) -> None:
         asm = e.asm()
         text = f"{instruction} {e.address(asm, address)}, {e.address(asm, pointer, 'i64')}, {size}"
         if mask != 1:
-            text += f", {asm.input('i32', e.select('i32', mask, size, 0))}"
+            text += f", {asm.input('i1', e.integers.xor(mask, 1, 1))}"  # ignore the source
         asm.emit(f"{text};")
 
 

@@ -38,7 +38,7 @@ def _passes(
     pointers = crew.spread(pointers, registers // vector)
     if op.attrs.get("guarded"):
         mask = crew.spread(mask, registers)
-        whole = mask.reshape(crew.size, -1, vector).all(axis=2)
+        whole = np.asarray(mask.reshape(crew.size, -1, vector).all(axis=2))
         singles = (pointers[:, :, None] + np.arange(vector) * element).reshape(crew.size, -1)
         paths = [(pointers, whole, vector), (singles, mask & ~whole.repeat(vector, axis=1), 1)]
     else:

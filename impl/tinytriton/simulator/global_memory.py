@@ -22,7 +22,8 @@ NEVER = np.iinfo(np.int32).max
 
 
 def tag_of(pointers: Array) -> Array:
-    return (pointers + (1 << TAG_SHIFT - 1)) >> TAG_SHIFT
+    tags: Array = (pointers + (1 << TAG_SHIFT - 1)) >> TAG_SHIFT
+    return tags
 
 
 def untagged(pointers: Array) -> Array:

@@ -56,7 +56,7 @@ def _pick(crew: Crew, op: Op, *arrays: Array) -> Array:
     for array, size in zip(arrays, sizes, strict=True):
         joined[:, start : start + size] = array
         start += size
-    return joined.take(op.attrs["indices"], axis=1)
+    return joined.take(np.array(op.attrs["indices"]), axis=1)
 
 
 @handles("bitcast")

@@ -15,7 +15,8 @@ NO_THREAD = -1
 
 def swizzled(addresses: Array, width: int) -> Array:
     """Where TMA and wgmma find an address: bits 7 and up flip the index of its 16-byte chunk."""
-    return addresses ^ ((addresses >> 3) & (max(width, 16) - 16))
+    moved: Array = addresses ^ ((addresses >> 3) & (max(width, 16) - 16))
+    return moved
 
 
 class SharedMemory:
