@@ -11,6 +11,7 @@ from runtime_support import add, fresh, matmul, over, put, tuned
 import tinytriton as triton
 import tinytriton.language as tl
 from tinytriton.runtime import launch
+from tinytriton.tools.tensor_descriptor import TensorDescriptor
 
 SCALE = tl.constexpr(2)
 
@@ -90,6 +91,25 @@ def test_a_warm_launch_sees_a_changed_global_and_skips_nones(gpu, cold, monkeypa
     assert len(cold) == 2
     scaled[(1,)](None, out, True, 1.5)
     assert out.item() == 8.5
+
+
+def test_tuples_descriptors_and_functions_have_shortcuts_too(gpu, cold):
+    @triton.jit
+    def negate(x):
+        return -x
+
+    @triton.jit
+    def mixed(source, rest, function, scale):
+        total = tl.sum(source.load([0])) * scale + rest[2][0] * rest[2][1]
+        tl.store(rest[1], function(total))
+
+    out = gpu.tensor([0])
+    for number in (3, 5, 7):
+        source = TensorDescriptor(gpu.tensor([1] * 8), [number], [1], [8])
+        mixed[(1,)](source, (None, out, (0.5, tl.constexpr(4))), negate, np.int64(number))
+        assert out.item() == -(number * number + 2)
+    mixed[(1,)](source, (None, out, (0.5, tl.constexpr(6))), negate, np.int64(7))
+    assert (out.item(), len(cold)) == (-52, 2)
 
 
 def test_mistakes_on_the_warm_path_get_the_general_errors(gpu):

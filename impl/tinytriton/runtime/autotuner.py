@@ -237,7 +237,7 @@ class Autotuner(_Wrapper):
             written = [call.written_arrays() for call in calls.values()]
             if None in written:
                 return None
-            trials.save([array for arrays in written for array in arrays])
+            trials.save([array for arrays in written for array in arrays or ()])
             for config, call in calls.items():
                 full = named | config.all_kwargs()
                 before = [hook for hook in (config.pre_hook, self.pre_hook) if hook]
@@ -334,7 +334,7 @@ def _compile_in_parallel(calls: dict[Config, Call]) -> dict[Config, Call]:
 def _checked_top_k(top_k: Any) -> int | float:
     if top_k is None:
         return 1.0
-    is_count = isinstance(top_k, numbers.Integral) and not isinstance(top_k, bool) and top_k >= 1
+    is_count = hasattr(top_k, "__index__") and not isinstance(top_k, bool) and top_k >= 1
     if is_count or (isinstance(top_k, float) and 0 < top_k <= 1):
         return int(top_k) if is_count else top_k
     raise ValueError(f"top_k is a positive count, or a fraction above 0 and up to 1, not {top_k!r}")

@@ -11,18 +11,21 @@ from __future__ import annotations
 
 import functools
 import itertools
+import numbers
 import os
 from collections.abc import Callable, Sequence
 from types import CodeType, NoneType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tinytriton import settings
-from tinytriton.frontend.function import UsedGlobal, constant_key
+from tinytriton.frontend.function import KernelFunction, UsedGlobal, constant_key
+from tinytriton.language.constants import constexpr
 from tinytriton.language.dtypes import dtype
 from tinytriton.runtime.arguments import DIVISORS, Parameter
 from tinytriton.runtime.arrays import torch_classes
 from tinytriton.runtime.dynamo import untraced
 from tinytriton.runtime.events import WarmTable
+from tinytriton.tools.tensor_descriptor import TensorDescriptor
 
 if TYPE_CHECKING:
     from tinytriton.runtime.cuda.launcher import Launcher
@@ -37,7 +40,8 @@ _VARIABLES = [getattr(os.environ, "encodekey", str)(name) for name in settings.C
 
 
 class Shortcut(NamedTuple):
-    launcher: Launcher  # takes every argument but the constexprs
+    start: Callable[..., Any]  # takes the grid, the stream and every argument but the constexprs
+    launcher: Launcher | None  # if each of those arguments is one value
     guards: tuple[UsedGlobal, ...]
     current_stream: Callable[[int], int]
     device: int
@@ -53,8 +57,11 @@ _ARGUMENT = """
             $value{i} = {name}.data_ptr()
             $huge = {name}.numel() >> 31
             $key{i} = {name}.dtype, {name}.get_device(), $divisors[$value{i} & 15], $huge
+        elif $type{i} in $plain:
+            $value{i}, $key{i} = {name}, $type{i}
         else:
-            $value{i}, $key{i} = {name}, $plain[$type{i}]"""
+            $value{i} = []
+            $key{i} = $flatten({name}, $value{i})"""
 
 _BINDER = """
 def launch($grid, /, {parameters}):
@@ -65,7 +72,7 @@ def launch($grid, /, {parameters}):
             $key += (*$options.items(), $len($extra))
         $shortcut = $table.get($key)
         if $shortcut is not None:
-            $launcher, $guards, $current_stream, $device = $shortcut
+            $start, $launcher, $guards, $current_stream, $device = $shortcut
             for $name, $namespace, $value in $guards:
                 if $namespace[$name] is not $value:
                     break
@@ -79,9 +86,9 @@ def launch($grid, /, {parameters}):
                 else:
                     $x, $y, $z = $grid
                 if $x and $y and $z and $x | $y | $z > 0:  # `|` refuses floats
-                    if not $count() & 127:
+                    if $launcher and not $count() & 127:
                         $remember($shortcut, $grid, ({names}), {options}, $options)
-                    return $launcher.start($x, $y, $z, $current_stream($device), {values})
+                    return $start($x, $y, $z, $current_stream($device), {values})
     except $Exception:
         pass
     return $general($grid, ({names}), $extra, {{**{options}, **$options}}, $key)
@@ -152,6 +159,7 @@ class Binder:
         other_options: dict[str, Any],
     ) -> None:
         """Make the repeater of a launch that is about to take this shortcut."""
+        assert shortcut.launcher
         if type(grid) is not tuple or any(type(size) is not int for size in grid):
             return
         known: dict[str, Any] = {}
@@ -169,7 +177,7 @@ class Binder:
 
         # Sizes come first, as they are cheap to compare and the likeliest to differ.
         sizes = [same_constant(name, value) for name, value in options.items()]
-        rest, values, numbers = [], [], []
+        rest, values, launched = [], [], []
         for parameter, value in zip(self._parameters, given, strict=True):
             name = parameter.name
             if parameter.is_constexpr or (type(value) in PLAIN_TYPES and type(value) is not float):
@@ -184,12 +192,12 @@ class Binder:
                 name = f"$value{parameter.num}"
             if not parameter.is_constexpr:
                 values.append(name)
-                numbers.append(value)
+                launched.append(value)
         rest += [f"$environment({v!r}) == {quote(_environment.get(v))}" for v in _VARIABLES]
         rest += [
             f"{quote(space)}[{name!r}] is {quote(was)}" for name, space, was in shortcut.guards
         ]
-        plan = shortcut.launcher.plan((*grid, 1, 1)[:3], numbers)
+        plan = shortcut.launcher.plan((*grid, 1, 1)[:3], launched)
         values += [
             *map(quote, plan.grid),
             *(f"{quote(m)}[{values[m.position]}]" for m in plan.maps),
@@ -202,7 +210,9 @@ class Binder:
 
     def _define(self, template: str, known: dict[str, Any], **fields: str) -> Callable[..., Any]:
         defaults = [each.default if each.has_default else MISSING for each in self._parameters]
-        scope = {f"_tt_{k}": v for k, v in (_HELPERS | known | {"defaults": defaults}).items()}
+        scope: dict[str, Any] = {
+            f"_tt_{k}": v for k, v in (_HELPERS | known | {"defaults": defaults}).items()
+        }
         exec(_compiled(template.format(**self._fields, **fields)), scope)
         scope["launch"].__qualname__ = self._name  # for Python's own errors
         return untraced(scope.pop("launch"))  # type: ignore[no-any-return]
@@ -211,6 +221,33 @@ class Binder:
 @functools.lru_cache(maxsize=1024)
 def _compiled(text: str) -> CodeType:
     return compile(text.replace("$", "_tt_"), "<binder>", "exec")
+
+
+def flatten(value: Any, values: list[Any]) -> Any:
+    """The key of any argument, whose numbers and Nones go into `values`. Raises if it has none."""
+    kind = type(value)
+    if kind in torch_classes:
+        values.append(value.data_ptr())
+        return value.dtype, value.get_device(), DIVISORS[values[-1] & 15], value.numel() >> 31
+    if isinstance(value, tuple):
+        return kind, *[flatten(item, values) for item in value]
+    if kind is TensorDescriptor:
+        parts = value.base, *value.shape, *value.strides
+        return kind, flatten(parts, values), *value.block_shape, value.padding
+    if isinstance(value, constexpr | KernelFunction):
+        return constexpr, _constant(value)
+    if kind is int or (kind is not bool and isinstance(value, numbers.Integral)):
+        values.append(int(value))
+        return _unusual_integer(values[-1])
+    if kind not in PLAIN_TYPES and not isinstance(value, float):
+        raise TypeError(kind)
+    values.append(value)
+    return kind
+
+
+def flattening(start: Callable[..., Any]) -> Callable[..., Any]:
+    """`start`, for arguments of which some are the lists that `flatten` filled."""
+    return lambda *values: start(*[v for x in values for v in (x if type(x) is list else (x,))])
 
 
 def _unusual_integer(value: int) -> Any:
@@ -233,7 +270,8 @@ def _constant(value: Any) -> Any:
 
 _HELPERS: dict[str, Any] = {
     **{each.__name__: each for each in (type, int, float, len, callable, Exception)},
-    "plain": {each: each for each in PLAIN_TYPES},  # any other type ends the attempt
+    "plain": PLAIN_TYPES,
+    "flatten": flatten,
     "divisors": DIVISORS,
     "unusual": _unusual_integer,
     "constant": _constant,

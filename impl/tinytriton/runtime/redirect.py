@@ -97,7 +97,7 @@ def _redirect(module: ModuleType, attribute: str, answer: Callable[[str], Any]) 
 
     @functools.wraps(original)
     def redirected(*args: Any, **kwargs: Any) -> Any:
-        name = args[0] if args else kwargs.get("name", kwargs.get("distribution_name"))
+        name: Any = args[0] if args else kwargs.get("name", kwargs.get("distribution_name"))
         if _names_triton(name) and not _keeps_upstream(sys._getframe(1).f_globals):
             return answer(name)
         return original(*args, **kwargs)

@@ -69,9 +69,8 @@ class Variants:
             if old != new:
                 changes.append(f"`{name}` is {_short(new)}, was {_short(old)}")
         for field in dataclasses.fields(Options):
-            old, new = (getattr(each.options, field.name) for each in (before, family))
+            old, new = (_spell(getattr(each.options, field.name)) for each in (before, family))
             if old != new:
-                old, new = (sorted(x) if isinstance(x, frozenset) else x for x in (old, new))
                 changes.append(f"{field.name} is {new}, was {old}")
         if len(facts) == len(old_facts):
             for name, was, now in zip(binding.names, old_facts, facts, strict=True):
@@ -105,6 +104,10 @@ def _common(a: int, b: int) -> int:
 
 def _describe(fact: int) -> str:
     return {IS_ONE: "1", NOTHING: "of no known divisor"}.get(fact, f"a multiple of {fact}")
+
+
+def _spell(option: object) -> str:
+    return str(sorted(option) if isinstance(option, frozenset) else option)
 
 
 def _short(text: str) -> str:

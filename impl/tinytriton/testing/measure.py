@@ -54,7 +54,7 @@ def do_bench(
         def batch(count: int) -> list[float]:
             for _ in range(count):
                 watch.lap(call)
-            return watch.read()  # type: ignore[no-any-return]
+            return watch.read()
 
         deadline = time.perf_counter() + _MAX_SETTLING_SECONDS
         before = np.median(_sample(batch, warmup))

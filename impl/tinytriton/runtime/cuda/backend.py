@@ -15,7 +15,7 @@ from tinytriton.ir.core import Kernel
 from tinytriton.ir.types import SCALARS
 from tinytriton.runtime import events
 from tinytriton.runtime.arrays import Array, torch_classes
-from tinytriton.runtime.binder import PLAIN_TYPES, Shortcut
+from tinytriton.runtime.binder import PLAIN_TYPES, Shortcut, flatten, flattening
 from tinytriton.runtime.compiled import CompiledKernel
 from tinytriton.runtime.cuda import device as cuda
 from tinytriton.runtime.cuda import transfer
@@ -87,18 +87,24 @@ def _leave_shortcut(call: Call, device: cuda.Device, style: Style, key: Any) -> 
         or "stream" in call.options
         or not arrays
         or any(array.device is None for array in arrays)
-        or any(type(value) not in PLAIN_TYPES | torch_classes for value in runtime)
         or any(name in _NARROW_FLOATS for name in call.kernel.binary.parameters)
     ):
         return
-    gaps = tuple(at for at, value in enumerate(runtime) if value is None)
+    values: list[Any] = []
+    flatten(tuple(runtime), values)
+    gaps = tuple(at for at, value in enumerate(values) if value is None)
     launcher = get_launcher(call.kernel, device, style._replace(gaps=gaps))
     guards = [used for each in (function, *call.binding.functions) for used in each.used_globals]
     current_stream = sys.modules["torch"]._C._cuda_getCurrentRawStream
     if len(function.shortcuts) >= _MAX_SHORTCUTS:
         function.shortcuts.clear()
+    rest = tuple(guards), current_stream, device.ordinal
+    if all(type(value) in PLAIN_TYPES | torch_classes for value in runtime):
+        shortcut = Shortcut(launcher.start, launcher, *rest)
+    else:
+        shortcut = Shortcut(flattening(launcher.start), None, *rest)
     with contextlib.suppress(TypeError):  # an option that cannot be hashed
-        function.shortcuts[key] = Shortcut(launcher, tuple(guards), current_stream, device.ordinal)
+        function.shortcuts[key] = shortcut
 
 
 def _numbers(kernel: CompiledKernel, values: Sequence[Any]) -> list[Any]:

@@ -82,7 +82,7 @@ class Device:
     def __init__(self, ordinal: int) -> None:
         self.ordinal = ordinal
         self._handle = call("cuDeviceGet", ordinal)
-        self.name = call("cuDeviceGetName", 128, self._handle).split(b"\0")[0].decode().strip()
+        self.name: str = call("cuDeviceGetName", 128, self._handle).split(b"\0")[0].decode().strip()
         major, minor = (self._attribute(f"COMPUTE_CAPABILITY_{x}") for x in ("MAJOR", "MINOR"))
         self.capability = major, minor
         self.properties = {name: self._attribute(each) for name, each in _PROPERTIES.items()}

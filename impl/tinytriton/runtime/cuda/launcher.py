@@ -81,8 +81,9 @@ class Launcher:
         self._plans: dict[Any, Plan] = {}
         self.start: Start = self._start if self._is_planned else self._submit
 
-    def plan(self, grid: Grid, values: Sequence[Any]) -> Plan:
-        x, y, z = grid = tuple(map(operator.index, grid))  # type: ignore[assignment]
+    def plan(self, sizes: Sequence[int], values: Sequence[Any]) -> Plan:
+        x, y, z = map(operator.index, sizes)
+        grid = x, y, z
         key = x, y, z, self._integers(values)
         if plan := self._plans.get(key):
             return plan

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 from tinytriton.runtime.cuda.device import Device, api, call
 from tinytriton.runtime.errors import CudaError
@@ -22,7 +22,7 @@ class Stopwatch(contextlib.ExitStack):
         self._laps: list[tuple[Any, Any]] = []
         self._flush: int | None = None
 
-    def __enter__(self) -> Any:
+    def __enter__(self) -> Self:
         self.enter_context(self.device.current())
         return self
 

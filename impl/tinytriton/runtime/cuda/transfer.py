@@ -86,13 +86,13 @@ def _with_margin(array: Array) -> Span:
 
 
 def _view(low: int, high: int) -> Any:
-    return np.frombuffer((ctypes.c_uint8 * (high - low)).from_address(low), np.uint8)
+    return np.frombuffer(memoryview((ctypes.c_uint8 * (high - low)).from_address(low)), np.uint8)
 
 
 def _moved(value: Any, side: int | None, spans: Sequence[Span], shifts: Sequence[int]) -> Any:
     if type(value) is Array and value.device == side:
         for (low, high), shift in zip(spans, shifts, strict=True):
             if low <= value.low < high:
-                ends = {"low": value.low + shift, "high": value.high + shift}
+                ends: dict[str, Any] = {"low": value.low + shift, "high": value.high + shift}
                 return replace(value, address=value.address + shift, **ends)
     return value
