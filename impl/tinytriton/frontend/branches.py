@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tinytriton.frontend.frames import FLAGS, RESULT, RETURNED, SKIP, Frame, Unavailable
+from tinytriton.frontend.frames import FLAGS, RESULT, RETURNED, SKIP, Frame, Unavailable, is_defined
 from tinytriton.frontend.function import MISSING
 from tinytriton.ir.core import Block, Op, Value
 from tinytriton.language import dtypes
@@ -87,7 +87,7 @@ class _Merge:
     def variable(self, name: str, a: Any, b: Any) -> Any:
         if name in FLAGS:
             return self.flag(a, b)
-        absent = [each is MISSING or type(each) is Unavailable for each in (a, b)]
+        absent = [not is_defined(each) for each in (a, b)]
         if not any(absent) and same_type(a, b):
             return self.values(a, b, None if name[0] == "<" else name)
         if name == CHOSEN:
@@ -102,7 +102,7 @@ class _Merge:
                     return live
                 return self.values(*((live, zeroed(live)) if dead else (zeroed(live), live)), name)
         old = self.before.get(name, MISSING)
-        if not any(absent) and old is not MISSING and type(old) is not Unavailable:
+        if not any(absent) and is_defined(old):
             new = b if same_type(old, a) else a
             raise self.frame.changed_type(name, old, new, "`if`", "if.merge")
         location = self.frame.trace.location

@@ -36,6 +36,10 @@ class Unavailable:
     clause: str
 
 
+def is_defined(value: Any) -> bool:
+    return value is not MISSING and type(value) is not Unavailable
+
+
 class Frame:
     def __init__(self, trace: Trace, function: KernelFunction, arguments: dict[str, Any]) -> None:
         self.trace, self.function = trace, function

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from tinytriton.frontend.branches import (
@@ -15,7 +15,7 @@ from tinytriton.frontend.branches import (
     same_type,
     zeroed,
 )
-from tinytriton.frontend.frames import FLAGS, RESULT, RETURNED, STOP, Frame, Unavailable
+from tinytriton.frontend.frames import FLAGS, RESULT, RETURNED, STOP, Frame, Unavailable, is_defined
 from tinytriton.frontend.function import MISSING
 from tinytriton.ir.core import Block, Value
 from tinytriton.language import dtypes, loops
@@ -50,28 +50,28 @@ def _zip_leaves(function: Callable[..., Any], *values: Any) -> Any:
 class _Loop:
     """A compiled body and what it carries. It is not yet known to be a `for` or a `while`."""
 
-    def __init__(self, frame: Frame, node: ast.For | ast.While, run: Callable[[], None]) -> None:
+    def __init__(
+        self, frame: Frame, node: ast.For | ast.While, run: Callable[[], None], variable: str = ""
+    ) -> None:
         self.frame, self.trace, self.before = frame, frame.trace, frame.variables
         self.carried: list[_Carried] = []
+        self.unchanged: dict[Value, Value] = {}  # the body's arguments that it never assigns
         self.names = [
             name
             for name in frame.function.source.usage.changed_by(node)
-            if type(self.before.get(name, MISSING)) is not Unavailable
-            and name in self.before
-            and name != getattr(getattr(node, "target", None), "id", None)
+            if name != variable and is_defined(self.before.get(name, MISSING))
         ]
         outer_entry, frame.loop_entry = frame.loop_entry, self.before
         while not self._compile(run):
             pass
         frame.loop_entry = outer_entry
-        self.after = dict(self.before)
-        reason = (
-            f"is first set inside the loop on line {frame.function.source.locate(node, None).line}"
-        )
-        for name in self.end.keys() - self.before.keys():
-            self.after[name] = Unavailable(reason, "loop.scope")
+        self._find_results(frame.function.source.locate(node, None).line)
+
+    def _find_results(self, line: int) -> None:
+        """Sets `after`, the variables once the loop has ended."""
+        local = Unavailable(f"is first set inside the loop on line {line}", "loop.scope")
+        self.after: dict[str, Any] = dict.fromkeys(self.end, local) | self.before
         self.after.pop(RESULT, None)
-        self.unchanged: dict[Value, Value] = {}
         for name in self.names:
             self.after[name] = _zip_leaves(
                 self._connect, self.before[name], self.start[name], self.end[name]
@@ -83,8 +83,7 @@ class _Loop:
     def _compile(self, run: Callable[[], None]) -> bool:
         """False if a constant turns out to change, and so has to be a runtime value."""
         self.start = {
-            name: map_tensors(lambda x, name=name: _fresh(x, name), self.before[name])  # type: ignore[misc]
-            for name in self.names
+            name: map_tensors(partial(_fresh, name=name), self.before[name]) for name in self.names
         }
         self.frame.variables = self.before | self.start
         with self.trace.nested(Block()) as self.body:
@@ -181,7 +180,7 @@ def build_for(
         frame.variables[name] = cast(index, type)
         run()
 
-    loop = _Loop(frame, node, iteration)
+    loop = _Loop(frame, node, iteration, name)
     if frame.function.source.usage.outlives_loop(name):
         if isinstance(last := loop.end[name], int | float):
             last = loop.end[name] = to_tensor(last)

@@ -24,14 +24,14 @@ from tinytriton.frontend.frames import (
     SKIP,
     STOP,
     Frame,
-    Unavailable,
+    is_defined,
 )
 from tinytriton.frontend.function import MISSING, KernelFunction
 from tinytriton.frontend.loops import build_for, build_while
 from tinytriton.language import loops
 from tinytriton.language.blocks import block_pointer
 from tinytriton.language.checks import describe
-from tinytriton.language.constants import unwrap
+from tinytriton.language.constants import constexpr, unwrap
 from tinytriton.language.conversion import to_tensor
 from tinytriton.language.programs import device_assert
 from tinytriton.language.tiles import tensor
@@ -203,15 +203,20 @@ def _update(frame: Frame, node: ast.AugAssign) -> None:
     return _assign(frame, node.target, binary(node.op, old, change))
 
 
+def _means_constexpr(frame: Frame, annotation: ast.expr) -> bool:
+    text = ast.unparse(annotation)
+    return "constexpr" in text or frame.function.namespace_of(text).get(text) is constexpr
+
+
 def _declaration(frame: Frame, node: ast.AnnAssign) -> None:
     if node.value is None:
         return
     value = evaluate(frame, node.value)
-    if type(node.target) is not ast.Name or "constexpr" not in ast.unparse(node.annotation):
+    if type(node.target) is not ast.Name or not _means_constexpr(frame, node.annotation):
         _assign(frame, node.target, value)
         return
     name = node.target.id
-    taken = name in frame.variables and type(frame.variables[name]) is not Unavailable
+    taken = is_defined(frame.variables.get(name, MISSING))
     if taken and frame.declarations.get(name) is not node:
         frame.point_at(node.target)
         message = f"{name} is already defined, and a constexpr cannot be redefined"

@@ -242,7 +242,7 @@ def get_int_dtype(bitwidth: int, signed: bool) -> dtype:
     """The integer type of a width."""
     if bitwidth == 1:
         return int1
-    return dtype(f"{'' if signed else 'u'}int{bitwidth}")
+    return from_element(dtype(f"{'' if signed else 'u'}int{bitwidth}").element)
 
 
 def str_to_ty(name: str, c: Any = None) -> dtype:
