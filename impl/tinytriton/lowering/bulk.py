@@ -68,7 +68,7 @@ def _box_store(emit: Lowering, op: Op, value: Value, *origin: Value) -> None:
         (_ROWS_PER_WARP, 1 << len(own_columns)),
         type.element.bytes,
         1,
-        emit.context.enabled("swizzle"),
+        swizzle=True,
     )
     box = (_ROWS_PER_WARP, shared.width // shared.element_bytes)
     offsets = {

@@ -19,6 +19,7 @@ _PTX_TYPES = {"f32": "tf32", "i8": "s8", "f8e4": "e4m3", "f8e5": "e5m2"}
 _SWIZZLE_MODES = {16: 0, 128: 1, 64: 2, 32: 3}
 _TF32_MASK = -(1 << 13)
 _UNROLLED_DEPTH_BITS = 2
+_OTHER_REGISTERS = 32
 
 
 def _ptx_type(element: Element) -> str:
@@ -149,9 +150,9 @@ def _descriptors(
 def _wgmma(emit: Lowering, op: Op, bits: dots.DotBits, a: Value, b: Value, acc: Value) -> Value:
     left, right, _ = op.operands
     result, size = emit.layout(op.result), left.type.element.bytes
-    width = min(
-        sum(bit in bits.columns for bit in result.registers) + 2, log2(dots.WGMMA_MAX_COLUMNS)
-    )
+    # ptxas refuses an instruction whose accumulators leave it too few other registers.
+    widest = min(dots.WGMMA_MAX_COLUMNS, max(8, 2 * (emit.register_limit - _OTHER_REGISTERS)))
+    width = min(sum(bit in bits.columns for bit in result.registers) + 2, log2(widest))
     tiles = result.registers[width - 1 :]
     skipped = log2(dots.FRAGMENT_BYTES // size)
     a_steps, b_steps = bits.a_depth[skipped:], bits.b_depth[skipped:]

@@ -18,14 +18,14 @@ _RULES = {
 
 
 def lower_to_threads(kernel: Kernel, context: Context) -> None:
+    kernel.attrs.setdefault("threads", context.options.num_warps * WARP_SIZE)
+    if context.options.maxnreg:
+        kernel.attrs.setdefault("max_registers", context.options.maxnreg)
     emit, body = Lowering(kernel, _RULES, context), Block()
     body.args = [Value(parameter.type, name=parameter.name) for parameter in kernel.body.args]
     kernel.body = basic.lower_role(emit, kernel.body, body)
     kernel.attrs["shared_bytes"] = allocate_shared(body, emit.accesses)
     kernel.attrs["slots"] = max((ring.slots for ring in emit.rings.values()), default=0)
-    kernel.attrs.setdefault("threads", context.options.num_warps * WARP_SIZE)
     place_barriers(body, emit.accesses)
-    if context.options.maxnreg:
-        kernel.attrs.setdefault("max_registers", context.options.maxnreg)
     if emit.tensor_maps:
         kernel.attrs["tensor_maps"] = tuple(emit.tensor_maps)

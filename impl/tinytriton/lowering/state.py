@@ -10,10 +10,11 @@ from tinytriton.analysis.flow import count_uses
 from tinytriton.ir.core import Block, Kernel, Value
 from tinytriton.ir.tensor_maps import TensorMapSpec
 from tinytriton.ir.types import Type
-from tinytriton.layout.linear import Layout, blocked
+from tinytriton.layout.linear import WARP_SIZE, Layout, blocked
 from tinytriton.layout.shared import SharedLayout
 from tinytriton.lowering.emitter import Emitter, Place, registers
 from tinytriton.options import Context
+from tinytriton.schedule.budget import registers_each
 
 # A rule gets the op and its lowered operands, and gives the lowered result or results.
 Rule = Callable[..., "Value | list[Value] | None"]
@@ -39,6 +40,8 @@ class Lowering(Emitter):
         self.rings: dict[Value, Ring] = {}  # by address
         self.read_by_wgmma: list[Place] = []  # since the last complete wait
         self.tensor_maps: dict[TensorMapSpec, int] = {}
+        warps = kernel.attrs["threads"] // WARP_SIZE
+        self.register_limit = min(kernel.attrs.get("max_registers", 255), registers_each(warps))
         self._everywhere = blocked((), context.options.num_warps)
 
     def layout(self, value: Value) -> Layout:

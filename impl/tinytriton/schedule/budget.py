@@ -13,7 +13,7 @@ from tinytriton.schedule.structure import Structure
 
 REGISTER_FILE = 65536
 MAX_THREAD_REGISTERS = 255
-PRODUCER_REGISTERS = 40
+_PRODUCER_SHARES = ((40, 32), (24, 0))  # its registers, if the consumers can then spare that many
 _BLOCK_OVERHEAD_BYTES = 1024  # what the hardware keeps per block
 _MBARRIER_BYTES = 256
 _ENOUGH_WARPS = 16
@@ -22,19 +22,28 @@ _ENOUGH_WARPS = 16
 class Budget(NamedTuple):
     blocks: int  # that should fit on a multiprocessor
     at_launch: int | None = None  # registers per thread, if the producer gives its own away
-    consumer: int = 0
+    by_role: tuple[int, ...] = ()
+
+
+def _estimate_registers(structure: Structure, context: Context) -> int:
+    """Per thread, from the accumulators. The factors are fitted to what ptxas reports."""
+    accumulators: Counter[Block] = Counter()
+    for op in structure.ops:
+        if op.name == "dot":
+            accumulators[structure.blocks[op]] += op.result.type.size
+    return max(accumulators.values()) // (context.options.num_warps * WARP_SIZE) * 9 // 8 + 16
+
+
+def crowds_out_a_block(structure: Structure, context: Context) -> bool:
+    """Two warpgroups can have 255 registers a thread only if there is no other warp."""
+    is_one_group = context.options.num_warps == WARPGROUP
+    return is_one_group and not _with_blocks(2, _estimate_registers(structure, context), context)
 
 
 def share_out(inner: list[Op], outer: list[Op], structure: Structure, context: Context) -> Budget:
     """Takes slots away from the rings of innermost loops, and of the rest, until they fit."""
-    warps = context.options.num_warps
-    accumulators: Counter[Block] = Counter()
-    dots: Counter[Block] = Counter()
-    for op in structure.ops:
-        if op.name == "dot":
-            accumulators[structure.blocks[op]] += op.result.type.size // (warps * WARP_SIZE)
-            dots[structure.blocks[op]] += 1
-    registers = max(accumulators.values()) * 9 // 8 + 20  # fitted to what ptxas reports
+    warps, registers = context.options.num_warps, _estimate_registers(structure, context)
+    dots = Counter(structure.blocks[op] for op in structure.ops if op.name == "dot")
     staging = max(
         (op.attrs["staging"] for op in structure.ops if op.name == "box_store"), default=0
     )
@@ -68,7 +77,7 @@ def share_out(inner: list[Op], outer: list[Op], structure: Structure, context: C
     return budget
 
 
-def _registers_each(warps: int) -> int:
+def registers_each(warps: int) -> int:
     """With that many warps on a multiprocessor, whose four schedulers have a file each."""
     per_scheduler = -(-warps // 4) * WARP_SIZE
     return min(MAX_THREAD_REGISTERS, REGISTER_FILE // 4 // per_scheduler // 8 * 8)
@@ -76,11 +85,13 @@ def _registers_each(warps: int) -> int:
 
 def _with_blocks(blocks: int, registers: int, context: Context) -> Budget | None:
     warps = context.options.num_warps
-    plain = _registers_each(blocks * (warps + 1))
-    at_launch, groups = _registers_each(blocks * (warps + WARPGROUP)), warps // WARPGROUP
+    plain = registers_each(blocks * (warps + 1))
+    at_launch, groups = registers_each(blocks * (warps + WARPGROUP)), warps // WARPGROUP
     is_tight = plain < min(MAX_THREAD_REGISTERS, registers * 3 // 2)
-    if groups and is_tight and not context.options.maxnreg:
-        consumer = (at_launch * (groups + 1) - PRODUCER_REGISTERS) // groups // 8 * 8
-        if consumer > plain and (blocks == 1 or registers + 32 <= consumer):
-            return Budget(blocks, at_launch, consumer)
+    if groups and is_tight and blocks * groups <= max(2, groups) and not context.options.maxnreg:
+        for producer, margin in _PRODUCER_SHARES:
+            consumer = (at_launch * (groups + 1) - producer) // groups // 8 * 8
+            is_enough = registers + margin <= consumer or (blocks == 1 and not margin)
+            if consumer > plain and is_enough:
+                return Budget(blocks, at_launch, (consumer, producer))
     return Budget(blocks) if blocks == 1 or registers <= plain else None

@@ -11,6 +11,7 @@ from tinytriton.ir.types import Type
 from tinytriton.layout.shared import BANK_ROW_BYTES, CHUNK_BYTES, is_vector
 from tinytriton.options import Context
 from tinytriton.passes.boxes import Box, apply_boxes, match_boxes
+from tinytriton.schedule.budget import crowds_out_a_block
 from tinytriton.schedule.structure import Structure
 
 MAX_BOX_SIDE = 256
@@ -32,7 +33,7 @@ def use_bulk_copies(kernel: Kernel, context: Context) -> None:
     if context.enabled("tma-store"):
         for op in structure.ops:
             if op.name == "store" and _is_product(op.operands[1], structure):
-                obstacles[op] = _store_obstacle(op, structure)
+                obstacles[op] = _store_obstacle(op, structure, context)
     if not obstacles:
         return
     matches = match_boxes(kernel, [op for op, reason in obstacles.items() if reason is None])
@@ -59,8 +60,7 @@ def use_bulk_copies(kernel: Kernel, context: Context) -> None:
 
 def _is_one_box(type: Type, context: Context) -> bool:
     rows, columns = type.shape
-    width = BANK_ROW_BYTES if context.enabled("swizzle") else CHUNK_BYTES
-    return rows <= 16 * context.options.num_warps and columns * type.element.bytes <= width
+    return rows <= 16 * context.options.num_warps and columns * type.element.bytes <= BANK_ROW_BYTES
 
 
 def _vectors_in(bodies: set[Block], kernel: Kernel, structure: Structure) -> list[Op]:
@@ -93,6 +93,8 @@ def _load_obstacle(load: Op, structure: Structure, context: Context) -> str | No
         return "bulk loads need a producer warp, and warp-specialize is off"
     if context.options.num_warps > MAX_CONSUMER_WARPS:
         return "the block has no room for a producer warp"
+    if crowds_out_a_block(structure, context):
+        return "a producer warp would take the registers of a second block"
     if any(op.name == "while" for op in structure.ops):
         return "the kernel has a while loop"
     loops = structure.loops_around(load)
@@ -150,8 +152,10 @@ def _is_product(value: Value, structure: Structure) -> bool:
     return False
 
 
-def _store_obstacle(store: Op, structure: Structure) -> str | None:
+def _store_obstacle(store: Op, structure: Structure, context: Context) -> str | None:
     """Nothing waits for a bulk store to land, so nothing may depend on it."""
+    if not context.enabled("swizzle"):
+        return "its staging buffer needs swizzle, which is off"
     if structure.loops_around(store):
         return "it is in a loop"
     roots = structure.roots[store.operands[0]]

@@ -18,7 +18,7 @@ from tinytriton.layout.linear import WARP_SIZE
 from tinytriton.layout.shared import is_vector
 from tinytriton.options import Context
 from tinytriton.passes.dce import remove_dead
-from tinytriton.schedule.budget import PRODUCER_REGISTERS, share_out
+from tinytriton.schedule.budget import share_out
 from tinytriton.schedule.rings import Cargo, pack, stages_of
 from tinytriton.schedule.structure import Structure, inputs
 
@@ -58,7 +58,7 @@ def specialise_warps(kernel: Kernel, context: Context) -> None:
     kernel.body.ops = [*inner, *outer, roles, Op("yield")]
     kernel.attrs["threads"] = (warps + (WARPGROUP if budget.at_launch else 1)) * WARP_SIZE
     if budget.at_launch:
-        roles.attrs["registers"] = budget.consumer, PRODUCER_REGISTERS
+        roles.attrs["registers"] = budget.by_role
         kernel.attrs |= {"min_blocks": budget.blocks, "max_registers": budget.at_launch}
 
 
