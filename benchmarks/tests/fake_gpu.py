@@ -8,7 +8,7 @@ import random
 import time
 from types import SimpleNamespace
 
-from tilebench.measure.device import Device
+from tilebench.measure.torch_device import TorchDevice
 
 PROPERTIES = SimpleNamespace(
     name="Fake GPU", uuid="0", major=8, minor=0, L2_cache_size=1024, multi_processor_count=4,
@@ -63,7 +63,7 @@ class FakeEvent:
         return 1000 * (stop.time - self.time)
 
 
-class FakeGpu(Device):
+class FakeGpu(TorchDevice):
     torch_name, backend, ceiling_size, hang_seconds = "cpu", "interpreter", 32, 0.3
 
     def __init__(self, watch=True):

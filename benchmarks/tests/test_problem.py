@@ -8,7 +8,7 @@ from fake_gpu import FakeGpu
 from tilebench.measure import on_device
 from tilebench.measure.contenders import Variant
 from tilebench.measure.placeholders import Sketch, sketch
-from tilebench.measure.problem import Problem, compare
+from tilebench.measure.torch_problem import compare
 from tilebench.workloads import find_workloads
 
 torch = pytest.importorskip("torch")
@@ -31,7 +31,7 @@ def shrunk(workload):
 @pytest.mark.parametrize("workload", find_workloads(), ids=lambda workload: workload.name)
 def test_shipped_references_agree_with_the_kernels(workload, device):
     assert isinstance(sketch(workload), Sketch)  # or its inputs would be drawn on the host
-    problem = Problem(shrunk(workload), device)
+    problem = device.load(shrunk(workload))
     assert problem.facts()["bytes"] > 0 and problem.expected
     problem.poison()
     assert "elements differ" in problem.mismatch()
@@ -58,7 +58,7 @@ outputs:
 benchmark:
   workloads: {normalise: {}}
 """)
-    problem = Problem(*find_workloads([tmp_path]), device)
+    problem = device.load(*find_workloads([tmp_path]))
     assert problem.tensors["x"].max() == problem.instance.inputs["top"]
     assert problem.tensors["tail"].data_ptr() == problem.tensors["x"].data_ptr() + 4
     problem.poison()

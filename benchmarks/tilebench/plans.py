@@ -10,8 +10,10 @@ from pathlib import Path
 
 from tilebench import revisions, yardstick
 from tilebench.errors import BenchError
+from tilebench.measure.bare import BareDevice
 from tilebench.measure.device import Device
 from tilebench.measure.session import Setup
+from tilebench.measure.torch_device import TorchDevice
 from tilebench.measure.workers import core_count
 from tilebench.rows import BASE, COMPARISON, LIBRARY, OURS, PART, SUITE, UPSTREAM
 from tilebench.workloads import Workload, find_workloads, select, sweep_points
@@ -96,14 +98,14 @@ def plan_comparison(request: Request, base: str, head: str, folder: Path) -> Pla
 def find_device() -> type[Device] | None:
     if "cuda" not in backends_available():
         return None
-    if importlib.util.find_spec("torch") is None:
-        raise BenchError("timing on a GPU needs PyTorch: install it, or pass --no-gpu for counts")
-    return Device
+    return TorchDevice if importlib.util.find_spec("torch") else BareDevice
 
 
 def installed_contenders() -> list[str]:
-    needs = {UPSTREAM: "triton", LIBRARY: "torch"}
-    return [OURS, *(name for name, package in needs.items() if importlib.util.find_spec(package))]
+    needs = {OURS: [], UPSTREAM: ["triton", "torch"], LIBRARY: ["torch"]}
+    return [
+        name for name, packages in needs.items() if all(map(importlib.util.find_spec, packages))
+    ]
 
 
 def _packages(rivals: Sequence[str] | None) -> dict[str, str]:

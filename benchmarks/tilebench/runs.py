@@ -123,7 +123,9 @@ class Recorder:
         }  # fmt: skip
 
     def add(self, rows: Iterable[Row]) -> None:
-        added: list[Row] = [self.common | row | {"elapsed": time.monotonic() - self._began} for row in rows]
+        added: list[Row] = [
+            self.common | row | {"elapsed": time.monotonic() - self._began} for row in rows
+        ]
         for row in added:
             if "reference" in row:
                 row["reference"] = self._references.get(row["reference"], row["reference"])

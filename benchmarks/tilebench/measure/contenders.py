@@ -7,10 +7,10 @@ import importlib
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 from tilebench.measure.counts import describe_code
 from tilebench.measure.placeholders import host_arrays, sketch
@@ -37,9 +37,8 @@ class Variant:
             return contextlib.nullcontext()
         if self.disabled:
             more["disable"] = [self.disabled]
-        configure: Callable[..., contextlib.AbstractContextManager[None]]
-        configure = importlib.import_module(self.package).configure
-        return configure(backend=backend, **more)
+        configured = importlib.import_module(self.package).configure(backend=backend, **more)
+        return cast("contextlib.AbstractContextManager[None]", configured)
 
     def kernel(self, workload: Workload, fresh: bool = False) -> Any:
         """The jit function; with `fresh`, one that remembers no compilation."""

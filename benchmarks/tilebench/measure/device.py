@@ -1,18 +1,23 @@
-"""The few things that timing needs from a GPU, done through PyTorch."""
+"""The few things that timing needs from a GPU."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tilebench.measure.monitor import Monitor, Reading
 from tilebench.measure.workers import FailedError
 
+if TYPE_CHECKING:
+    from tilebench.measure.problem import Problem
+    from tilebench.workloads import Workload
+
 SPIN_CYCLES_PER_SECOND = 2e9
+FLUSH_FACTOR = 4  # times the size of L2
 SHORTEST_HOLD, LONGEST_HOLD, MOST_PER_LAUNCH = 2e-4, 0.05, 1e-3
 
 
@@ -32,68 +37,46 @@ class Round:
     latency_hidden: bool  # each launch was queued before the GPU reached its first event
 
 
-class Device:
-    """The current CUDA device. Tests put a subclass for the CPU in its place."""
+class Device(ABC):
+    """The current CUDA device. A subclass says how its memory and its stream are reached."""
 
-    torch_name = "cuda"
     backend = "cuda"
-    ceiling_size = 8192
     hang_seconds = 4.0  # for one launch
+    _seconds_per_launch = 1e-4  # the host's, learnt from each round
 
-    def __init__(self) -> None:
-        import torch
+    @abstractmethod
+    def properties(self) -> dict[str, Any]:
+        """Its name, its UUID and the limits of a multiprocessor."""
 
-        self.torch: Any = torch
-        self.cuda: Any = torch.cuda
-        torch.backends.cuda.matmul.allow_tf32 = True  # as in a kernel's `dot`
-        self._seconds_per_launch = 1e-4  # the host's, learnt from each round
+    @abstractmethod
+    def load(self, workload: Workload) -> Problem: ...
 
-    @cached_property
-    def _properties(self) -> Any:
-        return self.cuda.get_device_properties(self.cuda.current_device())
+    @abstractmethod
+    def flush_cache(self) -> None: ...
+
+    @abstractmethod
+    def hold(self, seconds: float) -> None:
+        """Keep the stream busy. The spin ends by itself, so nothing can deadlock on it."""
+
+    @abstractmethod
+    def mark(self) -> Any:
+        """An event, recorded at this point of the stream, with `query` and `elapsed_time`."""
+
+    @abstractmethod
+    def scratch(self) -> Any:
+        """128 floats, as a kernel's argument."""
+
+    @abstractmethod
+    def ceiling_jobs(self) -> dict[str, tuple[Job, int, int]]:
+        """A large copy, and a large product per number format, with their bytes and flops."""
 
     @cached_property
     def monitor(self) -> Monitor:
-        return Monitor(f"GPU-{self._properties.uuid}")
-
-    @cached_property
-    def _flush_buffer(self) -> Any:
-        size = 4 * self._properties.L2_cache_size
-        return self.torch.empty(size // 4, dtype=self.torch.int32, device=self.torch_name)
+        return Monitor(self.properties()["uuid"])
 
     def describe(self) -> dict[str, Any]:
-        facts = self._properties
-        return {
-            "gpu": facts.name,
-            "uuid": f"GPU-{facts.uuid}",
-            "driver": self.monitor.driver,
-            "max_clock_mhz": self.monitor.max_clock_mhz,
-            "multiprocessors": facts.multi_processor_count,
-            "threads_per_sm": facts.max_threads_per_multi_processor,
-            "registers_per_sm": getattr(facts, "regs_per_multiprocessor", 0),
-            "shared_per_sm": getattr(facts, "shared_memory_per_multiprocessor", 0),
-        }
-
-    @contextmanager
-    def full_precision(self) -> Iterator[None]:
-        self.torch.backends.cuda.matmul.allow_tf32 = False
-        try:
-            yield
-        finally:
-            self.torch.backends.cuda.matmul.allow_tf32 = True
-
-    def flush_cache(self) -> None:
-        self._flush_buffer.zero_()
-
-    def hold(self, seconds: float) -> None:
-        """Keep the stream busy. The spin ends by itself, so nothing can deadlock on it."""
-        self.cuda._sleep(int(seconds * SPIN_CYCLES_PER_SECOND))
-
-    def mark(self) -> Any:
-        """An event, recorded at this point of the stream."""
-        event = self.cuda.Event(enable_timing=True)
-        event.record()
-        return event
+        watched = {"driver": self.monitor.driver, "max_clock_mhz": self.monitor.max_clock_mhz}
+        return self.properties() | watched
 
     def wait(self, launches: int = 1) -> None:
         """Wait for the stream. A fault or a hang leaves the process unusable."""
@@ -135,26 +118,3 @@ class Device:
         start = self.mark()
         job.launch()
         return start, self.mark()
-
-    def ceiling_jobs(self) -> dict[str, tuple[Job, int, int]]:
-        """A large copy and a large product per number format, with their bytes and flops."""
-        torch, n = self.torch, self.ceiling_size
-        source = torch.randn(4 * n * n, device=self.torch_name)
-        target = torch.empty_like(source)
-        jobs = {"copy": (Job(lambda: target.copy_(source)), 2 * source.nbytes, 0)}
-
-        def product(dtype: Any, multiply: Callable[[Any, Any], Any]) -> tuple[Job, int, int]:
-            a, b = source[: 2 * n * n].view(2, n, n).to(dtype)
-            return Job(lambda: multiply(a, b.t())), 0, 2 * n**3
-
-        jobs["16-bit"] = product(torch.bfloat16, torch.matmul)
-        jobs["32-bit"] = product(torch.float32, torch.matmul)
-        if (self._properties.major, self._properties.minor) >= (8, 9):
-            one = torch.ones((), device=self.torch_name)
-            jobs["8-bit"] = product(
-                torch.float8_e4m3fn,
-                lambda a, b: torch._scaled_mm(
-                    a, b, one, one, out_dtype=torch.bfloat16, use_fast_accum=True
-                ),
-            )
-        return jobs

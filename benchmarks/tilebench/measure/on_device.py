@@ -21,7 +21,6 @@ from tilespec import load_kernel
 from tilespec.kernels import KernelSource
 
 LAUNCH_ROUNDS, CALLS_PER_ROUND = 26, 50
-BUFFER_STEP = 256  # bytes between one call's fresh buffer and the next's
 WARM_UP_KERNEL = """
 @triton.jit
 def warm_up(x):
@@ -37,7 +36,7 @@ def open_device(kind: type[Device], compilers: Sequence[Variant]) -> None:
     """Also finish each compiler's imports, so that no measurement pays for them."""
     global _device
     _device = kind()
-    x = _device.torch.zeros(128, device=_device.torch_name)
+    x = _device.scratch()
     source = KernelSource(f"{Path(__file__)}#warm_up", "warm_up", (), WARM_UP_KERNEL)
     for variant in compilers:
         with contextlib.suppress(Exception), variant.without_caches("cuda"):
@@ -53,7 +52,7 @@ def _problem(workload: Workload) -> Iterator[Problem]:
     try:
         if workload not in _problems:
             _problems.clear()
-            _problems[workload] = Problem(workload, _device)
+            _problems[workload] = _device.load(workload)
         yield _problems[workload]
     except FailedError:
         raise
@@ -112,7 +111,8 @@ def time_launches(workload: Workload, variants: Sequence[Variant], fresh: bool) 
     with _problem(workload) as problem:
         count = LAUNCH_ROUNDS * CALLS_PER_ROUND
         buffers = {
-            n: _copies(t, count) if fresh else [t] * count for n, t in problem.tensors.items()
+            n: problem.copies(n, count) if fresh else [t] * count
+            for n, t in problem.tensors.items()
         }
         callers = [_caller(problem, variant, buffers) for variant in variants]
         for first in range(0, count, CALLS_PER_ROUND):
@@ -124,15 +124,6 @@ def time_launches(workload: Workload, variants: Sequence[Variant], fresh: bool) 
                     own.append((time.perf_counter() - began) / CALLS_PER_ROUND)
                 _device.wait()
     return [{"rounds": own[1:]} for own in rounds]
-
-
-def _copies(tensor: Any, count: int) -> list[Any]:
-    """Tensors of this layout, each at an address of its own, overlapping to save memory."""
-    step = BUFFER_STEP // tensor.element_size()
-    memory = tensor.new_zeros(
-        tensor.untyped_storage().nbytes() // tensor.element_size() + step * count
-    )
-    return [memory.as_strided(tensor.shape, tensor.stride(), step * i) for i in range(count)]
 
 
 def _caller(

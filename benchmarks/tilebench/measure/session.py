@@ -54,7 +54,7 @@ class Session:
         self.setup, self.cut_short = setup, False
         self.preferred: Mapping[tuple[str, str], str] = {}  # configs, by workload and contender
         self.compilers = [Variant(*entry) for entry in setup.packages.items() if entry[1]]
-        self.gpus = survey() if setup.device is Device else {}
+        self.gpus = survey() if setup.device else {}
         self._capability = next((gpu["capability"] for gpu in self.gpus.values()), 90)
         self._compiled: dict[tuple[Workload, Variant], Future[Row]] = {}
         self._working: set[str] = set()  # the packages that have precompiled something
@@ -73,7 +73,7 @@ class Session:
         try:
             facts = self._on_gpu(on_device.describe) if self._gpu else {}
         except FailedError as error:
-            raise BenchError(f"cannot open the GPU through PyTorch: {error.detail}") from None
+            raise BenchError(f"cannot open the GPU: {error.detail}") from None
         return facts | self.gpus.get(facts.get("uuid", ""), {})
 
     def precompile(self, workloads: Iterable[Workload]) -> None:
