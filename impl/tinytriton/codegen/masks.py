@@ -7,27 +7,34 @@ from functools import reduce
 from tinytriton.codegen.integers import Integers
 from tinytriton.codegen.writer import Register
 
-Family = tuple[str, Register, Register, int]  # `base + c` against a limit, for any c: see `compare`
+Room = tuple[str, Register]  # how far a base is below a limit, as an unsigned type and a number
 
 
 class Masks:
     def __init__(self, integers: Integers) -> None:
         self.integers, self.writer = integers, integers.writer
         self._terms: dict[Register, tuple[Register, ...]] = {}  # of a conjunction
-        self._bounds: dict[Register, tuple[Family, int]] = {}
+        self._bounds: dict[Register, tuple[Room, int]] = {}  # `base + c < limit`, as `c < room`
 
     def compare(self, predicate: str, a: Register, b: Register, width: int) -> Register:
-        integers = self.integers
+        integers, type = self.integers, f"i{width}"
         base, constant = integers.disjoint_parts(a, width)
-        if constant < 0 or predicate[1:] not in ("lt", "le", "ge") or width == 1:
-            return self.writer.pure(f"icmp {predicate} i{width} {a}, {b}")
-        if predicate[1:] != "le":  # two multiples of g compare alike after adding less than g
-            either = integers.bits(base, width) | integers.bits(b, width)
-            constant &= -(either & -either) or -1
-            a = integers.offset(base, constant, width)
-        result = self.writer.pure(f"icmp {predicate} i{width} {a}, {b}")
-        if predicate[1:] != "ge":
-            self._bounds[result] = ((predicate, base, b, width), constant)
+        if constant < 0 or predicate[1:] not in ("lt", "ge") or width == 1:
+            return self.writer.pure(f"icmp {predicate} {type} {a}, {b}")
+        # Two multiples of g compare alike after adding less than g.
+        either = integers.bits(base, width) | integers.bits(b, width)
+        constant &= -(either & -either) or -1
+        # All registers with this base then need one subtraction between them, not an addition each.
+        top = self.writer.call(type, f"llvm.{predicate[0]}max.{type}", (type, base), (type, b))
+        room = self.writer.pure(f"sub {type} {top}, {base}")
+        test = (
+            f"u{predicate[1:]} {type} {constant}, {room}"
+            if constant
+            else f"{predicate} {type} {base}, {b}"
+        )
+        result = self.writer.pure(f"icmp {test}")
+        if predicate[1:] == "lt":
+            self._bounds[result] = ((type, room), constant)
         return result
 
     def both(self, a: Register, b: Register) -> Register:
@@ -50,13 +57,9 @@ class Masks:
         """The mask again, for a rare branch, so that the usual path need not compute it."""
         terms = []
         for term in self._terms_of(mask):
-            if term in self._bounds and self._bounds[term][0][3] >= 32:
-                (predicate, base, limit, width), constant = self._bounds[term]
-                own = self.writer.pure_asm(
-                    f"mov.b{width} $0, $1; // {self.writer.block}", f"i{width}", f"i{width}", base
-                )
-                index = self.writer.pure(f"or i{width} {own}, {constant}")
-                term = self.writer.pure(f"icmp {predicate} i{width} {index}, {limit}")
+            if term in self._bounds:
+                (type, room), constant = self._bounds[term]
+                term = self.writer.pure(f"icmp ugt {type} {room}, {constant}")
             terms.append(term)
         return reduce(self.both, terms)
 
