@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from runtime_support import fresh, put, python
+from runtime_support import fresh, matmul, put, python
 
 import tinytriton as triton
 import tinytriton.language as tl
 from tinytriton.options import DEFAULT_TARGETS, Target
-from tinytriton.runtime import cache
+from tinytriton.runtime import cache, workers
 
 OFFSET = tl.constexpr(1)
 
@@ -85,6 +85,16 @@ def test_the_least_recently_used_entries_make_room(monkeypatch):
         os.utime(cache._path(f"00{number}"), (number, number))
         cache.load("000")
     assert [number for number in range(5) if cache.load(f"00{number}")] == [0, 3, 4]
+
+
+def test_a_worker_process_gives_the_same_code_and_a_dead_one_does_no_harm():
+    with triton.configure(backend="cuda"):
+        kernel = fresh(matmul).warmup(*[tl.float16] * 3, 256, 256, 256, 64)
+    binary = workers.compile_elsewhere(kernel.tile_ir, kernel.options)
+    assert (binary.attrs.keys(), binary.remarks) == (kernel.binary.attrs.keys(), (*kernel.remarks,))
+    assert binary.ptx == kernel.binary.ptx
+    workers._idle[-1]._process.kill()
+    assert workers.compile_elsewhere(kernel.tile_ir, kernel.options) is None
 
 
 # Forking after the imports makes sixteen processes cheap enough for every run.

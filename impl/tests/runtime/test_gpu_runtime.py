@@ -66,12 +66,12 @@ def test_graph_capture_of_cold_and_untuned_kernels(x):
 
 
 def test_tuning_an_accumulating_kernel_gives_one_call(x):
-    blocks, total = (32, 128, 256, 1024), torch.ones_like(x)
+    blocks, total = (32, 64, 128, 256, 512, 1024), torch.ones_like(x)
     first, second = tuned(blocks), tuned(blocks)
     first[over(N)](x, total, N)
     second[over(N)](x, total, N)
     assert torch.equal(total, 2 * x + 1)
-    assert (len(first.configs_timings), second.configs_timings) == (3, {})
+    assert (len(first.configs_timings), second.configs_timings) == (5, {})
     assert second.best_config == first.best_config
 
 

@@ -180,6 +180,15 @@ def test_a_compiler_bug_says_so_and_leaves_a_reproducer(x, tmp_path, monkeypatch
         exec(text, {})
 
 
+def test_an_error_without_a_line_points_at_the_kernel(x, monkeypatch):
+    def refuse(*_):
+        raise triton.KernelError("launch", "resource", "too large")
+
+    monkeypatch.setattr("tinytriton.pipeline.lower", refuse)
+    with triton.configure(backend="cuda"), pytest.raises(triton.OutOfResources, match="def put"):
+        fresh(put).warmup(x, 2)
+
+
 def test_importing_is_light(tmp_path):
     code = "import sys, tinytriton as t; t.jit; print({'numpy', 'llvmlite'} & set(sys.modules))"
     assert python(tmp_path, "-c", code) == "set()\n"

@@ -248,6 +248,13 @@ def test_tuning_picks_the_fastest_and_gives_the_result_of_one_call(gpu, room):
     assert again.best_config.kwargs == {"BLOCK": 32}
 
 
+def test_many_configs_compile_in_worker_processes(gpu, monkeypatch):
+    monkeypatch.setattr("tinytriton.runtime.autotuner._FEWEST_WORKERS", 1)
+    kernel, x = tuned((128, 16, 32)), gpu.tensor([1] * 8)
+    compiled = kernel[over(8)](x, x, 8)
+    assert (x.tolist(), list(compiled.timings)) == ([2] * 8, ["frontend", "worker"])
+
+
 def test_hooks_of_losing_configs_leave_no_trace(gpu):
     gpu.cost = lambda kernel: kernel.arguments["BLOCK"].value
     kernel, x, total = tuned((16, 32)), gpu.tensor([1] * 8), gpu.tensor([5] * 8)

@@ -16,7 +16,7 @@ from typing import Any
 from tinytriton import settings
 from tinytriton.errors import KernelError
 from tinytriton.frontend.function import constant_key
-from tinytriton.runtime import cache
+from tinytriton.runtime import cache, workers
 from tinytriton.runtime.dynamo import untraced
 from tinytriton.runtime.errors import launch_error
 from tinytriton.runtime.jit import KernelInterface
@@ -26,6 +26,7 @@ __all__ = ["Autotuner", "Config", "Heuristics", "autotune", "heuristics"]
 
 Hook = Callable[..., Any]
 _OPTIONS = ("num_warps", "num_stages", "num_ctas", "maxnreg")
+_FEWEST_WORKERS = 6
 _dtype_of = operator.attrgetter("dtype")
 _tuning = threading.RLock()  # two kernels that were timed at once would slow each other
 
@@ -317,16 +318,20 @@ def _raise_unless_unfit(error: KernelError) -> None:
 
 def _compile_in_parallel(calls: dict[Config, Call]) -> dict[Config, Call]:
     """Those that compile."""
+    threads = min(len(calls), workers.count())
+    # Starting a worker takes as long as a few compiles.
+    helper = workers.compile_elsewhere if threads >= _FEWEST_WORKERS else None
 
     def compiles(call: Call) -> bool:
         try:
+            call.kernel.load_or_compile(helper)
             call.compile()
         except KernelError as error:
             _raise_unless_unfit(error)
             return False
         return True
 
-    with ThreadPoolExecutor(min(len(calls), os.cpu_count() or 1, 16)) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         jobs = {c: pool.submit(contextvars.copy_context().run, compiles, calls[c]) for c in calls}
         return {config: calls[config] for config, job in jobs.items() if job.result()}
 

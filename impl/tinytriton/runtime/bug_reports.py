@@ -14,7 +14,7 @@ import tinytriton
 from tinytriton.errors import CompilerBugError, KernelError
 from tinytriton.frontend.function import KernelFunction
 from tinytriton.ir.tensor_maps import UnqualifiedError
-from tinytriton.runtime.errors import OutOfResources, calling_line
+from tinytriton.runtime.errors import OutOfResources
 
 if TYPE_CHECKING:
     from tinytriton.runtime.compiled import CompiledKernel
@@ -39,7 +39,8 @@ def reporting(kernel: CompiledKernel, stage: str) -> Iterator[None]:
     try:
         yield
     except KernelError as error:
-        error.location = error.location or calling_line()
+        source = kernel.function.source
+        error.location = error.location or source.locate(source.tree, None)
         if error.kind == "resource" and type(error) is KernelError:
             error.__class__ = OutOfResources
         raise error.with_traceback(None) from None

@@ -44,6 +44,15 @@ class Binary:
     attrs: dict[str, Any]
     remarks: tuple[Remark, ...]
 
+    @classmethod
+    def of(
+        cls, thread_ir: Kernel, ptx: str, assembled: Assembled | None, remarks: Sequence[Remark]
+    ) -> Binary:
+        from tinytriton.codegen.emit import entry_name
+
+        types = tuple(parameter.type.element.name for parameter in thread_ir.body.args)
+        return cls(entry_name(thread_ir), ptx, assembled, types, thread_ir.attrs, tuple(remarks))
+
 
 class CompiledKernel:
     """What a launch or `warmup` returns."""
@@ -114,12 +123,20 @@ class CompiledKernel:
 
     @property
     def binary(self) -> Binary:
+        return self.load_or_compile()
+
+    def load_or_compile(
+        self, helper: Callable[[Kernel, Options], Binary | None] | None = None
+    ) -> Binary:
+        """From the disk cache, or else from `helper`, or else compiled here."""
         with self._lock:
             if "binary" not in self._stages:
                 key = cache.make_key(self.hash, _toolchain())
                 binary = cache.load(key)
                 if binary is None:
-                    binary = self._compile_binary()
+                    if helper:
+                        binary = self._stage("worker", helper, self.tile_ir, self.options)
+                    binary = binary or self._compile_binary()
                     with reporting(self, "cache"):
                         cache.store(key, binary)
                 self._stages["binary"] = binary
@@ -244,15 +261,14 @@ class CompiledKernel:
         return lower(tile_ir, context, clock), context.remarks
 
     def _compile_binary(self) -> Binary:
-        from tinytriton.codegen import assemble, emit, ptx, toolchain
+        from tinytriton.codegen import assemble, ptx, toolchain
 
         kernel, remarks = self._lowered
         text = self._stage("ptx", ptx.compile_to_ptx, self.llvm_ir, self.options)
         assembled = None
         if toolchain.find_ptxas():
             assembled = self._stage("assemble", assemble.assemble, text, self.options.target)
-        types = tuple(parameter.type.element.name for parameter in kernel.body.args)
-        return Binary(emit.entry_name(kernel), text, assembled, types, kernel.attrs, (*remarks,))
+        return Binary.of(kernel, text, assembled, remarks)
 
     def _from_driver(self, resource: str) -> int | None:
         loaded = (launcher.function for launcher in self.launchers.values())

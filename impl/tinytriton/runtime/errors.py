@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import os
 import sys
@@ -14,6 +15,7 @@ __all__ = ["CompilationError", "CudaError", "InterpreterError", "OutOfResources"
 CompilationError = InterpreterError = KernelError
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_NOT_THE_USERS = (_PACKAGE, "<binder", functools.__file__)
 
 
 class OutOfResources(KernelError):
@@ -43,7 +45,7 @@ def launch_error(
 def calling_line() -> Location | None:
     """The innermost call on the stack that is not in this package."""
     frame: FrameType | None = sys._getframe(1)
-    while frame and frame.f_code.co_filename.startswith((_PACKAGE, "<binder")):
+    while frame and frame.f_code.co_filename.startswith(_NOT_THE_USERS):
         frame = frame.f_back
     if frame is None:
         return None

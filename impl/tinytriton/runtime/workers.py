@@ -1,0 +1,92 @@
+"""Compiles in other processes, since threads would queue for Python's lock and for LLVM's."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from tinytriton.ir.core import Kernel
+from tinytriton.options import Context, Options
+from tinytriton.runtime.compiled import Binary
+
+MAX_WORKERS = 8
+_IDLE_SECONDS = 20
+_PACKAGES = str(Path(__file__).parents[2])
+# Not `multiprocessing`, which would fork a process that uses the GPU, or run its script again.
+_PROGRAM = f"import sys; sys.path.append({_PACKAGES!r}); import {__name__} as it; it.serve()"
+
+_idle: list[_Worker] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)
+
+
+def count() -> int:
+    """How many may usefully run at once."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MAX_WORKERS)
+
+
+def compile_elsewhere(tile_ir: Kernel, options: Options) -> Binary | None:
+    """None on any failure: the caller then compiles it, and meets the error first hand."""
+    try:
+        request = pickle.dumps((tile_ir, options))
+        try:
+            worker = _idle.pop()
+        except IndexError:
+            worker = _Worker()
+        return worker.ask(request)
+    except Exception:
+        return None
+
+
+class _Worker:
+    """A process that ends when it has been idle for a while, or when this one does."""
+
+    def __init__(self) -> None:
+        pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        command = [sys.executable, "-P", "-c", _PROGRAM]
+        self._process: Any = subprocess.Popen(command, stderr=subprocess.DEVNULL, **pipes)
+        self._last_used = time.monotonic()
+        threading.Thread(target=self._retire, daemon=True).start()
+
+    def ask(self, request: bytes) -> Binary | None:
+        self._process.stdin.write(request)
+        self._process.stdin.flush()
+        binary: Binary | None = pickle.load(self._process.stdout)
+        self._last_used = time.monotonic()
+        _idle.append(self)
+        return binary
+
+    def _retire(self) -> None:
+        while self._process.poll() is None:
+            time.sleep(_IDLE_SECONDS / 4)
+            if time.monotonic() > self._last_used + _IDLE_SECONDS:
+                with contextlib.suppress(ValueError):  # it is busy
+                    _idle.remove(self)
+                    self._process.kill()
+                    self._process.communicate()
+
+
+def serve() -> None:
+    """Answer each request on the input, until it ends."""
+    from tinytriton.codegen import assemble, emit, ptx, toolchain
+    from tinytriton.pipeline import lower
+
+    answers, sys.stdout = sys.stdout.buffer, sys.stderr
+    while sys.stdin.buffer.peek():  # type: ignore[attr-defined]
+        tile_ir, options = pickle.load(sys.stdin.buffer)
+        binary, context = None, Context(options)
+        with contextlib.suppress(Exception):
+            kernel = lower(tile_ir, context)
+            text = ptx.compile_to_ptx(emit.emit_llvm(kernel, options), options)
+            assembled = assemble.assemble(text, options.target) if toolchain.find_ptxas() else None
+            binary = Binary.of(kernel, text, assembled, context.remarks)
+        pickle.dump(binary, answers)
+        answers.flush()
