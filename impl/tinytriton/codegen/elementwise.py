@@ -55,6 +55,12 @@ def _arithmetic(e: Emitter, op: Op, *operands: Registers) -> Registers:
             return packing.repack(_each(_integer(e, op.name, 32, False), *words), 32, width)
         signed = element.kind == "int" and not op.attrs.get("non_negative")
         return _each(_integer(e, op.name, width, signed), *columns)
+    if element is F32 and op.name == "neg":
+        negated = _each(_float(e, op, "float"), *columns)
+        e.negations.update(zip(negated, columns[0], strict=True))
+        return negated
+    if element is F32 and op.name == "fma":
+        columns = [[_foldable(e, x) for x in column] for column in columns]
     if width >= 32:
         return _each(_float(e, op, llvm_type(element)), *columns)
     if width == 8 and op.name in ("neg", "abs"):
@@ -69,6 +75,13 @@ def _arithmetic(e: Emitter, op: Op, *operands: Registers) -> Registers:
         return packing.repack(results, 32, 16)[:count]
     singles = [convert(e, column, element, F32) for column in columns]
     return convert(e, _each(_float(e, op, "float"), *singles), F32, element)
+
+
+def _foldable(e: Emitter, x: Register) -> Register:
+    """ptxas folds `neg.f32` into an operand, but not the XOR that LLVM may choose instead."""
+    if x not in e.negations:
+        return x
+    return e.writer.pure_asm("neg.f32 $0, $1;", "float", "float", e.negations[x])
 
 
 def _float(e: Emitter, op: Op, type: str) -> Callable[..., Register]:

@@ -50,6 +50,7 @@ class Emitter:
         self.values: dict[Value, Any] = {}
         self.used = {value for op in kernel.body.walk() for value in op.operands}
         self.role = range(kernel.attrs["threads"] // WARP)
+        self.negations: dict[Register, Register] = {}  # to what they negate
         self.maps: dict[int, Register] = {}  # the addresses of tensor maps
         self.barrier = 0  # the role's own
 

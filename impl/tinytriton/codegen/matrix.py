@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from tinytriton.codegen.emitter import Emitter, groups, spread, translates
 from tinytriton.codegen.packing import Registers, llvm_type
-from tinytriton.codegen.writer import Asm, braces
+from tinytriton.codegen.writer import Asm, Register, braces
 from tinytriton.ir.core import Op
 from tinytriton.ir.types import I32
 
@@ -53,6 +53,17 @@ def _immediates(op: Op, a_in_registers: bool) -> str:
     return ", 1, 1" + "".join(f", {int(bool(op.attrs[f'trans_{x}']))}" for x in transposable)
 
 
+def _descriptor(e: Emitter, asm: Asm, name: str, descriptor: Register) -> str:
+    """Built beside its use. Shared or hoisted descriptors overflow the 63 uniform registers."""
+    low, high = e.packing.repack([descriptor], 64, 32)
+    base, offset = e.integers.parts(low)
+    top = high if isinstance(high, int) else asm.input("i32", high)
+    return (
+        f".reg .b32 {name}_low; .reg .b64 {name}; add.s32 {name}_low, {asm.input('i32', base)}, "
+        f"{offset}; mov.b64 {name}, {{{name}_low, {top}}}; "
+    )
+
+
 @translates("wgmma")
 def _wgmma(
     e: Emitter, op: Op, a: Registers, b: Registers, acc: Registers, accumulate: Registers
@@ -62,15 +73,16 @@ def _wgmma(
     if keep == 0 and len({c for _, _, c in steps}) * n // 2 == op.result.type.size:
         acc = ["undef"]
     sums = _accumulators(asm, op, acc, n // 2)
-    if in_registers:
-        left = _fragments(asm, a, 4, {step[0] for step in steps})
-    else:
-        left = {i: asm.input("i64", a[i]) for i, _, _ in steps}
+    left = _fragments(asm, a, 4, {step[0] for step in steps}) if in_registers else {}
     name = f"wgmma.mma_async.sync.aligned.m64n{n}k{_DEPTHS[op.attrs['a_type']]}.{total}.{factors}"
     lines, started, immediates = ["wgmma.fence.sync.aligned;"], set(), _immediates(op, in_registers)
     for i, j, c in steps:
         scale = 1 if c in started else keep if isinstance(keep, int) else asm.input("i1", keep)
-        lines.append(f"{name} {sums[c]}, {left[i]}, {asm.input('i64', b[j])}, {scale}{immediates};")
+        setup = "" if in_registers else _descriptor(e, asm, "left", a[i])
+        setup += _descriptor(e, asm, "right", b[j])
+        lines.append(
+            f"{{ {setup}{name} {sums[c]}, {left.get(i, 'left')}, right, {scale}{immediates}; }}"
+        )
         started.add(c)
     return asm.emit(_NEW_LINE.join([*lines, "wgmma.commit_group.sync.aligned;"]))
 
