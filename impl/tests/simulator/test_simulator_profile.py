@@ -54,3 +54,14 @@ def test_sectors(stride, start, vector, sectors, ideal):
 def test_wavefronts(stride, vector, wavefronts, ideal):
     traffic = traffic_of(f"store_shared %address, %none, %true {{vector={vector}}}", stride)
     assert (traffic.wavefronts, traffic.ideal_wavefronts) == (wavefronts, ideal)
+
+
+def test_only_the_chosen_programs_run():
+    body = """%column = program_id {axis=0} : i32
+      %row = program_id {axis=1} : i32
+      %start = mul %row, %4 : i32
+      %number = add %start, %column : i32
+      %slot = addptr %y, %number : *f32
+      %unit = const {value=1.0} : f32
+      store %slot, %unit, %first {vector=1}"""
+    assert run(body, grid=(4, 3, 1), only=[1, 10]).nonzero()[0].tolist() == [1, 10]

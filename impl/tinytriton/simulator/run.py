@@ -37,14 +37,19 @@ def simulate(
     known: Sequence[HostPointer] = (),
     array_shapes: Sequence[ArrayShape] = (),
     profile: Profile | None = None,
+    only: Sequence[int] | None = None,
 ) -> None:
-    """Raises KernelError for a mistake in the kernel, CompilerBugError for one in its lowering."""
+    """Raises KernelError for a mistake in the kernel, CompilerBugError for one in its lowering.
+
+    With `only`, just those programs run, by their number with axis 0 fastest.
+    """
     x, y, z = (*grid, 1, 1)[:3]
     if not (programs := math.prod((x, y, z))):
         return
     if persistent := bool(kernel.attrs.get("persistent")):
         arguments = [*arguments, x, y, z]
-        x, y, z = min(PERSISTENT_BLOCKS, -(-programs // 2)), 1, 1  # so that blocks are reused
+        shared_blocks = min(PERSISTENT_BLOCKS, -(-programs // 2))  # so that blocks are reused
+        x, y, z = shared_blocks if only is None else programs, 1, 1
     memory = GlobalMemory([a for a in arguments if isinstance(a, HostPointer)], known)
     numbers: list[Any] = [memory.tagged(a) if isinstance(a, HostPointer) else a for a in arguments]
     executor = Executor(kernel)
@@ -63,7 +68,8 @@ def simulate(
             parameter: constant(number, numpy_dtype(parameter.type.element))
             for parameter, number in zip(kernel.body.args, numbers, strict=True)
         }
-        indices = (index[::-1] for index in itertools.product(range(z), range(y), range(x)))
+        chosen = range(x * y * z) if only is None else only
+        indices = ((n % x, n // x % y, n // (x * y)) for n in chosen)
         _schedule((executor.run(ThreadBlock(launch, i), values) for i in indices), memory)
 
 
