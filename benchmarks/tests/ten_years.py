@@ -20,9 +20,9 @@ WORKLOADS = [*yardstick.YARDSTICK, *yardstick.OTHER_STYLES]
 CONTENDERS = ("tinytriton", "triton", "library")
 
 
-def one_night(nights, levels, code):
+def one_night(nights, workloads, levels, code):
     rng, rows = np.random.default_rng(1), []
-    for name, level in zip(WORKLOADS, levels, strict=True):
+    for name, level in zip(workloads, levels, strict=True):
         seconds, dots = rng.uniform(1e-4, 3e-4), name not in yardstick.MEMORY_BOUND
         work = {"bytes": 2e8, "flops": dots * rng.uniform(2e10, 6e10)}
         for contender, ratio in zip(CONTENDERS, (level, 1, rng.uniform(0.8, 1.6)), strict=True):
@@ -44,15 +44,15 @@ def one_night(nights, levels, code):
     return [*rows, ceiling | {"workload": "16-bit", "bytes": 0, "flops": 8e14}]
 
 
-def write_history(folder, count):
+def write_history(folder, count, workloads=WORKLOADS):
     """Rows are made afresh when the code changes, and jittered on the nights between."""
-    nights, levels = Nights(folder), np.ones(len(WORKLOADS))
+    nights, levels = Nights(folder), np.ones(len(workloads))
     for night in range(count):
         if night % 50 == 0 or night == count - 1:
             levels *= np.where(nights.rng.random(len(levels)) < 0.03, 0.94, 1)
-            levels[11] *= 1.1 if night == count - 1 else 1
-            table = to_table(one_night(nights, levels, f"code{night}"))
-        labels, tonight = nights.label(WORKLOADS), table
+            levels[-1] *= 1.1 if night == count - 1 else 1
+            table = to_table(one_night(nights, workloads, levels, f"code{night}"))
+        labels, tonight = nights.label(workloads), table
         jitter = nights.rng.normal(1, 0.003, len(table))
         columns = {name: [value] * len(table) for name, value in labels.items()}
         for name, values in (columns | {"ratio": table["ratio"].to_numpy() * jitter}).items():
@@ -60,7 +60,7 @@ def write_history(folder, count):
             tonight = tonight.set_column(index, field, pa.array(values, field.type))
         nights.store.write(labels["run"], [tonight])
         if night == count - 20:
-            nights.store.accept(labels["run"], WORKLOADS, "made up")
+            nights.store.accept(labels["run"], workloads, "made up")
     return count * len(table)
 
 

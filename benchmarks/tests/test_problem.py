@@ -84,6 +84,26 @@ def test_launches_are_timed_on_the_same_or_on_fresh_buffers(device, fresh, monke
     assert len(seen) == 6 and len(set(seen)) == (6 if fresh else 1)
 
 
+def test_configs_replace_an_autotuner_and_heuristics_stay(tmp_path, device):
+    (tmp_path / "case.yaml").write_text("""
+title: Wrapped
+kernel: |
+  @triton.autotune([triton.Config({"A": 1}), triton.Config({"A": 2})], key=[])
+  @triton.heuristics({"B": lambda arguments: 10 * arguments["A"]})
+  @triton.jit
+  def wrapped(out, A: tl.constexpr, B: tl.constexpr):
+      tl.store(out, A + B)
+outputs:
+  out: {expect: [33], dtype: int32}
+benchmark:
+  workloads: {wrapped: {}}
+  configs: {A: 3}
+""")
+    workload, variant = *find_workloads([tmp_path]), Variant(config="A=3")
+    assert on_device.check(workload, variant)["status"] == "ok"
+    assert "frontend" in on_device.time_cold_compile(workload, variant)["stages"]
+
+
 INF, NAN = float("inf"), float("nan")
 
 

@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
+from ten_years import write_history
 
 from tilebench import cli, revisions, yardstick
 from tilebench.judge.history import History
@@ -90,6 +91,16 @@ def test_a_browser_shows_the_page_with_all_its_plots(regression, tilebench, tmp_
     command += ["--disable-background-networking", f"--user-data-dir={tmp_path / 'profile'}"]
     shown = subprocess.run([*command, page.as_uri()], capture_output=True, text=True, timeout=120)
     assert "widths true,true overflow false" in shown.stdout
+
+
+def test_a_full_nightly_history_fills_every_section(tilebench, tmp_path):
+    write_history(tmp_path, 14, ["add-f32", "matmul-f16-4096"])
+    status, output = tilebench("report", "--store", tmp_path)
+    assert status == 1 and "1 regressed, 0 unclear" in output
+    page = Page((tmp_path / "index.html").read_text("utf-8"))
+    assert sum(address.startswith("#") for address in page.addresses) == 7
+    assert sum(address.startswith("data:") for address in page.addresses) == 6
+    assert "Steps" in page.texts
 
 
 def test_a_figure_that_lacks_a_workload_meets_no_target(nights):

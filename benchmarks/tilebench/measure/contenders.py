@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import importlib
+import inspect
 import sys
 import tempfile
 import time
@@ -42,8 +44,8 @@ class Variant:
 
     def kernel(self, workload: Workload, fresh: bool = False) -> Any:
         """The jit function; with `fresh`, one that remembers no compilation."""
-        kernel = load_kernel(workload.case().kernel, self.package)
-        return importlib.import_module(self.package).jit(kernel.fn) if fresh else kernel
+        jit = importlib.import_module(self.package).jit if fresh else None
+        return _untuned(load_kernel(workload.case().kernel, self.package), jit)
 
     def arguments(self, instance: Instance, arrays: Mapping[str, Any]) -> dict[str, Any]:
         arguments, benchmark = (
@@ -65,6 +67,17 @@ class Variant:
         with compilation.scope():
             compilation.always_compile = True
             yield
+
+
+def _untuned(kernel: Any, jit: Any) -> Any:
+    """Without its autotuner, whose job `configs` does. Heuristics stay."""
+    if inspect.isfunction(kernel.fn):
+        return jit(kernel.fn) if jit else kernel
+    if hasattr(kernel, "configs"):
+        return _untuned(kernel.fn, jit)
+    wrapper = copy.copy(kernel)
+    wrapper.fn = _untuned(kernel.fn, jit)
+    return wrapper
 
 
 def precompile(workload: Workload, variant: Variant, capability: int) -> dict[str, Any]:

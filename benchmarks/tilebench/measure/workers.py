@@ -52,6 +52,8 @@ def as_failure(error: BaseException) -> FailedError:
     name = type(error).__name__
     if getattr(error, "kind", None) == "resource" or name == "OutOfResources":
         return FailedError(TOO_LARGE, str(error))
+    if name == "KernelError":  # it points at the kernel by itself
+        return FailedError("error", str(error))
     frames = "".join(traceback.format_tb(error.__traceback__, limit=-3))
     return FailedError("error", f"{name}: {error}"[:1500] + "\n" + frames)
 

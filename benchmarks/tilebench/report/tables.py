@@ -93,9 +93,7 @@ def failure_table(rows: pd.DataFrame) -> Table:
         name = f"{row['workload']} {row['point']}".strip()
         cells.append([name, NAMES[row["contender"]], Cell(row["status"], "bad"), where, detail])
     header = ["Workload", "Contender", "Status", "Where", "Detail"]
-    return Table(
-        "Failures", header, cells, "The store's `detail` column has each in full.", range(5)
-    )
+    return Table("Failures", header, cells, "The store has each detail in full.", range(5))
 
 
 def verdict_table(verdicts: Sequence[Verdict]) -> Table:
