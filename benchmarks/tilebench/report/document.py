@@ -108,7 +108,7 @@ def _sections(
             ],
         ),
         Section(
-            "Against Triton and PyTorch",
+            "Against the base" if alone else "Against Triton and PyTorch",
             [headline_table(rows), Plot("", speed), tables.speed_table(rows)],
         ),
         Section(

@@ -110,9 +110,7 @@ def verdict_table(verdicts: Sequence[Verdict]) -> Table:
             [v.workload, Cell(v.verdict, v.verdict), reason, change, interval, limit, *counts]
         )
     header = ["Workload", "Verdict", "Why", "Time", "99% interval", "Threshold"]
-    caption = (
-        "Against the last accepted baseline. Time is the change in our ratio to the reference."
-    )
+    caption = "Time is the change since the baseline, in our time over the reference's."
     return Table(
         "Verdicts", [*header, "Instructions", "Registers", "Spill bytes"], cells, caption, range(3)
     )
@@ -140,7 +138,8 @@ def speed_table(rows: pd.DataFrame) -> Table:
         ])  # fmt: skip
     header = ["Workload", "TinyTriton, µs", *(f"{NAMES[rival]}, µs" for rival in rivals)]
     header += [*(f"vs {NAMES[rival]}" for rival in rivals), "Our rate", "Our configuration"]
-    caption = "Median device time, each compiler at its best configuration. Above 1x we are faster."
+    caption = "Median device time at the chosen configurations, with rests between samples so that"
+    caption += " the GPU stays near its full clock. Above 1x we are faster."
     return Table("Speed", header, cells, caption, (0, len(header) - 1))
 
 
