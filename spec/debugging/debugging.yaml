@@ -105,15 +105,13 @@ title: Elements are printed at run time
 covers: [print.device]
 kernel: |
   @triton.jit
-  def kernel(x, HEX: tl.constexpr):
-      tl.device_print("element", tl.load(x + tl.arange(0, 2)), hex=HEX)
+  def kernel(x):
+      tl.device_print("element", tl.load(x + tl.arange(0, 2)))
 params:
   dtype: [int32, int64, float16, float32]
-constexpr:
-  HEX: [false]
 inputs:
-  x: {value: [-1234, 567], dtype: dtype}
-prints: (?s)(?=.*element)(?=.*-1234)(?=.*567)
+  x: {value: [-123, 567], dtype: dtype}
+prints: (?s)(?=.*element)(?=.*-123)(?=.*567)
 ---
 title: Printing in hexadecimal, and with print
 covers: [print.device]

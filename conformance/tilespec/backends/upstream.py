@@ -119,7 +119,7 @@ def _phase_of(error: Exception) -> str:
     if type(error).__name__ == "OutOfResources":
         return "launch"
     frames = traceback.extract_tb(error.__traceback__)
-    if any(frame.name == "_init_handles" for frame in frames):
+    if any(frame.name in ("parse_options", "_init_handles") for frame in frames):
         return "launch"
     compiling = any(
         Path(frame.filename).name in _COMPILER_FILES or frame.name in ("cache_key", "load_kernel")
