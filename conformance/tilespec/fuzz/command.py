@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -46,10 +48,14 @@ def fuzz(
     backends = backend or [name for name in default_backends() if name != "ptx"]
     for name in backends:
         require_available(name)
+    existing = next(path for path in (output, *output.absolute().parents) if path.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        raise SetupError(f"cannot write failures to {output}: {existing} is not a writable folder")
     count = count or (None if seconds else _DEFAULT_COUNT)
     report = functools.partial(print, flush=True)
     campaign = Campaign(backends, seed, count, seconds, output, shrink_seconds, timeout, report)
-    campaign.run(jobs)
+    with contextlib.suppress(KeyboardInterrupt):  # what has run so far still counts
+        campaign.run(jobs)
     for (name, cause), seeds in sorted(campaign.failures.items(), key=lambda item: -len(item[1])):
         print(f"{len(seeds):6} on {name}: {cause} (seeds {', '.join(map(str, seeds[:6]))})")
     print(f"{campaign.summary()}, on {', '.join(backends)}, from seed {seed}")
