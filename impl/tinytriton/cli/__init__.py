@@ -11,6 +11,7 @@ import typer
 
 import tinytriton
 from tinytriton import settings
+from tinytriton.cli import explain
 from tinytriton.runtime.redirect import reach_children
 
 __all__ = ["app", "main"]
@@ -53,6 +54,9 @@ def run(
     if os.name == "nt":  # there, exec returns to the shell at once
         raise typer.Exit(subprocess.call(command))
     os.execv(sys.executable, command)
+
+
+app.command(context_settings=explain.SETTINGS)(explain.explain)
 
 
 @app.command()

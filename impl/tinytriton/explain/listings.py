@@ -1,0 +1,130 @@
+"""A kernel's text at each stage, with the source line behind each row."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from tinytriton.explain.source import Place, Source, place_of
+from tinytriton.ir.core import Kernel
+from tinytriton.ir.printer import print_lines
+from tinytriton.options import Context, Options
+from tinytriton.pipeline import SCHEDULING, TILE_PASS_NAMES, lower
+from tinytriton.tools.disasm import get_sass
+
+_CONTEXT_ROWS = 2
+_VALUE = re.compile(r"%[\w.]+")
+
+
+class Row(NamedTuple):
+    text: str
+    place: Place | None = None
+    sign: str = ""  # in a diff: "+", "-", " ", or "@" for a gap
+
+
+@dataclass
+class Step:
+    """One pass, and the kernel that it left."""
+
+    name: str
+    kernel: Kernel
+    diff: list[Row]
+
+    def count(self, sign: str) -> int:
+        return sum(row.sign == sign for row in self.diff)
+
+
+def replay(tile_ir: Kernel, options: Options) -> list[Step]:
+    """Compiles again, to keep what each pass left. The last step is the thread IR."""
+    kept: list[tuple[str, Kernel]] = []
+
+    def keep(name: str, kernel: Kernel) -> None:
+        if name == SCHEDULING[0].name:  # an attempt that needed too much shared memory is dropped
+            kept[:] = [step for step in kept if step[0] in TILE_PASS_NAMES]
+        kept.append((name, replace(kernel.clone(), attrs={})))
+
+    lower(tile_ir, Context(options), keep)
+    steps, before = [], ir_rows(tile_ir)
+    for name, kernel in kept:
+        after = ir_rows(kernel)
+        steps.append(Step(name, kernel, list(diff(before, after))))
+        before = after
+    return steps
+
+
+def diff(before: list[Row], after: list[Row]) -> Iterator[Row]:
+    """Values are numbered afresh in each listing, so their numbers do not count as a change."""
+    old, new = (
+        [(_VALUE.sub("%", row.text), row.place) for row in rows] for rows in (before, after)
+    )
+    matcher = difflib.SequenceMatcher(None, old, new, autojunk=len(new) > 2000)
+    for index, group in enumerate(matcher.get_grouped_opcodes(_CONTEXT_ROWS)):
+        if index:
+            yield Row("", None, "@")
+        for kind, old_start, old_end, new_start, new_end in group:
+            if kind != "equal":
+                yield from (row._replace(sign="-") for row in before[old_start:old_end])
+            sign = " " if kind == "equal" else "+"
+            yield from (row._replace(sign=sign) for row in after[new_start:new_end])
+
+
+def ir_rows(kernel: Kernel) -> list[Row]:
+    return [Row(text, place_of(location)) for text, location in print_lines(kernel)]
+
+
+def llvm_rows(text: str, source: Source) -> list[Row]:
+    nodes = dict(re.findall(r"^(!\d+) = (.*)$", text, re.MULTILINE))
+
+    def place(node: str) -> Place | None:
+        at = re.match(r"!DILocation\(line: (\d+), scope: (!\d+)", nodes[node])
+        file = at and re.search(r"file: (!\d+)", nodes[at[2]])
+        return source.find(nodes[file[1]], int(at[1])) if at and file else None
+
+    rows = []
+    for line in text.splitlines():
+        if marked := re.fullmatch(r"(.*), !dbg (!\d+)", line):
+            rows.append(Row(marked[1], place(marked[2])))
+        elif not line.startswith("!"):
+            rows.append(Row(line))
+    return rows
+
+
+def ptx_rows(text: str, source: Source) -> list[Row]:
+    files = dict(re.findall(r'\.file\s+(\d+) "(.*)"', text))
+    rows, place = [], None
+    for line in text.splitlines():
+        if at := re.match(r"\s*\.loc\s+(\d+) (\d+)", line):
+            place = source.find(files.get(at[1], ""), int(at[2]))
+        elif not re.match(r"\s*(//|\.file|\.section|\$L__(tmp|func)|$)", line):
+            place = None if line.startswith("}") else place
+            rows.append(Row(_tidy(line), place))
+    return rows
+
+
+def sass_rows(cubin: bytes, source: Source) -> list[Row]:
+    """Empty without a disassembler that can read the cubin."""
+    try:
+        return parse_sass(get_sass(cubin, line_info=True), source)
+    except (OSError, subprocess.CalledProcessError):
+        return []
+
+
+def parse_sass(text: str, source: Source) -> list[Row]:
+    rows, place = [], None
+    for line in text.splitlines():
+        if at := re.match(r'\s*//## File "(.*?)", line (\d+)', line):
+            place = source.find(at[1], int(at[2]))
+        elif instruction := re.match(r"\s*/\*[0-9a-f]+\*/\s*(.*?) *;", line):
+            if instruction[1] != "NOP":
+                rows.append(Row(f"  {instruction[1]}", place))
+        elif line.startswith(".L_"):
+            rows.append(Row(line))
+    return rows
+
+
+def _tidy(line: str) -> str:
+    return ("  " if line[0].isspace() else "") + re.sub(r"\s*\t\s*", " ", line.strip())
