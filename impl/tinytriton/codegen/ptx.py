@@ -23,9 +23,17 @@ _LIBDEVICE_CALL = re.compile(r"^declare .*@(__nv_\w+)\(", re.MULTILINE)
 
 
 @cache
-def _machine(arch: str) -> Any:
+def _initialise() -> None:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
+    # Straight-line strength reduction takes seconds on a few hundred addresses, and finds nothing
+    # that `integers.py` has not. The option is process-wide, but only GPU targets run that pass.
+    llvm.set_option("tinytriton", "-opt-disable=slsr")
+
+
+@cache
+def _machine(arch: str) -> Any:
+    _initialise()
     return llvm.Target.from_triple(TRIPLE).create_target_machine(arch, _PTX_VERSION, opt=2)
 
 
