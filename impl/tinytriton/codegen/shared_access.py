@@ -48,6 +48,15 @@ def _store(e: Emitter, op: Op, addresses: Registers, values: Registers, masks: R
         asm.emit(f"{asm.guard(mask)}{instruction} {e.address(asm, address)}, {data};")
 
 
+@translates("add_shared")
+def _add(e: Emitter, op: Op, addresses: Registers, values: Registers, masks: Registers) -> None:
+    columns = spread(values, len(addresses)), spread(masks, len(addresses))
+    for address, value, mask in zip(addresses, *columns, strict=True):
+        asm = e.asm()
+        operands = f"{e.address(asm, address)}, {asm.input('i32', value)}"
+        asm.emit(f"{asm.guard(mask)}red.shared.add.s32 {operands};")
+
+
 def _matrix_shape(op: Op) -> str:
     transposed = ".trans" if op.attrs.get("trans") else ""
     return f"sync.aligned.m8n8.x{op.attrs['count']}{transposed}.shared.b16"

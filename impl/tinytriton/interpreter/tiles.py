@@ -128,6 +128,19 @@ def gathered(op: Op, source: Array, indices: Array) -> Array:
     return np.take_along_axis(spread(source, shape), indices & (shape[axis] - 1), axis + 1)
 
 
+@action_for("histogram")
+def _histogram(op: Op) -> Action:
+    shape, bins = op.operands[0].type.shape, op.result.type.size
+
+    def histogram(batch: Batch, tile: Array) -> Array:
+        values = spread(tile, shape)
+        places = values + np.arange(len(values))[:, None] * bins
+        counts = np.bincount(places[(values >= 0) & (values < bins)], minlength=len(values) * bins)
+        return counts.astype(np.int32).reshape(-1, bins)
+
+    return histogram
+
+
 @action_for("dot")
 def _dot(op: Op) -> Action:
     left, right = (operand.type.shape for operand in op.operands[:2])

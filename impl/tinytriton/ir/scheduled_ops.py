@@ -25,8 +25,8 @@ BULK = {
     "ring_reserve": "(ring){bytes}: waits for the next empty slot, and gives its index",
     "bulk_load": "(slot, ring, index, *coordinates){array}: starts to fill a reserved slot",
     "ring_acquire": "(ring): waits for the next full slot, and gives its index",
-    "ring_release": "(ring, *index){lagging?}: empties it. If `lagging`, it empties the slot of "
-    "the previous release instead, and the last such release has no index",
+    "ring_release": "(ring, *index){fenced?, lagging?}: empties it. If `lagging`, it empties the "
+    "slot of the previous release instead, and the last such release has no index",
     "turn": "(){action}: a warpgroup will 'take' or 'pass' the use of the tensor cores",
 }
 

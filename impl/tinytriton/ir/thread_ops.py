@@ -47,6 +47,7 @@ SHARED = {
     "shared_buffer": "(){bytes, align, offset}: the shared address of `offset`",
     "load_shared": "(addresses){vector}: any type but i1",
     "store_shared": "(addresses, values, mask){vector}: threads may store equal bytes to one place",
+    "add_shared": "(addresses, values, mask): atomic adds of i32, in no order",
     "load_matrix": "(addresses){count, trans}: one ldmatrix.m8n8.b16 per address, of `count` words",
     "store_matrix": "(addresses, words){count, trans}: stmatrix, likewise",
     "copy_async": "(addresses, pointers, mask){bytes}: cp.async of 4, 8 or 16 bytes, 0 if masked",

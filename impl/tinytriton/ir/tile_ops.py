@@ -64,6 +64,7 @@ COMBINING = {
     "scan": "(*tiles){axis, reverse}: inclusive, with a region like reduce's; `left` comes "
     "earlier in the direction of the scan",
     "gather": "(source, indices){axis}: NumPy's take_along_axis; the indices are i32",
+    "histogram": "(a): i32[bins], how many elements of an i32 vector equal each index",
     "dot": "(a, b, acc){precision?, imprecise?}: acc + a @ b at rank 2, or 3 with a batch axis "
     "first. acc is f32, f64 or i32. f32 operands have precision 'tf32' (truncated to 10 mantissa "
     "bits) or 'ieee'. `imprecise` is max_num_imprecise_acc, for fp8",

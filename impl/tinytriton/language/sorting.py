@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from tinytriton.ir.core import Block
-from tinytriton.ir.types import I32, Type
 from tinytriton.language import dtypes, reductions
 from tinytriton.language.checks import (
     as_axis,
@@ -15,15 +13,13 @@ from tinytriton.language.checks import (
     as_tensor,
     is_power_of_two,
 )
-from tinytriton.language.conversion import bitcast, cast, constant, to_tensor, with_shape
+from tinytriton.language.conversion import bitcast, cast, with_shape
 from tinytriton.language.math import maximum, minimum
 from tinytriton.language.memory import as_mask, fitted
 from tinytriton.language.operators import where
-from tinytriton.language.shapes import arange, positions, ravel
-from tinytriton.language.tiles import tensor
-from tinytriton.language.tracing import current, error
-
-_HISTOGRAM_TILE = 8192  # comparisons per step
+from tinytriton.language.shapes import positions
+from tinytriton.language.tiles import emit, tensor
+from tinytriton.language.tracing import error
 
 
 def _flip_negatives(words: tensor) -> tensor:
@@ -122,25 +118,10 @@ def histogram(input: Any, num_bins: Any, mask: Any = None) -> tensor:
         raise error("shape", f"tl.histogram takes a vector, not {x}", "histogram.counts")
     if not x.dtype.is_int():
         raise error("type", f"tl.histogram counts integers, not {x}", "histogram.counts")
-    x = cast(x, dtypes.int32 if x.element.bits <= 32 else dtypes.int64)
+    if x.element.bits > 32:
+        x = where((x >= 0) & (x < bins), x, bins)
+    x = cast(x, dtypes.int32)
     if mask is not None:
         test = as_mask(mask, "histogram.counts")
         x = where(fitted(test, dtypes.int1, x.shape, "the mask", "histogram.counts"), x, -1)
-    width = min(bins, max(1, _HISTOGRAM_TILE // x.numel))
-
-    def count(first: Any) -> tensor:
-        matches = x[None, :] == (arange(0, width) + first)[:, None]
-        return reductions.sum(matches, 1, dtype=dtypes.int32)
-
-    if width == bins:
-        return count(0)
-    # A runtime loop over groups of bins, so that registers do not grow with their number.
-    trace, zeros = current(), constant(0, dtypes.int32, (bins // width, width))
-    with trace.nested(Block([Type(I32), zeros.handle.type])) as body:
-        group, counts = (tensor(argument, dtypes.int32) for argument in body.args)
-        counts = where(positions(zeros.shape, 0) == group, count(group * width)[None, :], counts)
-        trace.op("yield", [counts.handle])
-    operands = [to_tensor(each).handle for each in (0, bins // width, 1, zeros)]
-    return ravel(
-        tensor(trace.op("for", operands, [zeros.handle.type], [body]).result, dtypes.int32)
-    )
+    return emit("histogram", (x,), dtypes.int32, (bins,))

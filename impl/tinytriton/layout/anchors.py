@@ -8,28 +8,38 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from tinytriton.analysis.flow import carried_arguments, initial_values
+from tinytriton.analysis.flow import carried_arguments, control_flows, initial_values
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tile_ops import ELEMENTWISE
 from tinytriton.layout import dots
-from tinytriton.layout.accesses import Pattern, coalesced_layouts, is_good_enough
+from tinytriton.layout.accesses import Pattern, coalesced_layouts, combined_bits, is_good_enough
 from tinytriton.layout.linear import WARP_SIZE, Layout, Shape, axis_bits, blocked, log2, renaming
 from tinytriton.layout.shared import SharedLayout
 from tinytriton.options import Context
 
 AnyLayout = Layout | SharedLayout
 KEEPS_LAYOUT = frozenset({*ELEMENTWISE, "hint", "reshape"})
+_MAX_CARRIED_COPIES = 32  # registers, for a vector that is carried as its users want it
 
 
 class Anchors:
-    def __init__(self, kernel: Kernel, patterns: dict[Op, Pattern], context: Context) -> None:
+    def __init__(
+        self,
+        kernel: Kernel,
+        patterns: dict[Op, Pattern],
+        context: Context,
+        wishes: dict[Value, Layout] | None = None,
+    ) -> None:
+        """Without `wishes`, a carried vector that only its users can place is `undecided`."""
+        self.wishes = wishes
+        self.undecided: set[Value] = set()
         self.context, self.patterns = context, patterns
         self.warps = context.options.num_warps
         self.layouts: dict[Value, AnyLayout] = {}
         # For an op that cannot follow its result's layout, the layout of each operand.
         self.needs: dict[Op, list[AnyLayout | None]] = {}
         self._from_dots: set[Value] = set()
-        self._coalesced = coalesced_layouts(patterns, context)
+        self._coalesced = coalesced_layouts(patterns, combined_bits(kernel.body), context)
         ops = list(kernel.body.walk())
         self._spread = _feeding_broadcasts(ops)
         self._usual = {op.operands[0].type.shape: self._coalesced[op] for op in reversed(patterns)}
@@ -41,6 +51,20 @@ class Anchors:
     def usual(self, shape: Shape) -> Layout:
         """For a tile that needs a layout and has no reason to prefer one."""
         return self._usual.get(shape) or blocked(shape, self.warps)
+
+    def contiguous_axis(self, value: Value) -> int:
+        """The axis along which the tile, or the one that it is computed from, lies side by side."""
+        shape, pending, seen = value.type.shape, [value], set()
+        for source in pending:
+            layout = self.layouts.get(source)
+            if isinstance(layout, SharedLayout):
+                return layout.axis
+            if layout is not None and layout.bits:
+                return next(a for a in range(len(shape)) if layout.bits[0] in axis_bits(shape, a))
+            if source.op is not None and source.op.name in KEEPS_LAYOUT and source.op not in seen:
+                seen.add(source.op)
+                pending += [each for each in source.op.operands if each.type.shape == shape]
+        return len(shape) - 1
 
     def _visit(self, block: Block) -> None:
         for op in block.ops:
@@ -147,6 +171,10 @@ class Anchors:
         for result in op.results:
             self._anchor(result, layout.renamed(names), op.operands)
 
+    def _histogram(self, op: Op) -> None:
+        self.needs[op] = [self._settled(op.operands)]
+        self._anchor(op.result, self.usual(op.result.type.shape))
+
     def _gather(self, op: Op) -> None:
         source, indices = op.operands
         self._all_in(op, self._settled([indices]))
@@ -157,10 +185,7 @@ class Anchors:
         layout, type = self.layouts.get(value), value.type
         if isinstance(layout, SharedLayout) and axis in (None, layout.axis):
             return layout
-        if axis is None:
-            first = layout.bits[:1] if isinstance(layout, Layout) else ()
-            axes = [a for a in range(len(type.shape)) if axis_bits(type.shape, a)[:1] == first]
-            axis = axes[-1] if axes else len(type.shape) - 1
+        axis = self.contiguous_axis(value) if axis is None else axis
         swizzle = self.context.enabled("swizzle")
         return SharedLayout.along(type.shape, type.element.bytes, axis, swizzle)
 
@@ -214,10 +239,12 @@ class Anchors:
         for _ in range(2):
             before = [self.layouts.get(result) for result in op.results]
             self._visit_carrying(op)
-            for result, value, first in zip(op.results, body.yielded, initial, strict=True):
-                if result.type.shape:
-                    sources = [value, result, first]
-                    self._anchor(result, self._settled(sources), sources)
+            arguments = carried_arguments(op, body)
+            for argument, *sources in zip(
+                arguments, body.yielded, op.results, initial, strict=True
+            ):
+                if argument.type.shape:
+                    self._anchor(sources[1], self._carried(argument, sources), sources)
             if before == [self.layouts.get(result) for result in op.results]:
                 break
         else:
@@ -225,6 +252,15 @@ class Anchors:
         carried = [self.layouts.get(result) for result in op.results]
         self.needs[body.ops[-1]] = carried
         self.needs[op] = [None] * (len(op.operands) - len(carried)) + carried
+
+    def _carried(self, argument: Value, sources: list[Value]) -> Layout | None:
+        if argument not in self._spread or self._held(sources):
+            return self._settled(sources)
+        if self.wishes is None:
+            self.undecided.add(argument)
+            return None
+        wish = self.wishes.get(argument)
+        return wish if wish and wish.count <= _MAX_CARRIED_COPIES else self._settled(sources)
 
     def _visit_carrying(self, loop: Op) -> None:
         for region in loop.regions:
@@ -245,6 +281,7 @@ _RULES: dict[str, Callable[[Anchors, Op], None]] = {
     "reduce": Anchors._reduce,
     "scan": Anchors._together,
     "gather": Anchors._gather,
+    "histogram": Anchors._histogram,
     "dot": Anchors._dot,
     "box_store": Anchors._box_store,
     "slot": Anchors._slot,
@@ -261,6 +298,10 @@ def _feeding_broadcasts(ops: list[Op]) -> set[Value]:
     for op in reversed(ops):
         if op.name == "broadcast" or (op.name in KEEPS_LAYOUT and op.result in found):
             found.update(op.operands)
+    for op in ops:  # a prefetched vector is loaded for the next iteration
+        if op.name == "for":
+            flows = control_flows(op)
+            found.update([source for source, target in flows if target in found])
     return found
 
 

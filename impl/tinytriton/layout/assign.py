@@ -21,6 +21,10 @@ def assign_layouts(kernel: Kernel, context: Context) -> None:
     patterns = find_patterns(kernel.body, analyse_axes(kernel), context)
     rewriter = _Rewriter(Anchors(kernel, patterns, context), patterns)
     rewriter.collect_demands(kernel.body)
+    if undecided := rewriter.anchors.undecided:
+        wishes = {v: d for v in undecided for d in rewriter.demands[v] if isinstance(d, Layout)}
+        rewriter = _Rewriter(Anchors(kernel, patterns, context, wishes), patterns)
+        rewriter.collect_demands(kernel.body)
     kernel.body = rewriter.rewrite(kernel.body)
 
 
@@ -31,7 +35,8 @@ class _Rewriter:
         self.versions: dict[tuple[Value, AnyLayout | None], Value] = {}
 
     def is_flexible(self, op: Op) -> bool:
-        return any(r.type.shape and r not in self.anchors.layouts for r in op.results)
+        is_placed = (not r.type.shape or r in self.anchors.layouts for r in op.results)
+        return not (op.regions or all(is_placed))
 
     def instances(self, op: Op) -> list[AnyLayout | None]:
         """The result layouts that `op` is computed in."""
@@ -39,9 +44,11 @@ class _Rewriter:
             return [self.anchors.layouts.get(op.results[0]) if op.results else None]
         demands = self.demands[op.result]
         in_registers: list[AnyLayout | None] = [d for d in demands if isinstance(d, Layout)]
-        if demands and not in_registers:
-            return [self.anchors.usual(op.result.type.shape)]
-        return in_registers
+        in_shared = [demand for demand in demands if isinstance(demand, SharedLayout)]
+        return in_registers or [self.on_the_way(op.result, shared) for shared in in_shared[:1]]
+
+    def on_the_way(self, value: Value, target: SharedLayout) -> Layout:
+        return target.filled_from(self.anchors.contiguous_axis(value), self.anchors.warps)
 
     def operand_layouts(self, op: Op, layout: AnyLayout | None) -> list[AnyLayout | None]:
         if not any(operand.type.shape for operand in op.operands):
@@ -123,7 +130,7 @@ class _Rewriter:
                 if isinstance(layout, SharedLayout) and isinstance(
                     source.type.layout, SharedLayout
                 ):
-                    via = blocked(old.type.shape, self.anchors.warps, source.type.layout.axis, 4)
+                    via = self.on_the_way(old, layout)
                     ops.append(Op("convert", [source], [replace(old.type, layout=via)]))
                     ops[-1].location, origin = near.location, ops[-1].result
                 ops.append(Op("convert", [origin], location=near.location))

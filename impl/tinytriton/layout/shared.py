@@ -6,7 +6,16 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from tinytriton.layout.linear import Shape, axis_bits, log2, without
+from tinytriton.layout.linear import (
+    LANE_BITS,
+    Layout,
+    Shape,
+    axis_bits,
+    blocked,
+    dealt,
+    log2,
+    without,
+)
 
 CHUNK_BYTES = 16  # the widest access
 BANK_ROW_BYTES = 128  # one word from each of the 32 banks
@@ -72,6 +81,15 @@ class SharedLayout:
         return SharedLayout(
             shape, self.element_bytes, tuple(map(order.index, self.order)), self.width
         )
+
+    def filled_from(self, axis: int, warps: int) -> Layout:
+        """Registers that store vectors here, and that read words along `axis` from elsewhere."""
+        chunk = axis_bits(self.shape, self.axis)[: log2(CHUNK_BYTES // self.element_bytes)]
+        bits = blocked(self.shape, 1, axis, math.prod(self.shape)).registers
+        spare = max(0, len(bits) - LANE_BITS - log2(warps))
+        word = bits[: log2(max(1, 4 // self.element_bytes))]
+        registers = tuple(dict.fromkeys(word + chunk))[:spare]
+        return dealt(registers, without(bits, registers), warps)
 
     def __repr__(self) -> str:
         return f"<shared order={','.join(map(str, self.order))} width={self.width}>"

@@ -12,7 +12,8 @@ from tinytriton.lowering.emitter import GlobalAccess
 from tinytriton.lowering.rings import mbarrier
 from tinytriton.lowering.shared import store_tile
 from tinytriton.lowering.state import Lowering, Rule
-from tinytriton.schedule.bulk import MAX_BOX_SIDE, STAGED_BOX_BYTES
+from tinytriton.schedule.budget import STAGED_BOX_BYTES
+from tinytriton.schedule.bulk import MAX_BOX_SIDE
 
 _ROWS_PER_WARP = 16
 
@@ -61,7 +62,7 @@ def _bulk_load(
 
 
 def _box_store(emit: Lowering, op: Op, value: Value, *origin: Value) -> None:
-    """Each warp sends its own rows, through two buffers in turn, and waits for no other warp."""
+    """Each warp sends its own rows, through its buffers in turn, and waits for no other warp."""
     type, layout, array = op.operands[0].type, emit.layout(op.operands[0]), op.attrs["array"]
     own_columns = without(axis_bits(type.shape, 1), layout.warps)
     shared = SharedLayout.along(
@@ -91,11 +92,12 @@ def _box_store(emit: Lowering, op: Op, value: Value, *origin: Value) -> None:
     ]
     number = _tensor_map(emit, array, box, shared.swizzle)
     is_sender = emit.has_none_of(layout.copy_mask | 31)
+    buffers = op.attrs["staging"] // STAGED_BOX_BYTES
     for turn, element in enumerate(span(boxes)):
-        if turn != 1:
-            emit.op("tma_wait", pending=min(turn, 1))
+        if not 0 < turn < buffers:
+            emit.op("tma_wait", pending=min(turn, buffers - 1))
             emit.op("warp_barrier")
-        place = emit.moved(staging, turn % 2 * STAGED_BOX_BYTES)
+        place = emit.moved(staging, turn % buffers * STAGED_BOX_BYTES)
         store_tile(emit, emit.ordered(value, layout, part.registers, element), part, place, offsets)
         emit.op("fence", kind="proxy")
         emit.op("warp_barrier")

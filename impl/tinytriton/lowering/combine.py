@@ -1,4 +1,4 @@
-"""Lowers reduce, scan and gather.
+"""Lowers reduce, scan, gather and histogram.
 
 Each index bit of the axis lies in a register, a lane or a warp. Register bits are combined in
 place, lane bits after a shuffle, and the others after shared memory has made them register bits.
@@ -9,10 +9,11 @@ from __future__ import annotations
 from dataclasses import replace
 
 from tinytriton.ir.core import Op, Value
-from tinytriton.ir.types import I1, I8, I32
+from tinytriton.ir.types import I1, I8, I32, U32
 from tinytriton.layout.linear import Bases, Layout, axis_bits, span, without
 from tinytriton.lowering.convert import convert, through_shared
 from tinytriton.lowering.emitter import registers
+from tinytriton.lowering.shared import load_tile, store_tile
 from tinytriton.lowering.state import Lowering, Rule
 
 _SYMMETRIC = ("add", "mul", "min", "max", "and", "or", "xor")
@@ -174,4 +175,21 @@ def _gather(emit: Lowering, op: Op, source: Value, indices: Value) -> Value:
     return emit.cast(emit.touches(load, emit.places[source], writes=False).result, element)
 
 
-RULES: dict[str, Rule] = {"reduce": _reduce, "scan": _scan, "gather": _gather}
+def _histogram(emit: Lowering, op: Op, values: Value) -> Value:
+    source, layout, bins = emit.layout(op.operands[0]), emit.layout(op.result), op.result.type.size
+    place, offsets = emit.buffer(bins * I32.bytes), {bit: bit * I32.bytes for bit in layout.bits}
+    store_tile(emit, emit.number(0), layout, place, offsets)
+    counted = emit.apply("lt", emit.cast(values, U32), bins)
+    counted = emit.apply("and", counted, emit.has_none_of(source.copy_mask))
+    where = emit.apply("add", place.address, emit.apply("mul", values, I32.bytes))
+    adds = emit.op("add_shared", [emit.filled(where, source.count), emit.number(1), counted])
+    emit.touches(adds, place, writes=True)
+    return load_tile(emit, I32, layout, place, offsets)
+
+
+RULES: dict[str, Rule] = {
+    "reduce": _reduce,
+    "scan": _scan,
+    "gather": _gather,
+    "histogram": _histogram,
+}

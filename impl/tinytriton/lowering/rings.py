@@ -99,6 +99,8 @@ def _ring_release(emit: Lowering, op: Op, handle: Value, index: Value | None = N
         emit.op("set", [held, latest])
         mask = emit.apply("and", mask, emit.apply("ne", index, _NOTHING))
     assert index is not None
+    if op.attrs.get("fenced"):
+        emit.op("fence", kind="proxy")
     emit.op("warp_barrier")
     emit.op("mbarrier_arrive", [mbarrier(emit, ring, index, empty=True), mask])
 

@@ -11,6 +11,7 @@ from tinytriton.layout.linear import WARP_SIZE
 from tinytriton.options import Context
 from tinytriton.schedule.structure import Structure
 
+STAGED_BOX_BYTES = 16 * 128  # the rows of one warp, a panel wide
 REGISTER_FILE = 65536
 MAX_THREAD_REGISTERS = 255
 _PRODUCER_SHARES = ((40, 32), (24, 0))  # its registers, if the consumers can then spare that many
@@ -44,10 +45,9 @@ def share_out(inner: list[Op], outer: list[Op], structure: Structure, context: C
     """Takes slots away from the rings of innermost loops, and of the rest, until they fit."""
     warps, registers = context.options.num_warps, _estimate_registers(structure, context)
     dots = Counter(structure.blocks[op] for op in structure.ops if op.name == "dot")
-    staging = max(
-        (op.attrs["staging"] for op in structure.ops if op.name == "box_store"), default=0
-    )
-    fixed = _BLOCK_OVERHEAD_BYTES + _MBARRIER_BYTES + staging * warps
+    stores = [op for op in structure.ops if op.name == "box_store"]
+    staging = bool(stores) * warps * STAGED_BOX_BYTES  # per buffer
+    fixed = _BLOCK_OVERHEAD_BYTES + _MBARRIER_BYTES + staging
     capacity = context.options.target.shared_bytes + _BLOCK_OVERHEAD_BYTES
 
     def size(slots: dict[Op, int]) -> int:
@@ -68,6 +68,9 @@ def share_out(inner: list[Op], outer: list[Op], structure: Structure, context: C
         spare = [ring for ring in reversed(slots) if slots[ring] > least[ring]]
         ring = max(spare, key=lambda ring: (ring in outer, slots[ring]))
         slots[ring] -= 1
+    if size(slots) + staging > capacity // budget.blocks:
+        for store in stores:
+            store.attrs["staging"] = STAGED_BOX_BYTES
     for ring, count in slots.items():
         if ring in inner and count < ring.attrs["slots"]:
             goal = f"{budget.blocks} blocks" if budget.blocks > 1 else "the tiles"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tinytriton.analysis.axes import analyse_axes
+from tinytriton.analysis.axes import AxisFacts, analyse_axes
 from tinytriton.analysis.effects import ATOMICS, is_fence, is_pure, may_overlap
 from tinytriton.analysis.flow import control_flows
 from tinytriton.ir.core import Block, Kernel, Op, Value
@@ -11,11 +11,10 @@ from tinytriton.ir.types import Type
 from tinytriton.layout.shared import BANK_ROW_BYTES, CHUNK_BYTES, is_vector
 from tinytriton.options import Context
 from tinytriton.passes.boxes import Box, apply_boxes, match_boxes
-from tinytriton.schedule.budget import crowds_out_a_block
+from tinytriton.schedule.budget import STAGED_BOX_BYTES, crowds_out_a_block
 from tinytriton.schedule.structure import Structure
 
 MAX_BOX_SIDE = 256
-STAGED_BOX_BYTES = 16 * 128  # the rows of one warp, a panel wide
 MAX_CONSUMER_WARPS = 16
 MIN_ROWS = 8
 
@@ -28,7 +27,7 @@ def use_bulk_copies(kernel: Kernel, context: Context) -> None:
     if context.enabled("tma") and context.enabled("pipeline"):
         loads = [op for op in structure.ops if op.name == "load" and structure.is_multiplied(op)]
         if loops := {structure.blocks[op] for op in loads if structure.loops_around(op)}:
-            loads += _vectors_in(loops, kernel, structure)
+            loads += _vectors_in(loops, structure)
             obstacles |= {op: _load_obstacle(op, structure, context) for op in loads}
     if context.enabled("tma-store"):
         for op in structure.ops:
@@ -36,6 +35,10 @@ def use_bulk_copies(kernel: Kernel, context: Context) -> None:
                 obstacles[op] = _store_obstacle(op, structure, context)
     if not obstacles:
         return
+    facts = analyse_axes(kernel)
+    for op in obstacles:  # the launch would only find the same, and have to compile again
+        if not obstacles[op] and not _is_aligned(facts[op.operands[0]]):
+            obstacles[op] = "its rows are not known to start on 16-byte boundaries"
     matches = match_boxes(kernel, [op for op, reason in obstacles.items() if reason is None])
     boxes = {}
     for op, reason in obstacles.items():
@@ -63,23 +66,19 @@ def _is_one_box(type: Type, context: Context) -> bool:
     return rows <= 16 * context.options.num_warps and columns * type.element.bytes <= BANK_ROW_BYTES
 
 
-def _vectors_in(bodies: set[Block], kernel: Kernel, structure: Structure) -> list[Op]:
-    """Aligned vectors, such as scales, whose latency the loop's dots would otherwise wait for."""
-    loads = [
+def _is_aligned(pointers: AxisFacts) -> bool:
+    return max(zip(pointers.contiguity, pointers.divisibility, strict=True))[1] >= CHUNK_BYTES
+
+
+def _vectors_in(bodies: set[Block], structure: Structure) -> list[Op]:
+    """Short vectors, such as scales, whose latency the loop's dots would otherwise wait for."""
+    return [
         op
         for op in structure.ops
         if op.name == "load"
         and structure.blocks[op] in bodies
         and structure.users[op.result]
         and 1 < op.result.type.size == max(op.result.type.shape) <= MAX_BOX_SIDE
-    ]
-    facts = analyse_axes(kernel) if loads else {}
-    return [
-        op
-        for op in loads
-        if max(facts[op.operands[0]].contiguity) == op.result.type.size
-        and facts[op.operands[0]].divisibility[op.result.type.shape.index(op.result.type.size)]
-        >= CHUNK_BYTES
     ]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Container
 
 from tinytriton.analysis.flow import count_uses
 from tinytriton.ir.core import Block, Kernel, Op, Value
@@ -101,8 +102,18 @@ def _releases(block: Block) -> dict[Op, list[tuple[Op, list[Op]]]]:
     releases: dict[Op, list[tuple[Op, list[Op]]]] = {}
     for acquire, ops in readers.items():
         release = Op("ring_release", [*acquire.operands, acquire.result], location=acquire.location)
+        if any(_reads_with_loads(op, acquired) for op in ops):
+            release.attrs["fenced"] = True
         releases.setdefault(ops[-1], []).append((release, ops))
     return releases
+
+
+def _reads_with_loads(op: Op, slots: Container[Value]) -> bool:
+    """Unlike wgmma's reads, these can still be under way when a bulk copy refills the slot."""
+    if any(_reads_with_loads(inner, slots) for region in op.regions for inner in region.ops):
+        return True
+    is_view = op.name in ("slot", "permute")
+    return not (is_view or _is_wgmma(op)) and any(value in slots for value in op.operands)
 
 
 def _is_shared(value: Value) -> bool:

@@ -72,4 +72,6 @@ def _may_need_barrier(op: Op) -> bool:
         return not is_local
     if op.name == "dot":
         return bool(op.attrs["instruction"] != "wgmma")
-    return op.name in ("scan", "gather", "join") or not (is_pure(op) or op.name in _RING_OPS)
+    return op.name in ("scan", "gather", "histogram", "join") or not (
+        is_pure(op) or op.name in _RING_OPS
+    )

@@ -15,6 +15,8 @@ def access_bytes(op: Op) -> int:
     if op.name in ("load_shared", "store_shared"):
         data = op.result if op.name == "load_shared" else op.operands[1]
         return int(op.attrs["vector"] * data.type.element.bytes)
+    if op.name == "add_shared":
+        return 4
     return int(op.attrs["bytes"]) if op.name == "copy_async" else 16
 
 
@@ -45,6 +47,21 @@ def _store(crew: Crew, op: Op, addresses: Array, values: Array, mask: Array) -> 
     threads = crew.active(mask)
     who = crew.accessor(threads)
     crew.block.shared.write(op, addresses[mask], data[mask.ravel()], who, threads)
+
+
+@handles("add_shared")
+def _add(crew: Crew, op: Op, addresses: Array, values: Array, mask: Array) -> None:
+    addresses, values, mask = (
+        crew.spread(each, op.operands[0].type.size) for each in (addresses, values, mask)
+    )
+    count_banks(crew, op, addresses, mask)
+    if not mask.any():
+        return
+    who, shared = crew.accessor(crew.active(mask)), crew.block.shared
+    places, which = np.unique(addresses[mask], return_inverse=True)
+    totals = np.bincount(which, values[mask], len(places)).astype(np.int32)
+    sums = shared.peek(addresses[mask], 4, who).view(np.int32) + totals[which, None]
+    shared.write(op, addresses[mask], sums.view(np.uint8), who)
 
 
 def _matrix_rows(crew: Crew, op: Op, addresses: Array) -> tuple[Array, Array]:

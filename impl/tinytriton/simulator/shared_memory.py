@@ -38,6 +38,16 @@ class SharedMemory:
         self, addresses: Array, size: int, who: Accessor, threads: Array | None = None
     ) -> Array:
         """A row of bytes per address. With `threads`, lanes of one warp need ordering too."""
+        data = self.peek(addresses, size, who, threads)
+        first: Array = (addresses // self.granule)[:, None]
+        self.read_at[who.agent, first + np.arange(size // self.granule)] = who.epoch
+        self.last_read[who.agent] = who.epoch
+        return data
+
+    def peek(
+        self, addresses: Array, size: int, who: Accessor, threads: Array | None = None
+    ) -> Array:
+        """A checked read that later writes need not wait for, as within an atomic update."""
         granules = self._granules(addresses, size)
         writers, epochs = self.writer[granules], self.written[granules]
         if not epochs.all():
@@ -48,8 +58,6 @@ class SharedMemory:
             raise self._race_with_write("reads", int(granules[unordered][0]), who)
         if threads is not None:
             self._check_lanes(granules, writers, epochs, threads)
-        self.read_at[who.agent, granules] = who.epoch
-        self.last_read[who.agent] = who.epoch
         return self.data.reshape(-1, size).take(addresses // size, axis=0)
 
     def write(

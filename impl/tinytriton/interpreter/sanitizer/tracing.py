@@ -80,6 +80,8 @@ def _passed_on(op: Op, operands: list[Tile], labels: list[Array]) -> list[Array]
     merged = reduce(np.maximum, labels)
     if op.name == "reduce":
         merged = merged.max(axis)
+    elif op.name == "histogram":
+        merged = merged.max(axis, keepdims=True)
     elif op.name == "scan":
         flip = (axis,) if op.attrs["reverse"] else ()
         merged = np.flip(np.maximum.accumulate(np.flip(merged, flip), axis), flip)
