@@ -59,7 +59,7 @@ def test_sorting_keeps_every_nan_and_puts_it_last(dtype):
     np.testing.assert_array_equal(x, expected)
 
 
-def test_a_histogram_with_many_bins_counts_in_groups():
+def test_a_histogram_ignores_values_without_a_bin():
     x, out = np.random.default_rng(0).integers(-9, 300, 1024, np.int32), np.zeros(256, np.int32)
     body = "tl.store(out + tl.arange(0, 256), tl.histogram(tl.load(x + tl.arange(0, 1024)), 256))"
     kernel_of(body, "x, out")[(1,)](x, out)

@@ -21,18 +21,25 @@ from tinytriton.language.blocks import tensor_descriptor
 from tinytriton.language.constants import unwrap
 from tinytriton.language.conversion import constant
 from tinytriton.language.tiles import tensor
-from tinytriton.language.tracing import Trace
+from tinytriton.language.tracing import StatementHook, Trace
 from tinytriton.options import Options
 
 __all__ = ["build_kernel"]
 
 
 def build_kernel(
-    function: KernelFunction, arguments: Mapping[str, Argument], options: Options
+    function: KernelFunction,
+    arguments: Mapping[str, Argument],
+    options: Options,
+    on_statement: StatementHook | None = None,
 ) -> Kernel:
-    """Unoptimised tile IR, with calls inlined. `arguments` has one entry per Python parameter."""
+    """Unoptimised tile IR, with calls inlined. `arguments` has one entry per Python parameter.
+
+    A debugger's `on_statement` gets the builder and the variables before each statement.
+    """
     body, source = Block(), function.source
     trace, divisors = Trace(body, options, statements.call), list[int]()
+    trace.on_statement = on_statement
     try:
         with trace.active():
             trace.location = header = source.locate(source.tree, None)

@@ -53,6 +53,14 @@ class Frame:
         """New ops and errors belong to `node`."""
         self.trace.location = self.function.source.locate(node, self.caller)
 
+    def visible(self) -> dict[str, Any]:
+        """The user's variables, with tensors as IR values."""
+        return {
+            name: value.handle if isinstance(value, tensor) else value
+            for name, value in self.variables.items()
+            if name[0] != "<" and is_defined(value)
+        }
+
     def changed_type(self, name: str, old: Any, new: Any, where: str, clause: str) -> KernelError:
         """Blames the assignment that a loop or a branch cannot carry."""
         if name in self.assignments:

@@ -77,6 +77,8 @@ def run(frame: Frame, statements: Sequence[ast.stmt], last: bool = False) -> Non
             _unless_skipped(frame, lambda: run(frame, statements[index:], last), last)  # noqa: B023
             return
         frame.trace.spend()
+        if frame.trace.on_statement:
+            frame.trace.on_statement(frame.trace, frame.visible())
         if type(node) is ast.If:
             _if(frame, node, last and node is statements[-1])
         elif rule := _RULES.get(type(node)):

@@ -25,12 +25,13 @@ def trace_elements(
 ) -> tuple[Block, list[tensor]]:
     """Compiles a function of scalars to a block, and gives what it returns."""
     trace, block = current(), Block(Type(type.element) for type in types)
-    outer, trace.branchless = trace.branchless, branchless
+    outer = trace.branchless, trace.on_statement
+    trace.branchless, trace.on_statement = branchless, None
     with trace.nested(block):
         returned = trace.call(function, *map(tensor, block.args, types))
         results = [to_tensor(each) for each in as_tuple(() if returned is None else returned)]
         trace.op("yield", [result.handle for result in results])
-    trace.branchless = outer
+    trace.branchless, trace.on_statement = outer
     for op in block.walk():
         pure = op.name in _PURE or op.attrs.get("pure") or (op.name in CONTROL and not branchless)
         if not pure or any(result.type.shape for result in op.results):

@@ -15,6 +15,8 @@ from tinytriton.options import Options
 MAX_UNROLLED_SIZE = 100_000  # ops and statements
 MAX_NESTING = 64  # runtime loops and branches
 
+StatementHook = Callable[[Builder, dict[str, Any]], None]
+
 
 class Trace(Builder):
     def __init__(self, block: Block, options: Options, call: Callable[..., Any]) -> None:
@@ -24,6 +26,7 @@ class Trace(Builder):
         self.size = 0  # ops and statements so far
         self.branchless = False  # inside a function of elements, where `if` becomes `select`
         self.nesting = 0
+        self.on_statement: StatementHook | None = None
 
     def spend(self, steps: int = 1) -> None:
         self.size += steps
