@@ -243,3 +243,39 @@ constexpr:
 inputs:
   x: {shape: [1], dtype: int32}
 error: {phase: compile, kind: value}
+---
+title: A product is added atomically, and its old values are used
+covers: [atomic.update, shape.layout]
+kernel: |
+  @triton.jit
+  def kernel(a, total, old, N: tl.constexpr):
+      at = tl.arange(0, N)[:, None] * N + tl.arange(0, N)[None, :]
+      tile = tl.load(a + at)
+      tl.store(old + tl.arange(0, N), tl.sum(tl.atomic_add(total + at, tl.dot(tile, tile)).to(tl.float32), 1))
+params:
+  dtype: [float16, float32]
+constexpr:
+  N: [16, 64]
+launch: {num_warps: 8}
+inputs:
+  a: {value: "rng.integers(0, 4, (N, N))", dtype: float16}
+  total: {value: "rng.integers(1, 9, (N, N))", dtype: dtype}
+outputs:
+  total: {expect: total + f64(a) @ f64(a)}
+  old: {expect: f64(total).sum(1), dtype: float32}
+---
+title: Half-precision neighbours at an odd address are added separately
+covers: [atomic.update, memory.alignment]
+kernel: |
+  @triton.jit
+  def kernel(x, n):
+      i = tl.arange(0, 512)
+      tl.atomic_add(x + 1 + i, 1, mask=i < n, sem="relaxed")
+params:
+  dtype: [float16, bfloat16]
+grid: [4]
+inputs:
+  n: 496
+  x: np.zeros(498, dtype)
+outputs:
+  x: {expect: "np.pad([4] * n, 1)"}

@@ -137,3 +137,32 @@ kernel: |
 inputs:
   x: {shape: [8], dtype: float16}
 error: {phase: compile, kind: type}
+---
+title: A branch advances a block pointer
+covers: [block.advance, if.merge]
+kernel: |
+  @triton.jit
+  def kernel(x, out):
+      pid = tl.program_id(0)
+      box = tl.make_block_ptr(x, (16,), (1,), (0,), (16,), (0,))
+      if pid == 1:
+          box = tl.advance(box, (4,))
+      tl.store(out + pid * 16 + tl.arange(0, 16), tl.load(box, boundary_check=(0,), padding_option="zero"))
+grid: [2]
+inputs:
+  x: {shape: [16], dtype: float32}
+outputs:
+  out: {expect: "np.stack([x, np.pad(x[4:], (0, 4))])"}
+---
+title: Bools load as int8
+covers: [block.load]
+kernel: |
+  @triton.jit
+  def kernel(x, out):
+      value = tl.load(tl.make_block_ptr(x, (8,), (1,), (0,), (8,), (0,)))
+      tl.static_assert(value.dtype == tl.int8)
+      tl.store(out + tl.arange(0, 8), value + value)
+inputs:
+  x: np.arange(8) % 3 == 0
+outputs:
+  out: {expect: 2 * x, dtype: int8}

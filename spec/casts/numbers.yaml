@@ -271,3 +271,35 @@ constexpr:
 inputs:
   x: {shape: [1], dtype: "row[0]"}
 error: {phase: compile, kind: type}
+---
+title: A scalar is cast like a tile
+covers: [cast.float, cast.fp8, cast.int-to-float]
+kernel: |
+  @triton.jit
+  def kernel(x, narrow, back):
+      value = tl.load(x + tl.program_id(0)).to(narrow.dtype.element_ty)
+      tl.store(narrow + tl.program_id(0), value)
+      tl.store(back + tl.program_id(0), value.to(tl.float32))
+params:
+  dtype: [float8_e4m3fn, float8_e5m2, float16, bfloat16]
+grid: [32]
+inputs:
+  x: edge_values(float32)
+outputs:
+  narrow: {expect: x, dtype: dtype}
+  back: {expect: narrow, dtype: float32}
+---
+title: Fp32 narrows toward zero to float8e5
+covers: [cast.rtz, cast.fp8]
+kernel: |
+  @triton.jit
+  def kernel(x, out):
+      i = tl.arange(0, 512)
+      tl.store(out + i, tl.load(x + i).to(tl.float8e5, fp_downcast_rounding="rtz"))
+inputs:
+  x: (rng.normal(size=512) * 2.0 ** rng.integers(-18, 13, 512)).astype(float32)
+  steps: np.unique(np.abs(f64(all_values(float8_e5m2))))
+outputs:
+  out:
+    expect: np.copysign(steps[np.searchsorted(steps, np.abs(f64(x)), "right") - 1], x)
+    dtype: float8_e5m2

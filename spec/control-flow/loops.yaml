@@ -362,3 +362,38 @@ kernel: |
 inputs: {n: 2}
 outputs:
   out: {expect: [0, 2, 0.5, 0.5, 0.5, 0.5], dtype: float32}
+---
+title: A loop ends whose next value would not fit its type
+covers: [for.step]
+kernel: |
+  @triton.jit
+  def kernel(out, start, stop, step):
+      count = 0
+      for i in range(start, stop, step):
+          count += 1
+          if count > 10:  # so that a wrong answer is not a hang
+              break
+      tl.store(out, count)
+requires: [extension]
+inputs: {start: 2**31 - 10, stop: 2**31 - 1, step: 4}
+outputs:
+  out: {expect: [3], dtype: int32}
+---
+title: Pointers swap places in a loop
+covers: [loop.carried, order.barrier]
+kernel: |
+  @triton.jit
+  def kernel(a, b, steps):
+      i = tl.arange(0, 256)
+      source, target = a, b
+      for _ in range(steps):
+          tl.store(target + i, tl.load(source + (i + 100) % 256) + 1)
+          tl.debug_barrier()
+          source, target = target, source
+inputs:
+  a: {shape: [256], dtype: int32}
+  b: np.zeros(256, int32)
+  steps: 3
+outputs:
+  a: {expect: "np.roll(a, -200) + 2"}
+  b: {expect: "np.roll(a, -300) + 3"}

@@ -78,7 +78,8 @@ kernel: |
   @triton.jit
   def kernel(x, out):
       i = tl.arange(0, 512)
-      halves = tl.inline_asm_elementwise("cvt.rn.f16x2.f32 $0, $2, $1;", "=r,f,f", [tl.load(x + i)], tl.float16, True, 2)
+      value = tl.load(x + i)
+      halves = tl.inline_asm_elementwise("cvt.rn.f16x2.f32 $0, $2, $1;", "=r,f,f", [value], tl.float16, True, 2)
       tl.store(out + i, halves)
 inputs:
   x: {shape: [512], dtype: float32}

@@ -130,3 +130,17 @@ params:
 inputs:
   x: {shape: [1], dtype: dtype}
 error: {phase: compile, kind: type}
+---
+title: Each routine is one of several by operand type
+covers: [libdevice.types]
+requires: [libdevice]
+kernel: |
+  @triton.jit
+  def kernel(out, x, n):
+      single, double = tl.extra.libdevice.sqrt(x), tl.extra.libdevice.sqrt(x.to(tl.float64))
+      tl.static_assert(single.dtype == tl.float32 and double.dtype == tl.float64)
+      tl.store(out, double)
+      tl.store(out + 1, tl.extra.libdevice.abs(n))
+inputs: {x: 2.0, n: -2**40}
+outputs:
+  out: {expect: "[np.sqrt(2), 2**40]", dtype: float64}

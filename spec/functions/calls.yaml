@@ -267,3 +267,25 @@ inputs:
 outputs:
   differences: {expect: x - y}
   sums: {expect: x + y}
+---
+title: A constant chooses which return is reached
+covers: [call.return, if.constant]
+kernel: |
+  @triton.jit
+  def activate(x, NAME: tl.constexpr):
+      if NAME == "relu":
+          return tl.maximum(x, 0)
+      if NAME == "square":
+          return x * x
+      return x
+
+  @triton.jit
+  def kernel(out):
+      i = tl.arange(0, 8)
+      tl.store(out + i, activate(i - 4, "relu"))
+      tl.store(out + 8 + i, activate(i - 4, "square"))
+      tl.store(out + 16 + i, activate(i - 4, None))
+inputs:
+  x: np.arange(-4, 4, dtype=int32)
+outputs:
+  out: {expect: "np.stack([np.maximum(x, 0), x * x, x])"}

@@ -159,3 +159,18 @@ outputs:
     expect: powers / powers.sum(DIM or 0, keepdims=True)
     dtype: float32
     tolerance: {rtol: 4e-6}
+---
+title: Functions of scalars
+covers: [math.exp, math.log, math.sqrt, math.round, math.extrema, math.fma]
+kernel: |
+  @triton.jit
+  def kernel(out, x):
+      tl.store(out + 0, tl.exp(x))
+      tl.store(out + 1, tl.log(x))
+      tl.store(out + 2, tl.rsqrt(x))
+      tl.store(out + 3, tl.ceil(x))
+      tl.store(out + 4, tl.maximum(x, 3))
+      tl.store(out + 5, tl.fma(x, x, x))
+inputs: {x: 2.25}
+outputs:
+  out: {expect: "[np.exp(x), np.log(x), 1 / 1.5, 3, 3, x * x + x]", dtype: float32, tolerance: {ulp: 8}}

@@ -134,3 +134,15 @@ outputs:
   out:
     expect: np.full((32, 32), 3) @ f64(b)
     dtype: float32
+---
+title: Programs that store different values to one place race
+covers: [order.race]
+checks: [races]
+kernel: |
+  @triton.jit
+  def kernel(out):
+      tl.store(out, tl.program_id(0))
+grid: [2]
+inputs:
+  out: {shape: [1], dtype: int32}
+error: {phase: run, kind: race}

@@ -292,3 +292,31 @@ kernel: |
   def kernel():
       tl.reduce((tl.arange(0, 4), tl.arange(0, 8)), 0, add)
 error: {phase: compile, kind: shape}
+---
+title: Any and all, as extrema of bools
+covers: [reduce.extrema]
+kernel: |
+  @triton.jit
+  def kernel(x, some, every):
+      i = tl.arange(0, 16)
+      tile = tl.load(x + i[:, None] * 4 + tl.arange(0, 4)[None, :])
+      tl.store(some + i, tl.max(tile, 1))
+      tl.store(every + i, tl.min(tile, 1))
+inputs:
+  x: np.arange(16)[:, None] >> np.arange(4) & 1 == 1
+outputs:
+  some: {expect: x.any(1), dtype: int32}
+  every: {expect: x.all(1), dtype: int32}
+---
+title: The index in a row of infinities is the first
+covers: [reduce.index]
+kernel: |
+  @triton.jit
+  def kernel(x, out):
+      tile = tl.load(x + tl.arange(0, 512))
+      tl.store(out, tl.argmax(tile, 0))
+      tl.store(out + 1, tl.argmin(-tile, 0))
+inputs:
+  x: np.full(512, -inf, float32)
+outputs:
+  out: {expect: [0, 0], dtype: int32}

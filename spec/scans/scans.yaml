@@ -195,3 +195,40 @@ inputs:
   x: (rng.integers(1, 100, (64, 8)) * (rng.random((64, 8)) < 0.1)).astype(dtype)
 outputs:
   out: {expect: "np.take_along_axis(x, np.maximum.accumulate((x != 0) * np.arange(64)[:, None]), 0)"}
+---
+title: Repeated elements are each scanned once
+covers: [scan.axis, shape.layout]
+kernel: |
+  @triton.jit
+  def kernel(x, down, across, N: tl.constexpr):
+      i, j = tl.arange(0, 8)[:, None], tl.arange(0, N)[None, :]
+      rows = tl.broadcast_to(tl.load(x + j), (8, N))
+      tl.store(down + i * N + j, tl.cumsum(rows, 0, reverse=True))
+      tl.store(across + i * N + j, tl.cumsum(rows, 1))
+constexpr:
+  N: [2, 128]
+launch:
+  num_warps: [1, 8]
+inputs:
+  x: {shape: [N], dtype: int32}
+outputs:
+  down: {expect: "np.arange(8, 0, -1)[:, None] * x", dtype: int32}
+  across: {expect: "np.tile(x.cumsum(), (8, 1))", dtype: int32}
+---
+title: A running sum gives the places for a compaction
+covers: [scan.axis, store.mask]
+kernel: |
+  @triton.jit
+  def kernel(x, out, n):
+      count = 0
+      for start in range(0, n, 256):
+          i = start + tl.arange(0, 256)
+          values = tl.load(x + i, mask=i < n, other=0)
+          keep = (values > 0).to(tl.int32)
+          tl.store(out + count + tl.cumsum(keep, 0) - 1, values, mask=values > 0)
+          count += tl.sum(keep)
+inputs:
+  n: 700
+  x: {shape: [n], dtype: float16}
+outputs:
+  out: {expect: "x[x > 0]"}

@@ -137,6 +137,10 @@
   title: A cast to fp8 saturates
   reason: *narrowing
 - file: casts/numbers.yaml
+  title: A scalar is cast like a tile
+  where: dtype != float16
+  reason: *narrowing
+- file: casts/numbers.yaml
   title: Every fp8 value widens exactly
   reason: &widening >-
     Its own widening of bf16 and fp8 mishandles subnormals, or fp8's NaNs and infinities.
@@ -378,6 +382,10 @@
     It has no atomic add for bf16.
 - file: atomics/atomics.yaml
   title: A mask that changes between neighbours, and a scalar mask
+  where: dtype == bfloat16
+  reason: *bf16-atomic
+- file: atomics/atomics.yaml
+  title: Half-precision neighbours at an odd address are added separately
   where: dtype == bfloat16
   reason: *bf16-atomic
 - file: atomics/atomics.yaml
