@@ -37,7 +37,10 @@ class Advice:
 
 
 def advise(variant: Variant, resources: Resources) -> list[Advice]:
-    found = [*_on_accesses(variant), *_on_banks(variant), *_on_remarks(variant)]
+    found = list(_on_accesses(variant))
+    traced = {advice.place for advice in found}  # what else such a line misses has the same cause
+    found += [advice for advice in _on_remarks(variant) if advice.place not in traced]
+    found += _on_banks(variant)
     found.sort(key=lambda advice: advice.place or Place("", 0))
     return list(dict.fromkeys([*_on_resources(variant, resources), *found]))
 

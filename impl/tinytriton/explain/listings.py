@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 import subprocess
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -17,7 +18,6 @@ from tinytriton.pipeline import SCHEDULING, TILE_PASS_NAMES, lower
 from tinytriton.tools.disasm import get_sass
 
 _CONTEXT_ROWS = 2
-_VALUE = re.compile(r"%[\w.]+")
 
 
 class Row(NamedTuple):
@@ -41,14 +41,17 @@ class Step:
 def replay(tile_ir: Kernel, options: Options) -> list[Step]:
     """Compiles again, to keep what each pass left. The last step is the thread IR."""
     kept: list[tuple[str, Kernel]] = []
+    names, start = _Names(), tile_ir.clone()
 
     def keep(name: str, kernel: Kernel) -> None:
         if name == SCHEDULING[0].name:  # an attempt that needed too much shared memory is dropped
             kept[:] = [step for step in kept if step[0] in TILE_PASS_NAMES]
+        names.fix(kernel)
         kept.append((name, replace(kernel.clone(), attrs={})))
 
-    lower(tile_ir, Context(options), keep)
-    steps, before = [], ir_rows(tile_ir)
+    names.fix(start)
+    lower(start, Context(options), keep)
+    steps, before = [], ir_rows(start)
     for name, kernel in kept:
         after = ir_rows(kernel)
         steps.append(Step(name, kernel, list(diff(before, after))))
@@ -56,11 +59,26 @@ def replay(tile_ir: Kernel, options: Options) -> list[Step]:
     return steps
 
 
+class _Names:
+    """The printer numbers values afresh each time. For a diff, each must keep one name."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+
+    def fix(self, kernel: Kernel) -> None:
+        values, taken = list(kernel.body.args), set()
+        for op in kernel.body.walk():
+            values += [*op.results, *(value for region in op.regions for value in region.args)]
+        for value in values:
+            if not value.name or value.name in taken:
+                stem = f"{value.name}_" if value.name else "v"
+                value.name = f"{stem}{self.counts[stem] + bool(value.name)}"
+                self.counts[stem] += 1
+            taken.add(value.name)
+
+
 def diff(before: list[Row], after: list[Row]) -> Iterator[Row]:
-    """Values are numbered afresh in each listing, so their numbers do not count as a change."""
-    old, new = (
-        [(_VALUE.sub("%", row.text), row.place) for row in rows] for rows in (before, after)
-    )
+    old, new = ([row.text for row in rows] for rows in (before, after))
     matcher = difflib.SequenceMatcher(None, old, new, autojunk=len(new) > 2000)
     for index, group in enumerate(matcher.get_grouped_opcodes(_CONTEXT_ROWS)):
         if index:

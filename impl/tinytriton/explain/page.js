@@ -15,7 +15,7 @@ const MISSING = {
   sass: "SASS needs ptxas and nvdisasm, from a CUDA toolkit.",
 };
 const TOKENS = {
-  python: /(?<comment>#.*)|(?<keyword>\b(?:def|for|in|if|elif|else|while|return|and|or|not|is)\b)|(?<value>\btl\.\w+)|(?<number>\b\d[\d.]*)/g,
+  python: /(?<comment>#.*|".*")|(?<keyword>\b(?:def|for|in|if|elif|else|while|return|and|or|not|is)\b)|(?<value>\btl\.\w+)|(?<number>\b\d[\d.]*)/g,
   ir: /(?<value>%[\w.]+|\bU?[RP]\d+\b)|(?<keyword>(?<=^\s*(?:@\S+ )?| = )[a-zA-Z][\w.:]*)|(?<number>\b(?:0x[\da-f]+|\d[\d.]*)\b)/g,
 };
 
@@ -68,7 +68,7 @@ function drawSummary() {
       ? card("Registers", count(used.registers), `${count(used.spilled_bytes)} bytes spilled`)
       : card("Registers", "?", "needs ptxas"),
     card("Shared memory", count(used.shared_bytes), "bytes per block"),
-    card("Occupancy", `${Math.round(used.occupancy * 100)}%`,
+    card("Occupancy", `${Math.floor(used.occupancy * 100)}%`,
       `${used.blocks} per multiprocessor, limited by ${used.limited_by}`),
   ];
   const notes = advice.map(({ place, finding, fix }) =>

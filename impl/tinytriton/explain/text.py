@@ -97,7 +97,10 @@ class _Writer:
                 ("threads", f"{used.threads} per block"),
                 ("registers", registers if used.registers else "unknown without ptxas"),
                 ("shared memory", f"{used.shared_bytes:,} bytes per block"),
-                ("occupancy", f"{used.occupancy:.0%}: {blocks}, limited by {used.limited_by}"),
+                (
+                    "occupancy",
+                    f"{int(used.occupancy * 100)}%: {blocks}, limited by {used.limited_by}",
+                ),
             ]
             yield _table(rows)
 
