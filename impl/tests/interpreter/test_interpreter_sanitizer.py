@@ -213,7 +213,7 @@ def calling(out):
     twice = tl.load(out)
     for _ in tl.static_range(2):
         twice = doubled(twice)
-        tl.store(out, twice)
+    tl.store(out, twice)
 
 
 @pytest.mark.parametrize(
@@ -221,6 +221,6 @@ def calling(out):
 )
 def test_a_breakpoint_works_in_calls_and_unrolled_loops(text, seen):
     stops = []
-    with triton.stop_at(line_with(text), action=stops.append):
+    with triton.stop_at(line_with(text), action=stops.append), triton.configure(checks="all"):
         calling[(1,)](floats(1))
     assert [stop.variables["twice"] for stop in stops] == seen

@@ -46,9 +46,8 @@ class Plan:
             for value in (*op.operands, *inner, *op.results):
                 last_use[value] = step
         self.captured: list[Value] = [value for value in last_use if value not in defined]
-        if not any(monitor.keeps_values for monitor in monitors):
-            for value in defined.intersection(last_use):
-                last_use[value].last_uses.append(value)
+        for value in defined.intersection(last_use):
+            last_use[value].last_uses.append(value)
 
     def run(self, batch: Batch, arguments: Sequence[Tile] = ()) -> Running:
         values = batch.values

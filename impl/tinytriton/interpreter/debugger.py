@@ -13,9 +13,10 @@ import numpy as np
 
 from tinytriton.errors import Location
 from tinytriton.interpreter.effects import flush_prints
-from tinytriton.interpreter.state import Batch, Monitor
-from tinytriton.interpreter.values import Pointers, Tile, element_at, spread
-from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.interpreter.state import Action, Batch, action_for
+from tinytriton.interpreter.values import Pointers, Tile, spread
+from tinytriton.ir.builder import Builder
+from tinytriton.ir.core import Op, Value
 
 __all__ = ["PointerTile", "Stop", "stop_at"]
 
@@ -33,7 +34,7 @@ class PointerTile:
 
 @dataclass(frozen=True)
 class Stop:
-    """A program that is about to run a line. Its variables are NumPy values or PointerTiles."""
+    """A program about to run a line. Variables are NumPy values, PointerTiles or constants."""
 
     location: Location
     program: tuple[int, int, int]
@@ -51,7 +52,7 @@ def _console(stop: Stop) -> None:
 @dataclass
 class _Request:
     line: int
-    program: tuple[int, ...]
+    program: tuple[int, int, int]
     function: str | None
     action: Callable[[Stop], object]
     hits: int = 0
@@ -72,8 +73,8 @@ def stop_at(
 
     The default action opens a Python prompt. `function` tells apart jit functions in several files.
     """
-    ids = (program,) if isinstance(program, int) else tuple(program)
-    request = _Request(line, (*ids, 0, 0)[:3], function, action)
+    x, y, z = (*np.atleast_1d(program).tolist(), 0, 0)[:3]
+    request = _Request(line, (x, y, z), function, action)
     token = _REQUESTS.set((*_REQUESTS.get(), request))
     try:
         yield
@@ -82,77 +83,52 @@ def stop_at(
     if not request.hits:
         raise ValueError(
             f"program {request.program} never reached line {line}: stop_at needs the interpreter, "
-            "a program in the grid, and a line of the kernel that computes something at run time"
+            "a program in the grid, and the first line of a statement in the kernel"
         )
 
 
-def active_breakpoints(kernel: Kernel) -> list[Monitor]:
-    return [_Breakpoint(kernel, request) for request in _REQUESTS.get()]
+def statement_hook() -> Callable[[Builder, dict[str, Any]], None] | None:
+    """While there are breakpoints, the front end calls this to put a `stop` op before each."""
+    requests = _REQUESTS.get()
+
+    def mark(builder: Builder, variables: dict[str, Any]) -> None:
+        at = builder.location
+        for request in requests:
+            on_line = at and not at.library and at.line == request.line
+            if at and on_line and request.function in (None, at.function):
+                operands = [value for value in variables.values() if isinstance(value, Value)]
+                builder.op("stop", operands, request=request, variables=variables)
+
+    return mark if requests else None
 
 
-class _Breakpoint(Monitor):
-    one_program_at_a_time = True
-    keeps_values = True
+@action_for("stop")
+def _stop(op: Op) -> Action:
+    request: _Request = op.attrs["request"]
 
-    def __init__(self, kernel: Kernel, request: _Request) -> None:
-        self._request = request
-        self._stops: dict[Op, tuple[Location, dict[str, Value]]] = {}
-        self._find_stops(kernel.body, [], None, None)
+    def stop(batch: Batch, *_: Tile) -> list[Tile]:
+        launch = batch.launch
+        ids = np.stack(launch.coordinates(batch.programs), axis=1)
+        for row in np.flatnonzero((ids == request.program).all(axis=1)):
+            alone = batch.part(np.array([row]), op.operands)
+            variables = {name: _shown(alone, x) for name, x in op.attrs["variables"].items()}
+            flush_prints(launch)
+            request.hits += 1
+            assert op.location
+            request.action(Stop(op.location, request.program, variables))
+        return []
 
-    def _frame_on_line(self, op: Op) -> Location | None:
-        frame, request = op.location, self._request
-        while frame and (
-            frame.library
-            or frame.line != request.line
-            or request.function not in (None, frame.function)
-        ):
-            frame = frame.caller
-        return frame
-
-    def _find_stops(
-        self,
-        block: Block,
-        outer: list[tuple[Value, Location | None]],
-        call: Location | None,
-        previous: Location | None,
-    ) -> None:
-        """Finds the first op of each visit to the line, and the values that it can see."""
-        visible = outer + [(arg, call) for arg in block.args]
-        visited = [previous.caller] if previous else []
-        for op in block.ops[:-1]:
-            frame = self._frame_on_line(op)
-            if frame and frame.caller not in visited:
-                # A name in this call hides the same name in others.
-                ordered = sorted(visible, key=lambda seen: seen[1] == frame.caller)
-                self._stops[op] = frame, {value.name: value for value, _ in ordered if value.name}
-            if frame:
-                visited = [frame.caller]
-            elif op.name != "const":
-                visited = [previous.caller] if previous else []  # `static_range` may come back
-            made_in = op.location.user.caller if op.location else None
-            for region in op.regions if op.name in ("for", "while", "if") else ():
-                self._find_stops(region, visible, made_in, frame)
-            visible += [(result, made_in) for result in op.results]
-
-    def watches(self, op: Op) -> bool:
-        return op in self._stops
-
-    def before(self, batch: Batch, op: Op, operands: list[Tile]) -> None:
-        program = batch.launch.coordinates(int(batch.programs[0]))
-        if program == self._request.program:
-            location, names = self._stops[op]
-            variables = {name: _shown(batch, value) for name, value in names.items()}
-            flush_prints(batch.launch)
-            self._request.hits += 1
-            self._request.action(Stop(location, program, variables))
+    return stop
 
 
-def _shown(batch: Batch, value: Value) -> Any:
+def _shown(batch: Batch, value: Any) -> Any:
+    if not isinstance(value, Value):
+        return value
     tile, shape = batch.values[value], value.type.shape
     if not isinstance(tile, Pointers):
         return spread(tile, shape)[0].copy()
     addresses = spread(tile.addresses, shape)[0]
-    origin = batch.launch.origins.get(element_at(tile.origin, [0] * tile.origin.ndim))
-    if origin is None or tile.origin.size > 1:
+    origin = batch.launch.origins.get(tile.origin.item()) if tile.origin.size == 1 else None
+    if origin is None:
         return PointerTile(None, addresses)
     return PointerTile(origin.name, (addresses - origin.address) // tile.size)

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from tinytriton.interpreter.control import Plan
-from tinytriton.interpreter.debugger import active_breakpoints
 from tinytriton.interpreter.effects import flush_prints
 from tinytriton.interpreter.memory import HostPointer, Memory
 from tinytriton.interpreter.progress import ChangeCounter, Wait, polls, take_turns
@@ -58,7 +57,7 @@ def interpret(
     origins = {i: arg for i, arg in enumerate(arguments) if isinstance(arg, HostPointer)}
     used = {value for op in kernel.body.walk() for value in op.operands}
     launch = Launch((x, y, z), Memory([*origins.values(), *known]), origins, used, [])
-    launch.monitors += [WrapRecorder(kernel), ChangeCounter(kernel), *active_breakpoints(kernel)]
+    launch.monitors += [WrapRecorder(kernel), ChangeCounter(kernel)]
     if checks & {"masked", "nan"}:
         launch.monitors.append(DistinctResults())
     launch.monitors += [monitor(kernel) for name, monitor in CHECKS.items() if name in checks]

@@ -28,10 +28,9 @@ def action_for(*names: str) -> Callable[[Callable[[Op], Action]], Callable[[Op],
 
 
 class Monitor:
-    """Watches ops as they run. Checks, the debugger and observers are monitors."""
+    """Watches ops as they run. Checks and observers are monitors."""
 
     one_program_at_a_time = False
-    keeps_values = False  # whether it reads values after their last use
 
     def watches(self, op: Op) -> bool:
         return True

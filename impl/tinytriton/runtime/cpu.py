@@ -36,10 +36,14 @@ def run_on_cpu(call: Call, grid: Grid) -> CompiledKernel:
 def _interpret(
     call: Call, grid: Grid, arguments: list[Any], known: list[HostPointer]
 ) -> CompiledKernel:
+    from tinytriton.frontend.build import build_kernel
+    from tinytriton.interpreter.debugger import statement_hook
     from tinytriton.interpreter.run import interpret
 
     kernel, checks, stop_after = call.kernel, call.settings.checks, call.settings.stop_after
     tile_ir = kernel.optimised_ir(stop_after) if stop_after else kernel.tile_ir
+    if hook := statement_hook():
+        tile_ir = build_kernel(kernel.function, kernel.arguments, kernel.options, hook)
     call.announce(kernel, grid)
     with reporting(kernel, "interpreter"):
         observer = None
