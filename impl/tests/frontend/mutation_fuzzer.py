@@ -217,10 +217,13 @@ def fuzz(seed, trials):
 
 
 if __name__ == "__main__":
+    import resource  # not on Windows
+
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
+    resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))  # a runaway becomes a finding
     end = time.monotonic() + arguments.seconds
     trials = itertools.takewhile(lambda _: time.monotonic() < end, itertools.count())
     counts, findings = fuzz(arguments.seed, trials)

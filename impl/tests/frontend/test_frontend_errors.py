@@ -63,6 +63,10 @@ def test_a_deep_expression_is_refused_and_a_long_one_is_not():
     assert len(build(kernel_of("y = n" + " + n" * 700)).body.ops) == 701
 
 
+def test_a_jit_function_is_not_an_endless_sequence():
+    assert "not iterable" in refusal(kernel_of("tl.tuple_type(kernel)")).message
+
+
 def test_a_long_kernel_with_many_parameters_compiles():
     assert len(build(long_kernel(1500)).body.args) == 130
 

@@ -54,7 +54,7 @@ def at_compile_time(function: Callable[..., Any], *args: Any, **kwargs: Any) -> 
     """Lets Python evaluate something, and turns its exceptions into the kernel's errors."""
     try:
         return unwrap(function(*args, **kwargs))
-    except (KernelError, RecursionError):
+    except (KernelError, RecursionError, MemoryError):
         raise
     except Exception as cause:
         message = f"{type(cause).__name__} at compile time: {cause}"

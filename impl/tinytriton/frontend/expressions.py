@@ -107,7 +107,7 @@ def _result_size(kind: type, a: Any, b: Any) -> int:
         if kind is ast.Pow:
             return bits * b
         return bits + (b if kind is ast.LShift else b.bit_length() if kind is ast.Mult else 0)
-    sizes = [len(x) if isinstance(x, tuple | str) else x for x in (a, b)]
+    sizes = [len(x) if isinstance(x, tuple | str | bytes) else x for x in (a, b)]
     if kind in (ast.Add, ast.Mult) and all(isinstance(size, int) for size in sizes):
         return int(_OPERATORS[kind](*sizes))
     return 0

@@ -52,6 +52,7 @@ class KernelFunction:
     """A function in the kernel language. Calls to it from other kernels are inlined."""
 
     __name__: str
+    __iter__ = None  # or Python would iterate for ever over kernel[0], kernel[1], ...
 
     def __init__(self, fn: Callable[..., Any]) -> None:
         plain = inspect.unwrap(fn) if callable(fn) else fn
