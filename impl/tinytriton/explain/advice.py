@@ -24,7 +24,7 @@ WASTEFUL = 1.5  # times the ideal; rows that merely start off a sector's edge st
 _VERBS = {"load": "loads", "store": "stores"}
 _COSTLY_TO_MISS = {
     "tensor-cores": "does not use tensor cores",
-    "pipeline": "is not fully pipelined",
+    "pipeline": "is not pipelined",
     "tma": "does not use bulk copies",
 }
 
@@ -94,18 +94,25 @@ def _width(op: Op) -> int:
 
 
 def _on_banks(variant: Variant) -> Iterator[Advice]:
-    swizzles = "swizzle" not in variant.kernel.options.disabled
+    ops = variant.kernel.tile_ir.body.walk()
+    gathers = {op.location.user for op in ops if op.name == "gather" and op.location}
     for at, traffic in variant.sample.traffic.items():
         ratio = traffic.wavefronts / max(1, traffic.ideal_wavefronts)
         if ratio >= WASTEFUL:
             finding = f"line {at.line} has bank conflicts: {ratio:.1f} times the ideal passes"
-            fix = "Try another tile shape or num_warps." if swizzles else "Turn `swizzle` on."
+            if at in gathers:
+                fix = "Elements that lie a multiple of 128 bytes apart share a bank."
+            elif "swizzle" in variant.kernel.options.disabled:
+                fix = "Turn `swizzle` on."
+            else:
+                fix = "The compiler moves a tile between threads here. Try another tile shape."
             yield Advice(place_of(at), f"{finding} through shared memory", fix)
 
 
 def _on_remarks(variant: Variant) -> Iterator[Advice]:
     for remark in variant.kernel.remarks:
-        if not remark.applied and remark.optimisation in _COSTLY_TO_MISS:
+        is_chosen = remark.message.startswith("num_stages")  # fewer stages, for more blocks
+        if not (remark.applied or is_chosen) and remark.optimisation in _COSTLY_TO_MISS:
             place = place_of(remark.location)
             subject = f"line {place.line}" if place else "the kernel"
             yield Advice(

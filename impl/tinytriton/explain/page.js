@@ -150,7 +150,7 @@ function passesView() {
 function tilesView() {
   const { tiles, pictures } = state.variant;
   if (!tiles.length) return [note("There is no tile to draw.")];
-  const { is_shared, is_wrapped, caption, rows, columns, cells } = pictures[tiles[state.tile][2]];
+  const { is_shared, is_wrapped, is_cut, caption, rows, columns, cells } = pictures[tiles[state.tile][2]];
   const key = is_shared
     ? "A cell shows the first of its four banks. Eight cells of different colours can be read at once."
     : "A cell shows its thread, and its register below. Each warp has a colour.";
@@ -176,7 +176,7 @@ function tilesView() {
   const body = cells.map((row, r) => make("tr", {}, make("th", {}, String(rows[r])), row.map((each, c) => cell(each, r, c))));
   return [
     choices("tile", tiles.map(([place, title]) => `line ${lineOf(place)}: ${title}`)),
-    note(`${caption} ${key}`, make("br", {}), readout),
+    note(`${caption} ${key}`, is_cut ? " Only the start of the tile is drawn." : null, make("br", {}), readout),
     make("table", { class: "picture" }, head, body),
   ];
 }

@@ -163,8 +163,10 @@ class _Writer:
             for label, cells in zip(picture.rows[:_PICTURE_ROWS], picture.cells, strict=False)
         ]
         header = ["", *(f"{'+' * picture.is_wrapped}{c}" for c in picture.columns)][: len(rows[0])]
-        caption = f"line {self.label(tile.place)}, {tile.title}. {picture.caption} A cell is {key}."
-        return f"{_wrap(caption, '', '')}\n{_table(rows, header, stralign='right')}"
+        is_cut = len(rows) * (len(header) - 1) < len(picture.rows) * len(picture.columns)
+        title = f"line {self.label(tile.place)}, {tile.title}. A cell is {key}."
+        title += " Only the corner is drawn." if is_cut or picture.is_cut else ""
+        return f"{title}\n{_wrap(picture.caption, '', '')}\n{_table(rows, header, stralign='right')}"
 
 
 def _cell(cell: tuple[int, ...]) -> str:

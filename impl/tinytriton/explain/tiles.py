@@ -28,6 +28,7 @@ class Picture:
     columns: tuple[int, ...]
     cells: tuple[tuple[tuple[int, ...], ...], ...]
     is_wrapped: bool
+    is_cut: bool  # only the start of the tile is here
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,10 @@ def _in_registers(layout: Layout, shape: tuple[int, ...]) -> Picture:
     if copies > 1:
         caption += f" {copies} threads hold a copy of each, and the first is shown."
     labels = tuple(row * width if is_wrapped else row for row in rows)
-    caption += _window(len(rows) * len(columns) < size, len(shape))
-    return Picture(False, caption, labels, tuple(columns), cells, is_wrapped)
+    if len(shape) > 2:
+        caption += " All axes but the last run down."
+    is_cut = len(rows) * len(columns) < size
+    return Picture(False, caption, labels, tuple(columns), cells, is_wrapped, is_cut)
 
 
 def _in_banks(layout: SharedLayout) -> Picture:
@@ -84,10 +87,5 @@ def _in_banks(layout: SharedLayout) -> Picture:
         f"{layout.bytes:,} bytes of shared memory, {'' if layout.swizzle else 'not '}swizzled. "
         f"Axis {layout.axis} runs across, 16 bytes to a cell."
     )
-    caption += _window(len(starts) * length < size or len(columns) * columns.step < length, 2)
-    return Picture(True, caption, tuple(range(len(starts))), tuple(columns), cells, False)
-
-
-def _window(is_cut: bool, rank: int) -> str:
-    leading = " All axes but the last run down." if rank > 2 else ""
-    return leading + (" Only the start of the tile is drawn." if is_cut else "")
+    is_cut = len(starts) * length < size or len(columns) * columns.step < length
+    return Picture(True, caption, tuple(range(len(starts))), tuple(columns), cells, False, is_cut)
