@@ -16,7 +16,7 @@ from ten_years import write_history
 
 from tilebench import cli, revisions, yardstick
 from tilebench.judge.history import History
-from tilebench.report import figures, roofline, trends
+from tilebench.report import console, figures, roofline, trends
 from tilebench.workloads import find_workloads
 
 HOSTILE = "=1+<img src=x onerror=alert(1)>|`a`*b* [c](d) $e$ _f_ \\ &amp; 名"
@@ -101,6 +101,13 @@ def test_a_full_nightly_history_fills_every_section(tilebench, tmp_path):
     assert sum(address.startswith("#") for address in page.addresses) == 7
     assert sum(address.startswith("data:") for address in page.addresses) == 6
     assert "Steps" in page.texts
+
+
+@pytest.mark.parametrize(("code", "status"), [("", 0), ("compiled", 1)])
+def test_with_an_optimisation_off_a_hang_fails_but_a_slow_compile_does_not(nights, code, status):
+    late = nights.ablation("fold", None, code) | {"status": "timed out"}
+    rows = nights.store.details([nights.write(nights.kernel(), late)])
+    assert console.exit_status(rows, []) == status
 
 
 def test_a_figure_that_lacks_a_workload_meets_no_target(nights):

@@ -75,9 +75,10 @@ def seconds_by_contender(rows: pd.DataFrame, kind: str) -> pd.DataFrame:
 
 
 def failures(rows: pd.DataFrame) -> pd.DataFrame:
-    """Our faults. Code with an optimisation off may be slow past any limit; that is no fault."""
+    """Our faults. With an optimisation off, compiling may take past any limit; that is none."""
     failed = rows[~rows["status"].isin(HARMLESS) & (rows["contender"] == OURS)]
-    return failed[(failed["kind"] != "ablation") | (failed["status"] != "timed out")]
+    compiled = failed["hash"] != ""
+    return failed[(failed["kind"] != "ablation") | (failed["status"] != "timed out") | compiled]
 
 
 def failure_table(rows: pd.DataFrame) -> Table:
