@@ -188,6 +188,7 @@ def size_sweeps(rows: pd.DataFrame) -> Figure | None:
                 own["rate"],
                 "o-",
                 markersize=3,
+                zorder=3 if name == OURS else 2,
                 color=COLOURS[str(name)],
                 label=NAMES[str(name)],
             )
