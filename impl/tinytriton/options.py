@@ -13,7 +13,7 @@ OPTIMISATIONS = {
     "licm": "move loop-invariant work out of loops",
     "unroll": "unroll loops on request, and very short ones",
     "fma": "fuse a multiply with the add that follows",
-    "prefetch": "load the next iteration's tiles early in loops without a dot",
+    "prefetch": "load the next iteration's tiles early, into registers",
     "signs": "take divided indices as non-negative, after a check at launch",
     "coalesce": "give neighbouring threads neighbouring addresses",
     "vectorize": "access up to 16 bytes per instruction",

@@ -25,7 +25,7 @@ from tinytriton.schedule.induction import carry_scalars
 from tinytriton.schedule.instructions import choose_instructions
 from tinytriton.schedule.overlap import overlap_dots
 from tinytriton.schedule.persistent import make_persistent
-from tinytriton.schedule.pipelining import pipeline_loops
+from tinytriton.schedule.pipelining import pipeline_loops, prefetch_the_rest
 from tinytriton.schedule.roles import specialise_warps
 from tinytriton.schedule.turns import take_turns
 
@@ -58,6 +58,7 @@ SCHEDULING = (
     Pass("hoisting", start_dots_early),
     Pass("persistent", make_persistent),
     Pass("pipeline", pipeline_loops),
+    Pass("prefetch-operands", prefetch_the_rest),
     Pass("roles", specialise_warps),
     Pass("cleanup", drop_unused),
     Pass("layouts", assign_layouts),

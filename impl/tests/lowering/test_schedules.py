@@ -108,3 +108,36 @@ def test_tiles_that_cannot_fit_are_refused_at_their_line():
         compiled(matmul, F16, F16, F16, 512, 256, 256, 512, num_warps=16)
     assert (refusal.value.phase, refusal.value.kind) == ("launch", "resource")
     assert refusal.value.location.function == "matmul"
+
+
+@triton.jit
+def two_attention_loops(q, k, out, steps):
+    d = tl.arange(0, 64)
+    own, tile = tl.arange(0, 128)[:, None] * 64 + d[None, :], d[:, None] * 64 + d[None, :]
+    queries, total = tl.load(q + own), tl.zeros((128, 64), tl.float32)
+    for _ in tl.static_range(2):
+        for step in range(steps):
+            keys = tl.load(k + step * 4096 + tile)
+            scores = tl.dot(queries, tl.trans(keys))
+            total = tl.dot((scores - tl.max(scores, 1)[:, None]).to(tl.float16), keys, total)
+    tl.store(out + own, total)
+
+
+@pytest.mark.parametrize("disable", [(), ("shuffle",)])
+def test_a_warpgroup_meets_no_barrier_during_its_turn(disable):
+    rng = np.random.default_rng(0)
+    q, k = (rng.integers(-1, 2, shape).astype(np.float16) for shape in ((128, 64), (2, 64, 64)))
+    out = np.zeros((128, 64), np.float32)
+    with triton.configure(backend="simulator", disable=disable):
+        variant = two_attention_loops[(1,)](q, k, out, 2, num_warps=8)
+    scores = q.astype(float) @ k.mT
+    np.testing.assert_array_equal(out, 2 * ((scores - scores.max(2, keepdims=True)) @ k).sum(0))
+    assert bool(ops(variant, "named_barrier")) == (not disable)
+
+
+def test_operands_with_odd_rows_are_prefetched_into_registers():
+    variant = compiled(matmul, F16, F16[1:], F16, 101, 64, 64, 32)
+    assert not ops(variant, "copy_async") + ops(variant, "tma_load")
+    assert [each.applied for each in variant.remarks if each.optimisation == "prefetch"] == [
+        True
+    ] * 2

@@ -59,8 +59,8 @@ class Anchors:
             layout = self.layouts.get(source)
             if isinstance(layout, SharedLayout):
                 return layout.axis
-            if layout is not None and layout.bits:
-                return next(a for a in range(len(shape)) if layout.bits[0] in axis_bits(shape, a))
+            if layout is not None and layout.lanes[0]:
+                return next(a for a in range(len(shape)) if layout.lanes[0] in axis_bits(shape, a))
             if source.op is not None and source.op.name in KEEPS_LAYOUT and source.op not in seen:
                 seen.add(source.op)
                 pending += [each for each in source.op.operands if each.type.shape == shape]

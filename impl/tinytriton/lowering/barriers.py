@@ -38,8 +38,11 @@ def place_barriers(block: Block, accesses: Accesses, before: Iterable[Access] = 
 
 
 def _after_last_access(ops: list[Op], accesses: Accesses) -> int:
-    """This is before a warpgroup takes its turn, during which it must not wait for the other."""
-    is_needed = [op in accesses or bool(op.regions) or op.name == "fence" for op in ops]
+    """Between two turns at the tensor cores, if any: during one, a barrier would deadlock."""
+    is_needed = [
+        op in accesses or bool(op.regions) or op.name == "fence" or op.attrs.get("wait") is False
+        for op in ops
+    ]
     return max((i + 1 for i, needed in enumerate(is_needed) if needed), default=0)
 
 

@@ -1,8 +1,8 @@
-"""In loops without a dot, loads each iteration's tiles during the iteration before."""
+"""Loads each iteration's tiles during the iteration before."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property
 
 from tinytriton.analysis.effects import (
@@ -27,9 +27,14 @@ def prefetch_loads(kernel: Kernel, context: Context) -> None:
     _Prefetcher(kernel, context).visit(kernel.body)
 
 
+def prefetch_operands(kernel: Kernel, context: Context, loads: Container[Op]) -> None:
+    """The same for those loads of loops with a dot, which no asynchronous copy could take."""
+    _Prefetcher(kernel, context, loads).visit(kernel.body)
+
+
 class _Prefetcher:
-    def __init__(self, kernel: Kernel, context: Context) -> None:
-        self.kernel, self.context = kernel, context
+    def __init__(self, kernel: Kernel, context: Context, only: Container[Op] | None = None) -> None:
+        self.kernel, self.context, self.only = kernel, context, only
 
     @cached_property
     def roots(self) -> dict[Value, Roots]:
@@ -50,7 +55,11 @@ class _Prefetcher:
     def choose(self, loop: Op) -> list[Op]:
         body = loop.regions[0]
         loads, inside = list(filter(is_plain_load, body.ops)), list(body.walk())
-        if not loads or any(op.name in ("dot", "for", "while") for op in inside):
+        if self.only is not None:
+            loads = [load for load in loads if load in self.only]
+        elif any(op.name == "dot" for op in inside):
+            return []
+        if not loads or any(op.name in ("for", "while") for op in inside):
             return []
         if obstacle := _obstacle(loop):
             self.context.missed("prefetch", loop.location, obstacle)

@@ -26,7 +26,7 @@ class Budget(NamedTuple):
     by_role: tuple[int, ...] = ()
 
 
-def _estimate_registers(structure: Structure, context: Context) -> int:
+def estimate_registers(structure: Structure, context: Context) -> int:
     """Per thread, from the accumulators. The factors are fitted to what ptxas reports."""
     accumulators: Counter[Block] = Counter()
     for op in structure.ops:
@@ -38,12 +38,12 @@ def _estimate_registers(structure: Structure, context: Context) -> int:
 def crowds_out_a_block(structure: Structure, context: Context) -> bool:
     """Two warpgroups can have 255 registers a thread only if there is no other warp."""
     is_one_group = context.options.num_warps == WARPGROUP
-    return is_one_group and not _with_blocks(2, _estimate_registers(structure, context), context)
+    return is_one_group and not _with_blocks(2, estimate_registers(structure, context), context)
 
 
 def share_out(inner: list[Op], outer: list[Op], structure: Structure, context: Context) -> Budget:
     """Takes slots away from the rings of innermost loops, and of the rest, until they fit."""
-    warps, registers = context.options.num_warps, _estimate_registers(structure, context)
+    warps, registers = context.options.num_warps, estimate_registers(structure, context)
     dots = Counter(structure.blocks[op] for op in structure.ops if op.name == "dot")
     stores = [op for op in structure.ops if op.name == "box_store"]
     staging = bool(stores) * warps * STAGED_BOX_BYTES  # per buffer

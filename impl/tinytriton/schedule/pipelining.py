@@ -16,10 +16,13 @@ from tinytriton.layout.linear import WARP_SIZE
 from tinytriton.options import Context
 from tinytriton.passes.boxes import is_zero
 from tinytriton.passes.emit import arithmetic, convert, restrict_mask
+from tinytriton.passes.prefetch import prefetch_operands
+from tinytriton.schedule.budget import estimate_registers
 from tinytriton.schedule.rings import pack, stages_of
 from tinytriton.schedule.structure import Structure, inputs
 
 MIN_COPY_BYTES = 4
+_MAX_REGISTERS_TO_PREFETCH = 128
 
 
 class _CannotCopyError(Exception):
@@ -49,6 +52,16 @@ def pipeline_loops(kernel: Kernel, context: Context) -> None:
                 context.missed("pipeline", load.location, str(error))
         if axes:
             _Pipeliner(loop, axes, ahead, stages, context).rewrite(structure.blocks[loop])
+
+
+def prefetch_the_rest(kernel: Kernel, context: Context) -> None:
+    """Operands that no asynchronous copy can take come an iteration early, through registers."""
+    if not context.enabled("prefetch") or context.options.num_stages < 2:
+        return
+    structure = Structure(kernel)
+    loads = {op for op in structure.ops if op.name == "load" and structure.is_multiplied(op)}
+    if loads and estimate_registers(structure, context) <= _MAX_REGISTERS_TO_PREFETCH:
+        prefetch_operands(kernel, context, loads)
 
 
 def _copy_axis(load: Op, facts: dict[Value, AxisFacts], context: Context) -> int:

@@ -50,7 +50,7 @@ def _mark(body: Block, context: Context) -> bool:
     if context.options.num_warps != 2 * WARPGROUP:
         context.missed("ping-pong", dots[0].location, "it needs exactly two warpgroups")
         return False
-    if blocker := next((op for op in body.ops if _may_need_barrier(op)), None):
+    if blocker := next((op for op in body.ops if _may_need_barrier(op, context)), None):
         reason = f"the loop's {blocker.name} may make the warpgroups wait for each other"
         context.missed("ping-pong", blocker.location, reason)
         return False
@@ -60,10 +60,11 @@ def _mark(body: Block, context: Context) -> bool:
     return True
 
 
-def _may_need_barrier(op: Op) -> bool:
+def _may_need_barrier(op: Op, context: Context) -> bool:
     if op.name == "reduce":
         tile = op.operands[0].type
-        return any(bit in tile.layout.warps for bit in axis_bits(tile.shape, op.attrs["axis"]))
+        far = tile.layout.warps if context.enabled("shuffle") else tile.layout.threads
+        return any(bit in far for bit in axis_bits(tile.shape, op.attrs["axis"]))
     if op.name == "convert":
         source, target = op.operands[0].type.layout, op.result.type.layout
         is_local = isinstance(target, Layout) and (
