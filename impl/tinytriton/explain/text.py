@@ -166,7 +166,9 @@ class _Writer:
         is_cut = len(rows) * (len(header) - 1) < len(picture.rows) * len(picture.columns)
         title = f"line {self.label(tile.place)}, {tile.title}. A cell is {key}."
         title += " Only the corner is drawn." if is_cut or picture.is_cut else ""
-        return f"{title}\n{_wrap(picture.caption, '', '')}\n{_table(rows, header, stralign='right')}"
+        return (
+            f"{title}\n{_wrap(picture.caption, '', '')}\n{_table(rows, header, stralign='right')}"
+        )
 
 
 def _cell(cell: tuple[int, ...]) -> str:
