@@ -59,11 +59,27 @@ BULK = """
     yield
   }
 """
+REFILL = """
+  mbarrier_init %mbarrier, %first {count=1}
+  fence {kind='proxy'}
+  barrier
+  for %0, %2, %1 (%phase: i32) {
+    mbarrier_arrive %mbarrier, %first {expect_bytes=256}
+    tma_load %shared, %mbarrier, %first, %0, %phase {map=0}
+    mbarrier_wait %mbarrier, %phase
+    %v = load_shared %own {vector=1} : f32
+    fence {kind='proxy'} # read
+    barrier
+    store %y.own, %v, %true {vector=1}
+    yield
+  }
+"""
 BULK_LAUNCH = {
     "threads": 96,
     "attrs": {"tensor_maps": tuple(TensorMapSpec(Array(i), (32, 2), 128) for i in (0, 1))},
     "array_shapes": [ArrayShape(0, (20, 9), (256,)), ArrayShape(0, (32, 2), (128,))],
 }
+REFILL_LAUNCH = BULK_LAUNCH | {"threads": 64}
 WGMMA = """
   %wide = mul %thread, %16 : i32
   %chunk = add %shared, %wide : i32
@@ -88,6 +104,7 @@ def test_the_programs_are_right_as_written():
     np.testing.assert_array_equal(run(COPY)[:64], np.arange(64))
     box = np.where(np.arange(32) < 20, 2 * (np.arange(32) + np.array([[0], [64]])), 0)
     np.testing.assert_array_equal(run(BULK, **BULK_LAUNCH)[:64], box.ravel())
+    assert run(REFILL, **REFILL_LAUNCH)[1] == 65
     run(WGMMA, x := aligned(np.ones(128)), threads=128)
     assert not x.any()
 
@@ -130,6 +147,7 @@ FAULTS = [
         "after a read by warp 0, async",
     ),
     (BULK, "%leader, %0, %0", "%leader, %1, %0", "16-byte boundary"),
+    (REFILL, "fence {kind='proxy'} # read", "", "proxy fence orders that after a read by warp"),
     (WGMMA, "fence {kind='proxy'}", "", "`wgmma`.*proxy fence"),
     (WGMMA, "pending=0", "pending=1", "before a `wgmma_wait` covers it"),
     (WGMMA, "%done =", "store_shared %own, %1, %true {vector=1}\n %done =", "race"),
@@ -139,7 +157,7 @@ FAULTS = [
 @pytest.mark.parametrize(("program", "old", "new", "message"), FAULTS, ids=[f[3] for f in FAULTS])
 def test_a_fault_is_a_compiler_bug(program, old, new, message):
     assert old in program
-    launch = {BULK: BULK_LAUNCH, WGMMA: {"threads": 128}}.get(program, {})
+    launch = {BULK: BULK_LAUNCH, REFILL: REFILL_LAUNCH, WGMMA: {"threads": 128}}.get(program, {})
     with pytest.raises(CompilerBugError, match=message):
         run(program.replace(old, new), **launch)
 

@@ -59,7 +59,10 @@ def _load(crew: Crew, op: Op, addresses: Array, bars: Array, mask: Array, *corne
             data.reshape(-1, where.size)[inside] = block.launch.memory.read(where)
             block.log.record(op, where, np.full(len(where.addresses), warp))
         mbarrier.last_load = mbarrier.phase + 1
-        who = Accessor(clocks.known[warp : warp + 1], 0, mbarrier.agent, mbarrier.last_load)
+        # Warps' own loads and stores need a proxy fence. Asynchronous work needs only its wait.
+        known = clocks.known[warp : warp + 1].copy()
+        known[0, : clocks.warps] = clocks.fenced[warp, : clocks.warps]
+        who = Accessor(known, 0, mbarrier.agent, mbarrier.last_load)
         block.shared.write(op, _chunks(tensor, address), data, who)
         mbarrier.signal(mbarrier.gathering, 0, -tensor.bytes)
         block.signals += 1

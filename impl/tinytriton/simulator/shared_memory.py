@@ -115,8 +115,8 @@ class SharedMemory:
             if unordered.any():
                 raise FaultError(
                     f"race: overwrites shared memory at "
-                    f"{granules[unordered][0] * self.granule - BASE}, but nothing orders that "
-                    f"after a read by {self.clocks.name(int(reader))}"
+                    f"{granules[unordered][0] * self.granule - BASE}, but no "
+                    f"{self._missing(who)} orders that after a read by {self.clocks.name(int(reader))}"
                 )
 
     def _check_lanes(self, granules: Array, writers: Array, epochs: Array, threads: Array) -> None:
@@ -131,6 +131,10 @@ class SharedMemory:
                     f"{self._writing_op(int(granules[crossing][0]))}, and no `warp_barrier` since"
                 )
 
+    def _missing(self, who: Accessor) -> str:
+        is_ordinary = np.shares_memory(who.known, self.clocks.known)
+        return "barrier or wait" if is_ordinary else "barrier, wait or proxy fence"
+
     def _writing_op(self, granule: int) -> str:
         return describe(list(self.ops)[self.writing_op[granule]])
 
@@ -139,10 +143,7 @@ class SharedMemory:
         access = f"{verb} shared memory at {granule * self.granule - BASE}"
         if writer == self.clocks.nobody:
             return FaultError(f"{access}, which holds an mbarrier")
-        missing = "barrier or wait"
-        if not np.shares_memory(who.known, self.clocks.known):
-            missing = "barrier, wait or proxy fence"
         return FaultError(
-            f"race: {access}, but no {missing} orders that after {self._writing_op(granule)} "
+            f"race: {access}, but no {self._missing(who)} orders that after {self._writing_op(granule)} "
             f"(by {self.clocks.name(writer)})"
         )
