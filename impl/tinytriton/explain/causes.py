@@ -178,4 +178,4 @@ def _analyse_supposing(
     body.substitute({mapping[value]: op.result for value, op in constants.items()})
     body.ops[:0] = constants.values()
     divisors = tuple(map(numbers.get, kernel.body.args, kernel.divisors))
-    return mapping, analyse_axes(Kernel(kernel.name, body, divisors))  # type: ignore[arg-type]
+    return mapping, analyse_axes(Kernel(kernel.name, body, divisors))

@@ -71,9 +71,10 @@ class Explanation:
     def problem(self) -> str | None:
         """Why a kernel that the interpreter can run has no code for a GPU."""
         try:
-            return self.variant.problem or (self.kernel.binary and None)
+            _ = self.variant.problem or self.kernel.binary
         except (KernelError, CompilerBugError) as error:
             return str(error)
+        return self.variant.problem
 
     @cached_property
     def resources(self) -> Resources | None:

@@ -12,7 +12,7 @@ const ABOUT = {
   sass: "The instructions that the GPU runs, as ptxas made them.",
 };
 const MISSING = {
-  sass: "SASS needs ptxas and nvdisasm, from a CUDA toolkit.",
+  sass: "SASS needs ptxas and nvdisasm: pip install nvidia-cuda-nvcc nvidia-cuda-nvdisasm",
 };
 const TOKENS = {
   python: /(?<comment>#.*|".*")|(?<keyword>\b(?:def|for|in|if|elif|else|while|return|and|or|not|is)\b)|(?<value>\btl\.\w+)|(?<number>\b\d[\d.]*)/g,

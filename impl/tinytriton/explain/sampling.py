@@ -123,10 +123,10 @@ class _Counter(Profile):
         self.places: dict[Location, Profile] = defaultdict(Profile)
         self.accesses = 0
 
-    def count_global(self, location: Location | None, *access: Any) -> None:  # type: ignore[override]
+    def count_global(self, location: Location | None, *access: Any) -> None:
         self._at(location).count_global(location, *access)
 
-    def count_shared(self, location: Location | None, *access: Any) -> None:  # type: ignore[override]
+    def count_shared(self, location: Location | None, *access: Any) -> None:
         self._at(location).count_shared(location, *access)
 
     def _at(self, location: Location | None) -> Profile:
