@@ -55,6 +55,12 @@ def test_heuristics_see_earlier_ones_and_the_config():
     assert (compiled.arguments["BLOCK"].value, compiled.options.num_warps, x[7]) == (16, 2, 2)
 
 
+def test_kernels_are_not_sequences():
+    for kernel in (tuned(), accumulate):
+        with pytest.raises(TypeError, match="not iterable"):
+            iter(kernel)
+
+
 def test_sizes():
     assert [triton.next_power_of_2(n) for n in (0, 1, 2, 3, np.int64(65))] == [0, 1, 2, 4, 128]
     assert [triton.cdiv(n, 4) for n in (0, 1, 4, triton.language.constexpr(5))] == [0, 1, 1, 2]

@@ -57,6 +57,8 @@ class Binary:
 class CompiledKernel:
     """What a launch or `warmup` returns."""
 
+    __iter__ = None  # `[grid]` does not make it a sequence
+
     def __init__(
         self,
         function: KernelFunction,

@@ -34,6 +34,7 @@ class KernelInterface:
 
     __name__: str
     arg_names: list[str]
+    __iter__ = None  # or Python would iterate with `kernel[0]`, `kernel[1]` and so on, for ever
 
     def __class_getitem__(cls, _: Any) -> type:
         return cls
