@@ -12,6 +12,7 @@ from tinytriton.options import Context
 from tinytriton.schedule.structure import inputs
 
 _COPIES = ("copy_tile", "copy_commit")
+_MAX_IN_FLIGHT = 192  # with more accumulators, the registers that a running dot holds would spill
 
 
 def overlap_dots(kernel: Kernel, context: Context) -> None:
@@ -28,6 +29,8 @@ def _visit(block: Block, parent: Op | None, uses: Counter[Value], context: Conte
     releases = _releases(block)
     is_stream = parent is not None and _is_stream(parent, uses)
     late = _defer_copies(block) if is_stream else []
+    accumulators = sum(op.result.type.layout.count for op in block.ops if _is_wgmma(op))
+    is_crowded = accumulators > _MAX_IN_FLIGHT
     ops: list[Op] = []
     running: list[Op] = []
     held: dict[Op, list[Op]] = {}  # releases that wait for a dot
@@ -47,6 +50,7 @@ def _visit(block: Block, parent: Op | None, uses: Counter[Value], context: Conte
         is_boundary = op.name in ("for", "while", "if", "yield", "barrier")
         if _is_wgmma(op) and uses[op.operands[2]] > 1:  # it would overwrite what others need
             is_boundary = any(dot.result is op.operands[2] for dot in running)
+        is_boundary |= is_crowded and not is_stream
         if running and (is_boundary or last >= 0):
             wait_for(len(running) if is_boundary else last + 1)
         ops.append(op)
