@@ -3,6 +3,7 @@
 python impl/tests/frontend/measure_limits.py
 """
 
+import gc
 import time
 
 from frontend_support import build, kernel_of
@@ -57,6 +58,7 @@ def refuse(body):
 def main():
     import resource  # not on Windows
 
+    gc.disable()  # as a launch does while it compiles
     for lines in (6, 150, 1500):  # the first warms up
         kernel, front = timed(build, long_kernel(lines))
         kernel, middle = timed(pipeline.lower, kernel, Context())
