@@ -27,6 +27,7 @@ OPTIMISATIONS = {
     "tma-store": "store box-shaped tiles with bulk tensor copies",
     "warp-specialize": "issue bulk copies from a producer warp",
     "persistent": "run many programs per block, so that one's loads overlap another's stores",
+    "multicast": "fetch a tile once for two blocks that both need it",
     "ping-pong": "let one warpgroup multiply while the other does the rest of the loop's work",
 }
 

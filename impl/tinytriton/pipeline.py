@@ -24,6 +24,7 @@ from tinytriton.schedule.hoisting import start_dots_early
 from tinytriton.schedule.induction import carry_scalars
 from tinytriton.schedule.instructions import choose_instructions
 from tinytriton.schedule.overlap import overlap_dots
+from tinytriton.schedule.pairing import pair_blocks
 from tinytriton.schedule.persistent import make_persistent
 from tinytriton.schedule.pipelining import pipeline_loops, prefetch_the_rest
 from tinytriton.schedule.roles import specialise_warps
@@ -57,6 +58,7 @@ SCHEDULING = (
     Pass("cleanup", drop_unused),
     Pass("hoisting", start_dots_early),
     Pass("persistent", make_persistent),
+    Pass("multicast", pair_blocks),
     Pass("pipeline", pipeline_loops),
     Pass("prefetch-operands", prefetch_the_rest),
     Pass("roles", specialise_warps),

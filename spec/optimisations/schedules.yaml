@@ -187,3 +187,30 @@ outputs:
   out:
     expect: np.tensordot(np.tri(n + 1, n, -1), (s - s.max(AXIS + 1, keepdims=True)) @ f64(v), 1) + 0.0
     dtype: float32
+---
+title: Neighbouring programs that need the same tile, another tile, or have no neighbour
+covers: [optimise.multicast]
+kernel: |
+  @triton.jit
+  def kernel(a, b, out, depth, columns, BY_ROWS: tl.constexpr):
+      m = tl.program_id(0) * 128 + tl.arange(0, 128)[:, None]
+      n = tl.program_id(1) * 128 + tl.arange(0, 128)[None, :]
+      acc = tl.zeros((128, 128), tl.float32)
+      for first in range(0, depth, 64):
+          k = first + tl.arange(0, 64)
+          right = k[:, None] * columns + n if BY_ROWS else k[:, None] + n * depth
+          acc = tl.dot(tl.load(a + m * depth + k[None, :]), tl.load(b + right), acc)
+      tl.store(out + m * columns + n, acc)
+params:
+  tiles: ["(2, 3)", "(3, 2)", "(1, 4)", "(3, 1)"]
+constexpr: {BY_ROWS: [true, false]}
+launch: {num_warps: 8, num_stages: 2}
+grid: ["tiles[0]", "tiles[1]"]
+inputs:
+  depth: 192
+  columns: tiles[1] * 128
+  a: rng.integers(-3, 4, (tiles[0] * 128, depth)).astype(float16)
+  w: rng.integers(-3, 4, (depth, columns)).astype(float16)
+  b: w if BY_ROWS else w.T.copy()
+outputs:
+  out: {expect: f64(a) @ f64(w) + 0.0, dtype: float32}

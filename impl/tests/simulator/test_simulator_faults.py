@@ -80,6 +80,42 @@ BULK_LAUNCH = {
     "array_shapes": [ArrayShape(0, (20, 9), (256,)), ArrayShape(0, (32, 2), (128,))],
 }
 REFILL_LAUNCH = BULK_LAUNCH | {"threads": 64}
+# Each block fetches one row for both, twice over, and then waits until the partner has left.
+PAIR = """
+  %empty = add %mbarrier, %8 : i32
+  mbarrier_init %mbarrier, %first {count=1}
+  mbarrier_init %empty, %first {count=2}
+  fence {kind='proxy'}
+  cluster_barrier
+  %block = program_id {axis=0} : i32
+  %row = mul %block, %128 : i32
+  %half = add %shared, %row : i32
+  for %0, %2, %1 (%phase: i32) {
+    mbarrier_arrive %mbarrier, %first {expect_bytes=256}
+    tma_load %half, %mbarrier, %first, %0, %block {map=0, multicast=True}
+    mbarrier_wait %mbarrier, %phase
+    %v = load_shared %own {vector=1} : f32
+    %start = mul %block, %128 : i32
+    %out = addptr %y.own, %start : *f32
+    store %out, %v, %true {vector=1}
+    fence {kind='proxy'}
+    barrier
+    mbarrier_arrive %empty, %first
+    mbarrier_arrive %empty, %first {partner=True}
+    mbarrier_wait %empty, %phase
+    yield
+  }
+"""
+PAIR_LAUNCH = {
+    "grid": (2, 1, 1),
+    "attrs": {"cluster": 2, "tensor_maps": (TensorMapSpec(Array(0), (32, 1), 0),)},
+    "array_shapes": [ArrayShape(0, (32, 2), (128,))],
+}
+FIRST_WAIT_ONLY = """%now = eq %phase, %0 : i1
+  if %now {
+    mbarrier_wait %empty, %phase
+    yield
+  } { yield }"""
 WGMMA = """
   %wide = mul %thread, %16 : i32
   %chunk = add %shared, %wide : i32
@@ -109,12 +145,18 @@ def test_the_programs_are_right_as_written():
     assert not x.any()
 
 
+@pytest.mark.parametrize("only", [None, [1]])
+def test_partners_each_get_both_halves_of_a_multicast(only):
+    y = run(PAIR, only=only, **PAIR_LAUNCH)
+    np.testing.assert_array_equal([y[:64], y[128:192]], [np.arange(64)] * 2)
+
+
 FAULTS = [
     (EXCHANGE, "barrier # written", "", "race: reads shared memory.*`store_shared` at <ir>:"),
     (EXCHANGE, "barrier # read", "", "race: overwrites shared memory.*after a read by warp"),
     (EXCHANGE, "store_shared %own, %v, %true", "store_shared %own, %v, %first", "nothing has"),
     (EXCHANGE, "add %shared, %distance", "add %shared, %partner", "misaligned access of 4 bytes"),
-    (EXCHANGE, "add %shared, %distance", "add %0, %distance", "outside the 16392 bytes"),
+    (EXCHANGE, "add %shared, %distance", "add %0, %distance", "outside the 16400 bytes"),
     (EXCHANGE, "store_shared %own, %v", "store_shared %shared, %v", "store different values"),
     (
         EXCHANGE,
@@ -148,6 +190,12 @@ FAULTS = [
     ),
     (BULK, "%leader, %0, %0", "%leader, %1, %0", "16-byte boundary"),
     (REFILL, "fence {kind='proxy'} # read", "", "proxy fence orders that after a read by warp"),
+    (PAIR, "cluster_barrier", "barrier", "no initialised mbarrier"),
+    (PAIR, "mbarrier_wait %empty, %phase", "", "`tma_load`.*race"),
+    (PAIR, "mbarrier_wait %empty, %phase", FIRST_WAIT_ONLY, "partner"),
+    (PAIR, "{partner=True}", "", "`tma_load`.*race"),
+    (PAIR, "multicast=True", "multicast=False", "deadlock"),
+    (PAIR, "add %shared, %row", "add %1024, %row", "outside the"),
     (WGMMA, "fence {kind='proxy'}", "", "`wgmma`.*proxy fence"),
     (WGMMA, "pending=0", "pending=1", "before a `wgmma_wait` covers it"),
     (WGMMA, "%done =", "store_shared %own, %1, %true {vector=1}\n %done =", "race"),
@@ -157,7 +205,12 @@ FAULTS = [
 @pytest.mark.parametrize(("program", "old", "new", "message"), FAULTS, ids=[f[3] for f in FAULTS])
 def test_a_fault_is_a_compiler_bug(program, old, new, message):
     assert old in program
-    launch = {BULK: BULK_LAUNCH, REFILL: REFILL_LAUNCH, WGMMA: {"threads": 128}}.get(program, {})
+    launch = {
+        BULK: BULK_LAUNCH,
+        PAIR: PAIR_LAUNCH,
+        REFILL: REFILL_LAUNCH,
+        WGMMA: {"threads": 128},
+    }.get(program, {})
     with pytest.raises(CompilerBugError, match=message):
         run(program.replace(old, new), **launch)
 

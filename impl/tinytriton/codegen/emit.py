@@ -78,4 +78,5 @@ def _limits(kernel: Kernel, options: Options) -> dict[str, int | None]:
     for op in kernel.body.ops[-2:]:
         if op.name == "roles" and op.attrs.get("registers"):  # ptxas needs both for setmaxnreg
             registers, blocks = registers_at_entry(op), blocks or 1
-    return {"maxntid": kernel.attrs["threads"], "maxnreg": registers, "minctasm": blocks}
+    threads, cluster = kernel.attrs["threads"], kernel.attrs.get("cluster")
+    return {"maxntid": threads, "maxnreg": registers, "minctasm": blocks, "cluster_dim": cluster}

@@ -126,7 +126,9 @@ def _tma_load(
 ) -> None:
     asm, name = e.asm(), f"cp.async.bulk.tensor.{len(corner)}d.shared::cluster.global"
     operands = e.address(asm, address[0]), _box(e, asm, op, corner), e.address(asm, mbarrier[0])
-    _issue(e, mask[0], asm, f"{name}.mbarrier::complete_tx::bytes {', '.join(operands)};")
+    both, blocks = (".multicast::cluster", ", 3") if op.attrs.get("multicast") else ("", "")
+    text = f"{name}.mbarrier::complete_tx::bytes{both} {', '.join(operands)}{blocks};"
+    _issue(e, mask[0], asm, text)
 
 
 @translates("tma_store")

@@ -9,6 +9,8 @@ from tinytriton.ir.core import Op
 _PLAIN = {
     "warp_barrier": "bar.warp.sync -1;",
     "fence": "fence.proxy.async.shared::cta;",
+    "cluster_barrier": "fence.mbarrier_init.release.cluster; "
+    "barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;",
     "copy_commit": "cp.async.commit_group;",
     "copy_wait": "cp.async.wait_group {pending};",
     "tma_commit": "cp.async.bulk.commit_group;",
@@ -44,6 +46,13 @@ def _mbarrier_init(e: Emitter, op: Op, addresses: Registers, masks: Registers) -
 @translates("mbarrier_arrive")
 def _mbarrier_arrive(e: Emitter, op: Op, address: Registers, mask: Registers) -> None:
     asm, expected = e.asm(), op.attrs.get("expect_bytes")
+    if op.attrs.get("partner"):
+        asm.emit(
+            "{ .reg .b32 rank, there; mov.u32 rank, %cluster_ctarank; xor.b32 rank, rank, 1; "
+            f"mapa.shared::cluster.u32 there, {asm.input('i32', address[0])}, rank; "
+            f"{asm.guard(mask[0])}mbarrier.arrive.shared::cluster.b64 _, [there]; }}"
+        )
+        return
     modifier, operand = (".expect_tx", f", {expected}") if expected else ("", "")
     asm.emit(
         f"{asm.guard(mask[0])}mbarrier.arrive{modifier}.shared::cta.b64 _, "

@@ -10,7 +10,7 @@ LAYOUTS = {
 }
 
 RINGS = {
-    "ring": "(){slots, bytes, signalled?}: shared buffers that are filled and read in turn",
+    "ring": "(){slots, bytes, signalled?, paired?}: shared buffers, filled and read in turn",
     "slot": "(ring, index){offset}: the tile at that offset of a slot",
     "copy_tile": "(pointers, mask, slot): starts an asynchronous load, with 0 where masked off",
     "copy_commit": "(): closes a group of copies",
@@ -23,7 +23,9 @@ RINGS = {
 BULK = {
     "roles": "(){warps, registers?}: runs each region on warps of its own",
     "ring_reserve": "(ring){bytes}: waits for the next empty slot, and gives its index",
-    "bulk_load": "(slot, ring, index, *coordinates){array}: starts to fill a reserved slot",
+    "bulk_load": "(slot, ring, index, *coordinates){array, paired?}: starts to fill a reserved "
+    "slot. If `paired`, a last operand says whether the partner block loads the same box",
+    "ring_drain": "(ring): waits until every slot is empty",
     "ring_acquire": "(ring): waits for the next full slot, and gives its index",
     "ring_release": "(ring, *index){fenced?, lagging?}: empties it. If `lagging`, it empties the "
     "slot of the previous release instead, and the last such release has no index",

@@ -13,6 +13,8 @@ A lowered kernel has these attributes:
 - `tensor_maps?`: a tuple of `TensorMapSpec`, passed after the kernel's parameters.
 - `persistent?`: the hardware's grid is 1-D and of any size from 1 to the number of programs. The
   last three of `body.args` are then the user's grid.
+- `cluster?`: 2, if blocks 2i and 2i + 1 of a persistent kernel run together as partners. The
+  numbers of blocks and of programs are then even, and a shared address has the rank in bit 24.
 """
 
 from tinytriton.ir.tile_ops import CONTROL, ELEMENTWISE
@@ -60,12 +62,13 @@ SYNCHRONISATION = {
     "role, on consecutive warps. With `registers` (setmaxnreg), each role is padded with idle "
     "warps to a multiple of four",
     "barrier": "(): all warps of the role, or of the block outside `roles`",
+    "cluster_barrier": "(): all warps of both partners, outside `roles`; publishes mbarrier_init",
     "named_barrier": "(id){threads, wait}: bar.sync, or bar.arrive if not `wait`. Ids start at 4; "
     "an id is the same within a warp",
     "warp_barrier": "(): orders the memory accesses of one warp's lanes",
     "fence": "(){kind}: 'proxy' orders this thread's shared accesses before later wgmma and TMA",
     "mbarrier_init": "(addresses, mask){count}",
-    "mbarrier_arrive": "(address, mask){expect_bytes?}",
+    "mbarrier_arrive": "(address, mask){expect_bytes?, partner?}: on the partner's, if so marked",
     "mbarrier_wait": "(address, parity): until the phase with that parity has completed",
 }
 
@@ -82,7 +85,8 @@ MATRIX = {
 }
 
 BULK = {
-    "tma_load": "(address, mbarrier, mask, *coordinates){map}: one box of tensor map number `map`, "
+    "tma_load": "(address, mbarrier, mask, *coordinates){map, multicast?}: to both partners and "
+    "their mbarriers if `multicast`. One box of tensor map number `map`, "
     "from each warp with a true mask in one lane. The other operands are the same in all its "
     "lanes; i32 coordinates, innermost first",
     "tma_store": "(address, mask, *coordinates){map}",

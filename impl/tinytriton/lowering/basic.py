@@ -97,7 +97,7 @@ def lower_role(emit: Lowering, source: Block, lowered: Block) -> Block:
 
 def _roles(emit: Lowering, op: Op) -> None:
     emit.op("fence", kind="proxy")  # the copy engine must see the mbarriers initialised
-    emit.op("barrier")
+    emit.op("cluster_barrier" if emit.in_cluster else "barrier")
     emit.op(
         "roles", (), (), [lower_role(emit, region, Block()) for region in op.regions], **op.attrs
     )

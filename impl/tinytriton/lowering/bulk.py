@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tinytriton.ir.core import Op, Value
+from tinytriton.ir.core import Block, Op, Value
 from tinytriton.ir.tensor_maps import StridedArray, TensorMapSpec
+from tinytriton.ir.types import I1, I32, Type
 from tinytriton.layout.linear import Bases, Layout, Shape, axis_bits, log2, span, without
 from tinytriton.layout.shared import SWIZZLE_PERIOD, SharedLayout
-from tinytriton.lowering.emitter import GlobalAccess
+from tinytriton.lowering.emitter import GlobalAccess, Place
 from tinytriton.lowering.rings import mbarrier
 from tinytriton.lowering.shared import store_tile
 from tinytriton.lowering.state import Lowering, Rule
@@ -45,8 +46,12 @@ def _bulk_load(
     emit: Lowering, op: Op, slot: Value, handle: Value, index: Value, *corner: Value
 ) -> None:
     shared, array = emit.shared_layout(op.operands[0]), op.attrs["array"]
+    is_one_panel = shared.panel_bytes == shared.bytes
+    most_rows = min(MAX_BOX_SIDE, max(shared.shape))
+    if op.attrs.get("paired") and is_one_panel:  # each block needs a box of its own to fetch
+        most_rows = min(MAX_BOX_SIDE, shared.shape[shared.order[1]] // 2)
     box = tuple(
-        shared.width // shared.element_bytes if axis == shared.axis else min(side, MAX_BOX_SIDE)
+        shared.width // shared.element_bytes if axis == shared.axis else min(side, most_rows)
         for axis, side in enumerate(shared.shape)
     )
     outside = tuple(
@@ -54,11 +59,33 @@ def _bulk_load(
     )
     number = _tensor_map(emit, array, box, shared.swizzle)
     full = mbarrier(emit, emit.rings[handle], index, empty=False)
-    offsets = span(tuple(shared.plain_offsets[bit] for bit in outside))
-    for element, offset in zip(span(outside), offsets, strict=True):
-        where = emit.moved(emit.places[slot], offset).address
-        coordinates = _shifted(emit, array, corner, shared.shape, element)
-        emit.op("tma_load", [where, full, emit.is_first_lane, *coordinates], map=number)
+
+    def issue(start: Place, corner: Sequence[Value], bits: Bases, **attrs: bool) -> None:
+        offsets = span(tuple(shared.plain_offsets[bit] for bit in bits))
+        for element, offset in zip(span(bits), offsets, strict=True):
+            coordinates = _shifted(emit, array, corner, shared.shape, element)
+            operands = [emit.moved(start, offset).address, full, emit.is_first_lane, *coordinates]
+            emit.op("tma_load", operands, map=number, **attrs)
+
+    if not op.attrs.get("paired"):
+        issue(emit.places[slot], corner, outside)
+        return
+    *own, is_common = corner
+    rank = emit.apply("and", emit.value("program_id", (), Type(I32), axis=0), 1)
+    with emit.inside(Block()) as together:
+        far = _shifted(emit, array, own, shared.shape, outside[-1])
+        half = [
+            emit.apply("select", emit.cast(rank, I1), *pair) for pair in zip(far, own, strict=True)
+        ]
+        start = emit.moved(
+            emit.places[slot], emit.apply("mul", rank, shared.plain_offsets[outside[-1]])
+        )
+        issue(start, half, outside[:-1], multicast=True)
+        emit.op("yield")
+    with emit.inside(Block()) as alone:
+        issue(emit.places[slot], own, outside)
+        emit.op("yield")
+    emit.op("if", [is_common], (), [together, alone])
 
 
 def _box_store(emit: Lowering, op: Op, value: Value, *origin: Value) -> None:

@@ -20,6 +20,7 @@ _SWIZZLE_MODES = {16: 0, 128: 1, 64: 2, 32: 3}
 _TF32_MASK = -(1 << 13)
 _UNROLLED_DEPTH_BITS = 2
 _OTHER_REGISTERS = 32
+_ADDRESS_MASK = (1 << 18) - 1
 
 
 def _ptx_type(element: Element) -> str:
@@ -133,6 +134,8 @@ def _descriptors(
     fields = leading >> 4 << 16 | stride >> 4 << 32 | _SWIZZLE_MODES[shared.width] << 62
     offsets = shared.plain_offsets
     group = emit.by_warp((0, 0, *(offsets.get(bit, 0) for bit in warps[2:])))
+    if emit.in_cluster:  # the high bits of an address then say which block it is in
+        address = emit.apply("and", address, _ADDRESS_MASK)
     # The low word never carries, so the arithmetic stays in 32 bits.
     start = emit.apply("shr", emit.apply("add", address, group), 4)
     steps = [

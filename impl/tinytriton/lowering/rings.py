@@ -19,15 +19,15 @@ _NOTHING = -1
 def _ring(emit: Lowering, op: Op) -> Value:
     slots, slot_bytes = op.attrs["slots"], op.attrs["bytes"]
     data = emit.buffer(slots * slot_bytes, SWIZZLE_PERIOD)._replace(is_ring=True)
-    barriers = None
+    barriers, is_paired = None, bool(op.attrs.get("paired"))
     if op.attrs.get("signalled"):
         barriers = emit.buffer(2 * slots * MBARRIER_BYTES, MBARRIER_BYTES).address
         # A slot is full when its bytes have come, and empty when every consumer warp has left.
-        for first, count in ((0, 1), (slots, emit.context.options.num_warps)):
+        for first, count in ((0, 1), (slots, emit.context.options.num_warps << is_paired)):
             offsets = [(first + slot) * MBARRIER_BYTES for slot in range(slots)]
             where = emit.apply("add", barriers, emit.numbers(offsets))
             emit.op("mbarrier_init", [where, emit.apply("eq", emit.thread, 0)], count=count)
-    emit.rings[data.address] = Ring(data, slots, slot_bytes, barriers)
+    emit.rings[data.address] = Ring(data, slots, slot_bytes, barriers, is_paired)
     return data.address
 
 
@@ -103,6 +103,13 @@ def _ring_release(emit: Lowering, op: Op, handle: Value, index: Value | None = N
         emit.op("fence", kind="proxy")
     emit.op("warp_barrier")
     emit.op("mbarrier_arrive", [mbarrier(emit, ring, index, empty=True), mask])
+    if ring.is_paired:
+        emit.op("mbarrier_arrive", [mbarrier(emit, ring, index, empty=True), mask], partner=True)
+
+
+def _ring_drain(emit: Lowering, op: Op, handle: Value) -> None:
+    for _ in range(emit.rings[handle].slots):
+        _take(emit, emit.rings[handle], empty=True)
 
 
 RULES: dict[str, Rule] = {
@@ -112,5 +119,6 @@ RULES: dict[str, Rule] = {
     "ring_close": _ring_close,
     "ring_reserve": _ring_reserve,
     "ring_acquire": _ring_acquire,
+    "ring_drain": _ring_drain,
     "ring_release": _ring_release,
 }

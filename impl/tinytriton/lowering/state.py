@@ -27,12 +27,14 @@ class Ring(NamedTuple):
     slots: int
     slot_bytes: int
     barriers: Value | None
+    is_paired: bool  # the other block of the cluster fills it too
 
 
 class Lowering(Emitter):
     def __init__(self, kernel: Kernel, rules: Mapping[str, Rule], context: Context) -> None:
         super().__init__(Block(), context)
         self.rules = rules
+        self.in_cluster = "cluster" in kernel.attrs
         self.roots = pointer_roots(kernel)
         self.uses = count_uses(kernel.body)
         self.values: dict[Value, Value] = {}

@@ -224,6 +224,8 @@ class CompiledKernel:
         """Checks one launch, and gives the shape of each tensor map. Raises UnqualifiedError."""
         if attrs.get("persistent") and math.prod(grid) >= 1 << 30:
             raise UnqualifiedError("persistent", "counting its programs would overflow")
+        if math.prod(grid) % attrs.get("cluster", 1):
+            raise UnqualifiedError("multicast", "the number of programs is odd")
         with reporting(self, "preconditions"):
             if preconditions := attrs.get("preconditions"):
                 preconditions.check(numbers, grid)

@@ -53,6 +53,9 @@ def specialise_warps(kernel: Kernel, context: Context) -> None:
     remove_dead(producer, lambda op: op.name not in ("ring_reserve", "bulk_load"))
     for block in (consumer, *(region for op in structure.ops for region in op.regions)):
         block.ops = [op for op in block.ops if op.name not in ("ring_reserve", "bulk_load")]
+    # The partner's consumers signal this block's mbarriers, so it must outlive them.
+    drains = [Op("ring_drain", [ring.result]) for ring in inner + outer if ring.attrs.get("paired")]
+    producer.ops[-1:-1] = drains
     warps = context.options.num_warps
     roles = Op("roles", attrs={"warps": (warps, 1)}, regions=[consumer, producer])
     kernel.body.ops = [*inner, *outer, roles, Op("yield")]
@@ -95,6 +98,8 @@ def _channels(kernel: Kernel, structure: Structure, context: Context) -> list[_C
             free = [other.ring for other in channels if other.is_inner and other.ring not in taken]
             ring = next((other for other in free if _can_serve(other, slots, size)), ring)
             ring.attrs["bytes"] = max(size, ring.attrs["bytes"])
+        if any(load.attrs.get("paired") for load in loads):
+            ring.attrs["paired"] = True
         channels.append(_Channel(block, cargo, ring, is_inner))
     return channels
 

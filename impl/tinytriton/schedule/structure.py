@@ -14,6 +14,7 @@ LOOPS = ("for", "while")
 class Structure:
     def __init__(self, kernel: Kernel) -> None:
         self.ops = list(kernel.body.walk())
+        self.parameters = kernel.body.args
         self.position = {op: position for position, op in enumerate(self.ops)}
         self.roots = pointer_roots(kernel)
         self.blocks: dict[Op, Block] = dict.fromkeys(kernel.body.ops, kernel.body)

@@ -52,20 +52,22 @@ def _load(crew: Crew, op: Op, addresses: Array, bars: Array, mask: Array, *corne
     block, clocks = crew.block, crew.block.clocks
     tensor = block.launch.tensor_maps[op.attrs["map"]]
     for warp, address, bar, *corner in _issues(crew, mask, addresses, bars, *corners):
-        mbarrier = find_mbarrier(crew, bar, clocks.fenced[warp])
         data = np.zeros((tensor.bytes // CHUNK, CHUNK), np.uint8)
         if found := _locate(crew, tensor, corner, storing=False):
             where, inside = found
             data.reshape(-1, where.size)[inside] = block.launch.memory.read(where)
             block.log.record(op, where, np.full(len(where.addresses), warp))
-        mbarrier.last_load = mbarrier.phase + 1
         # Warps' own loads and stores need a proxy fence. Asynchronous work needs only its wait.
         known = clocks.known[warp : warp + 1].copy()
         known[0, : clocks.warps] = clocks.fenced[warp, : clocks.warps]
-        who = Accessor(known, 0, mbarrier.agent, mbarrier.last_load)
-        block.shared.write(op, _chunks(tensor, address), data, who)
-        mbarrier.signal(mbarrier.gathering, 0, -tensor.bytes)
-        block.signals += 1
+        for target in (block, block.partner()) if op.attrs.get("multicast") else (block,):
+            moved = target.shared.origin - block.shared.origin
+            mbarrier = find_mbarrier(target, bar + moved, clocks.fenced[warp])
+            mbarrier.last_load = mbarrier.phase + 1
+            who = Accessor(known, 0, mbarrier.agent, mbarrier.last_load)
+            target.shared.write(op, _chunks(tensor, address + moved), data, who)
+            mbarrier.signal(mbarrier.gathering, 0, -tensor.bytes)
+        block.cluster.signals += 1
 
 
 @handles("tma_store")

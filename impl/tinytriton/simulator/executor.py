@@ -1,4 +1,4 @@
-"""Runs one block: its control flow, and its roles as coroutines that yield where they wait."""
+"""Runs a block or a cluster. Each role is a coroutine that yields where it waits."""
 
 from __future__ import annotations
 
@@ -21,13 +21,13 @@ from tinytriton.simulator import (  # noqa: F401 (each adds its ops to HANDLERS)
     synchronisation,
 )
 from tinytriton.simulator.bounds import bounds_error
-from tinytriton.simulator.machine import HANDLERS, Crew, ThreadBlock, uniform
+from tinytriton.simulator.machine import HANDLERS, Cluster, Crew, ThreadBlock, uniform
 from tinytriton.simulator.matrix import Pending
 from tinytriton.simulator.ordering import WARP, FaultError, describe
 from tinytriton.simulator.registers import constant
 
-# A coroutine yields the op that it waits at. A `while` waits for another block.
-Waits = Generator[Op, None, Any]
+# A coroutine yields the op that it waits at, or those of its roles. A `while` polls global memory.
+Waits = Generator[Op | list[Op], None, Any]
 
 _REPEATABLE = {*ELEMENTWISE, "const", "thread_id", "warp_id", "shared_buffer", "pick", "shuffle"}
 _TAKE_PENDING = {"yield", "wgmma", "wgmma_wait", "for", "while"}
@@ -49,15 +49,23 @@ class Executor:
         self.invariant = set(kernel.body.args)
         self.has_wgmma = any(op.name == "wgmma" for op in kernel.body.walk())
 
-    def run(self, block: ThreadBlock, arguments: dict[Value, Any]) -> Iterator[Op]:
-        """Yields whenever the block spins on global memory."""
-        warps = range(block.launch.warps)
-        crew = Crew(block, warps, warps, dict(arguments))
-        try:
-            yield from _take_turns(block, [self._region(crew, self.kernel.body)])
-            _check_finished(block)
-        except FaultError as fault:
-            raise self.bug(f"{block.name}: {fault}") from None
+    def run(self, cluster: Cluster, arguments: dict[Value, Any]) -> Iterator[Op]:
+        """Yields whenever a block spins on global memory."""
+        signals = cluster.signals
+        for waiting in _take_turns([self._block(block, arguments) for block in cluster.blocks]):
+            if spinning := [op for op in waiting if op.name == "while"]:
+                yield spinning[0]
+            elif cluster.signals == signals:
+                places = ", ".join(dict.fromkeys(map(describe, waiting)))
+                raise self.bug(f"{cluster.blocks[0].name}: deadlock: warps wait at {places}")
+            signals = cluster.signals
+
+    def _block(self, block: ThreadBlock, arguments: dict[Value, Any]) -> Waits:
+        crew = Crew(block, block.warps, block.warps, dict(arguments))
+        yield from self._region(crew, self.kernel.body)
+        block.ended = True
+        if missing := _unfinished(block):
+            raise self.bug(f"{block.name}: it ends without {missing}")
 
     def bug(self, message: str) -> CompilerBugError:
         return CompilerBugError(f"the simulator found a fault in {self.kernel.name}, {message}")
@@ -128,32 +136,27 @@ class Executor:
         roles = role_warps(op)
         if roles[-1].stop > len(crew.warps):
             raise FaultError(f"the roles need {roles[-1].stop} warps, not {len(crew.warps)}")
-        coroutines = []
-        for role, region in zip(roles, op.regions, strict=True):
+        coroutines, start = [], crew.warps.start
+        for local, region in zip(roles, op.regions, strict=True):
+            role = range(start + local.start, start + local.stop)
             # Warpgroups that hand a named barrier to each other cannot run in lockstep.
             apart = any(inner.name == "named_barrier" for inner in region.walk())
             width = WARPGROUP if apart else len(role)
             for first in role[::width]:
                 warps = range(first, min(first + width, role.stop))
-                rows = slice(warps.start * WARP, warps.stop * WARP)
+                rows = slice((warps.start - start) * WARP, (warps.stop - start) * WARP)
                 values = {key: v if len(v) == 1 else v[rows] for key, v in crew.values.items()}
                 member = Crew(crew.block, role, warps, values, dict(crew.commits))
                 coroutines.append(self._region(member, region))
-        yield from _take_turns(crew.block, coroutines)
+        yield from _take_turns(coroutines)
         return []
 
 
-def _take_turns(block: ThreadBlock, coroutines: list[Waits]) -> Iterator[Op]:
-    while coroutines:
-        signals = block.signals
-        waiting = {c: op for c in coroutines if (op := next(c, None)) is not None}
+def _take_turns(coroutines: list[Waits]) -> Iterator[list[Op]]:
+    """After each round, yields the ops that the unfinished ones wait at."""
+    while waiting := {c: ops for c in coroutines if (ops := next(c, None)) is not None}:
         coroutines = list(waiting)
-        if spinning := [op for op in waiting.values() if op.name == "while"]:
-            yield spinning[0]
-        elif waiting and block.signals == signals:
-            raise FaultError(
-                f"deadlock: warps wait at {', '.join(map(describe, waiting.values()))}"
-            )
+        yield [op for ops in waiting.values() for op in (ops if isinstance(ops, list) else [ops])]
 
 
 def _check_ready(operands: list[Any]) -> None:
@@ -162,10 +165,17 @@ def _check_ready(operands: list[Any]) -> None:
             raise FaultError("uses the result of a `wgmma` before a `wgmma_wait` covers it")
 
 
-def _check_finished(block: ThreadBlock) -> None:
-    """The next block gets this one's shared memory, so no copy may still be using it."""
-    observed = block.clocks.known.max(axis=0)
-    if any(observed[agent] < epoch for agent, epoch in block.bulk_stores.items()):
-        raise FaultError("it ends without a `tma_wait` for its last `tma_store`")
-    if any(observed[m.agent] < m.last_load for m in block.mbarriers.values()):
-        raise FaultError("it ends without an `mbarrier_wait` for its last `tma_load`")
+def _unfinished(block: ThreadBlock) -> str | None:
+    """The next block gets this one's shared memory, so nothing may still be using it."""
+    observed = block.clocks.known[block.warps.start : block.warps.stop].max(axis=0)
+    uses = {
+        "a `tma_wait` for its last `tma_store`": block.bulk_stores,
+        "an `mbarrier_wait` for its last `tma_load`": {
+            mbarrier.agent: mbarrier.last_load for mbarrier in block.mbarriers.values()
+        },
+        "an `mbarrier_wait` for its partner's last arrival": block.remote_arrivals,
+    }
+    for wait, epochs in uses.items():
+        if any(observed[agent] < epoch for agent, epoch in epochs.items()):
+            return wait
+    return None

@@ -5,13 +5,14 @@ A value is an array of [threads, registers]. Either axis has length 1 if all alo
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
 
 from tinytriton.ir.core import Op, Value
+from tinytriton.ir.roles import WARPGROUP
 from tinytriton.simulator.global_memory import AccessLog, GlobalMemory
 from tinytriton.simulator.ordering import (
     WARP,
@@ -54,17 +55,38 @@ class Launch:
     profile: Profile | None
 
 
+class Cluster:
+    """Blocks that run together: one, or two partners. Their warps are numbered in one series."""
+
+    def __init__(self, launch: Launch, indices: Sequence[tuple[int, ...]]) -> None:
+        self.stride = launch.warps + -launch.warps % WARPGROUP  # from one block's warps to the next
+        self.clocks = Clocks(self.stride * (len(indices) - 1) + launch.warps, len(indices))
+        self.barriers: dict[object, Rendezvous] = {}
+        self.signals = 0  # arrivals of any kind; while this grows, there is no deadlock
+        self.blocks = [ThreadBlock(launch, self, *each) for each in enumerate(indices)]
+
+
 class ThreadBlock:
-    def __init__(self, launch: Launch, index: tuple[int, ...]) -> None:
-        self.launch, self.index = launch, index
+    def __init__(self, launch: Launch, cluster: Cluster, rank: int, index: tuple[int, ...]) -> None:
+        self.launch, self.cluster, self.rank, self.index = launch, cluster, rank, index
         self.name = f"persistent block {index[0]}" if launch.persistent else f"program {index}"
-        self.clocks = Clocks(launch.warps)
-        self.shared = SharedMemory(launch.shared_bytes, launch.shared_granule, self.clocks)
+        self.warps = range(rank * cluster.stride, rank * cluster.stride + launch.warps)
+        self.clocks = cluster.clocks
+        self.shared = SharedMemory(launch.shared_bytes, launch.shared_granule, self.clocks, rank)
         self.log = AccessLog(self.clocks)
         self.barriers: dict[object, Rendezvous] = {}
         self.mbarriers: dict[int, Mbarrier] = {}
         self.bulk_stores: dict[int, int] = {}  # the latest epoch of each agent that made one
-        self.signals = 0  # arrivals of any kind; while this grows, there is no deadlock
+        self.remote_arrivals: dict[int, int] = {}  # likewise, of the partner's warps
+        self.ended = False
+
+    def partner(self) -> ThreadBlock:
+        if len(self.cluster.blocks) == 1:
+            raise FaultError("the kernel has no `cluster`")
+        partner = self.cluster.blocks[self.rank ^ 1]
+        if partner.ended:
+            raise FaultError("the partner block has already ended")
+        return partner
 
 
 @dataclass
@@ -72,7 +94,7 @@ class Crew:
     """Consecutive warps that run in lockstep: a role, or one warpgroup of it."""
 
     block: ThreadBlock
-    role: range  # warps of the block
+    role: range  # warps of the cluster
     warps: range
     values: dict[Value, Any]
     commits: dict[Engine, int] = field(default_factory=lambda: dict.fromkeys(Engine, 0))
@@ -92,7 +114,7 @@ class Crew:
         return full
 
     def accessor(self, threads: Array, engine: Engine = Engine.WARP) -> Accessor:
-        """For a column of the block's thread numbers, one per access."""
+        """For a column of the cluster's thread numbers, one per access."""
         clocks, warps = self.block.clocks, threads // WARP
         epoch = clocks.now[warps] if engine is Engine.WARP else self.commits[engine] + 1
         row = warps - self.warps.start

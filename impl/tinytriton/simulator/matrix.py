@@ -124,7 +124,7 @@ def _shared_matrices(crew: Crew, op: Op, name: str, descriptors: Array, warp: in
     clocks = crew.block.clocks
     known = clocks.fenced[warp : warp + WARPGROUP].min(axis=0, keepdims=True)
     who = Accessor(known, 0, clocks.agent(Engine.WGMMA, warp), crew.commits[Engine.WGMMA])
-    data = crew.block.shared.read(addresses.ravel(), 16, who)
+    data = crew.block.shared.read(addresses.ravel() + crew.block.shared.origin, 16, who)
     numbers = _numbers(data.reshape(*addresses.shape[:2], -1), type_name)
     matrices = np.zeros((descriptors.shape[1], *numbers.shape[1:]))
     matrices[used] = numbers

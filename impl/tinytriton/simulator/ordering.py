@@ -1,4 +1,4 @@
-"""Happens-before within a block: vector clocks, and the barriers that join them.
+"""Happens-before within a block or cluster: vector clocks, and the barriers that join them.
 
 Every access is made by an agent at an epoch. A warp is an agent, and so is each source of
 asynchronous work: a warp's `cp.async` and TMA stores, a warpgroup's `wgmma`, and the TMA loads
@@ -55,10 +55,10 @@ class Clocks:
     `fenced` is the same, but counts only what passed through a proxy fence on the way.
     """
 
-    def __init__(self, warps: int) -> None:
+    def __init__(self, warps: int, blocks: int) -> None:
         self.warps = warps
         self.nobody = len(Engine) * warps  # an agent that is never observed
-        self.agents = self.nobody + 1 + MAX_MBARRIERS
+        self.agents = self.nobody + 1 + MAX_MBARRIERS * blocks
         self.both = np.zeros((2, warps, self.agents), np.int32)
         self.known, self.fenced = self.both
         self.now = self.known.reshape(-1)[:: self.agents + 1]  # a view of the diagonal

@@ -42,7 +42,7 @@ def _grid(crew: Crew, op: Op) -> Array:
 
 @handles("shared_buffer")
 def _shared_buffer(crew: Crew, op: Op) -> Array:
-    return np.array([[BASE + op.attrs["offset"]]], np.int32)
+    return np.array([[crew.block.shared.origin + BASE + op.attrs["offset"]]], np.int32)
 
 
 @handles("pick")

@@ -1,4 +1,4 @@
-"""Runs thread IR on the CPU, one block at a time."""
+"""Runs thread IR on the CPU, one block or cluster at a time."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from tinytriton.ir.tensor_maps import ArrayShape
 from tinytriton.numerics import numpy_dtype
 from tinytriton.simulator.executor import Executor
 from tinytriton.simulator.global_memory import GlobalMemory
-from tinytriton.simulator.machine import Launch, ThreadBlock
+from tinytriton.simulator.machine import Cluster, Launch
 from tinytriton.simulator.ordering import WARP, FaultError
 from tinytriton.simulator.profile import Profile
 from tinytriton.simulator.registers import constant
@@ -41,15 +41,18 @@ def simulate(
 ) -> None:
     """Raises KernelError for a mistake in the kernel, CompilerBugError for one in its lowering.
 
-    With `only`, just those programs run, by their number with axis 0 fastest.
+    With `only`, just those programs run, by their number with axis 0 fastest, and any partners.
     """
     x, y, z = (*grid, 1, 1)[:3]
     if not (programs := math.prod((x, y, z))):
         return
+    together = kernel.attrs.get("cluster", 1)
     if persistent := bool(kernel.attrs.get("persistent")):
         arguments = [*arguments, x, y, z]
-        shared_blocks = min(PERSISTENT_BLOCKS, -(-programs // 2))  # so that blocks are reused
-        x, y, z = shared_blocks if only is None else programs, 1, 1
+        clusters = -(
+            -min(PERSISTENT_BLOCKS, -(-programs // 2)) // together
+        )  # so that each is reused
+        x, y, z = clusters * together if only is None else programs, 1, 1
     memory = GlobalMemory([a for a in arguments if isinstance(a, HostPointer)], known)
     numbers: list[Any] = [memory.tagged(a) if isinstance(a, HostPointer) else a for a in arguments]
     executor = Executor(kernel)
@@ -68,9 +71,15 @@ def simulate(
             parameter: constant(number, numpy_dtype(parameter.type.element))
             for parameter, number in zip(kernel.body.args, numbers, strict=True)
         }
-        chosen = range(x * y * z) if only is None else only
-        indices = ((n % x, n // x % y, n // (x * y)) for n in chosen)
-        _schedule((executor.run(ThreadBlock(launch, i), values) for i in indices), memory)
+        firsts = (
+            range(0, x * y * z, together)
+            if only is None
+            else sorted({n - n % together for n in only})
+        )
+        indices = (
+            [(n % x, n // x % y, n // (x * y)) for n in range(i, i + together)] for i in firsts
+        )
+        _schedule((executor.run(Cluster(launch, each), values) for each in indices), memory)
 
 
 def _schedule(blocks: Iterator[Iterator[Op]], memory: GlobalMemory) -> None:

@@ -11,6 +11,7 @@ from tinytriton.simulator.ordering import WARP, Accessor, Array, Clocks, FaultEr
 
 BASE = 1024  # not 0, as on Hopper, so that an address without its buffer is caught
 NO_THREAD = -1
+RANK_BIT = 1 << 24  # set in the addresses of the second block of a cluster
 
 
 def swizzled(addresses: Array, width: int) -> Array:
@@ -22,7 +23,8 @@ def swizzled(addresses: Array, width: int) -> Array:
 class SharedMemory:
     """Accesses are batches of `size` aligned bytes each, given by a flat array of addresses."""
 
-    def __init__(self, size: int, granule: int, clocks: Clocks) -> None:
+    def __init__(self, size: int, granule: int, clocks: Clocks, rank: int) -> None:
+        self.origin = rank * RANK_BIT
         self.end, self.granule, self.clocks = BASE + size, granule, clocks
         self.data = np.zeros(-(-self.end // 16) * 16, np.uint8)
         granules = len(self.data) // granule
@@ -39,7 +41,7 @@ class SharedMemory:
     ) -> Array:
         """A row of bytes per address. With `threads`, lanes of one warp need ordering too."""
         data = self.peek(addresses, size, who, threads)
-        first: Array = (addresses // self.granule)[:, None]
+        first: Array = ((addresses - self.origin) // self.granule)[:, None]
         self.read_at[who.agent, first + np.arange(size // self.granule)] = who.epoch
         self.last_read[who.agent] = who.epoch
         return data
@@ -48,6 +50,7 @@ class SharedMemory:
         self, addresses: Array, size: int, who: Accessor, threads: Array | None = None
     ) -> Array:
         """A checked read that later writes need not wait for, as within an atomic update."""
+        addresses = addresses - self.origin
         granules = self._granules(addresses, size)
         writers, epochs = self.writer[granules], self.written[granules]
         if not epochs.all():
@@ -66,7 +69,7 @@ class SharedMemory:
         """`data` has a row of bytes per address."""
         if not len(addresses):
             return
-        size = data.shape[1]
+        addresses, size = addresses - self.origin, data.shape[1]
         granules = self._granules(addresses, size)
         rows, index = self.data.reshape(-1, size), addresses // size
         unordered = self.written[granules] > who.known[who.row, self.writer[granules]]
@@ -86,6 +89,7 @@ class SharedMemory:
 
     def reserve(self, op: Op, address: int) -> None:
         """Makes any later access to an mbarrier's eight bytes a race."""
+        address -= self.origin
         self._check_addresses(np.array([address]), 8)
         granules = np.arange(address // self.granule, (address + 7) // self.granule + 1)
         self._record(op, granules, self.clocks.nobody, 1)
@@ -116,7 +120,8 @@ class SharedMemory:
                 raise FaultError(
                     f"race: overwrites shared memory at "
                     f"{granules[unordered][0] * self.granule - BASE}, but no "
-                    f"{self._missing(who)} orders that after a read by {self.clocks.name(int(reader))}"
+                    f"{self._missing(who)} orders that after a read by "
+                    f"{self.clocks.name(int(reader))}"
                 )
 
     def _check_lanes(self, granules: Array, writers: Array, epochs: Array, threads: Array) -> None:
@@ -144,6 +149,6 @@ class SharedMemory:
         if writer == self.clocks.nobody:
             return FaultError(f"{access}, which holds an mbarrier")
         return FaultError(
-            f"race: {access}, but no {self._missing(who)} orders that after {self._writing_op(granule)} "
-            f"(by {self.clocks.name(writer)})"
+            f"race: {access}, but no {self._missing(who)} orders that after "
+            f"{self._writing_op(granule)} (by {self.clocks.name(writer)})"
         )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tinytriton.ir.core import Op
-from tinytriton.simulator.machine import Crew, handles
+from tinytriton.simulator.machine import Crew, ThreadBlock, handles
 from tinytriton.simulator.ordering import (
     MAX_MBARRIERS,
     WARP,
@@ -17,7 +17,7 @@ from tinytriton.simulator.ordering import (
     Mbarrier,
     Rendezvous,
 )
-from tinytriton.simulator.shared_memory import BASE
+from tinytriton.simulator.shared_memory import BASE, RANK_BIT
 
 NAMED_BARRIERS = range(4, 16)
 
@@ -25,7 +25,8 @@ NAMED_BARRIERS = range(4, 16)
 def _arrive(crew: Crew, key: object, warps: Array, threads: int) -> Rendezvous:
     block = crew.block
     knowledge = block.clocks.release(warps)
-    meeting = block.barriers.setdefault(key, Rendezvous(threads, knowledge))
+    barriers = block.cluster.barriers if key == "cluster" else block.barriers
+    meeting = barriers.setdefault(key, Rendezvous(threads, knowledge))
     if meeting.threads != threads:
         raise FaultError(f"barrier {key} counts both {meeting.threads} and {threads} threads")
     if not meeting.arrived.isdisjoint(warps.tolist()):
@@ -34,9 +35,9 @@ def _arrive(crew: Crew, key: object, warps: Array, threads: int) -> Rendezvous:
     if len(meeting.arrived) * WARP > threads:
         raise FaultError(f"more than {threads} threads arrive at barrier {key}")
     np.maximum(meeting.knowledge, knowledge, out=meeting.knowledge)
-    block.signals += 1
+    block.cluster.signals += 1
     if meeting.complete:
-        del block.barriers[key]
+        del barriers[key]
     return meeting
 
 
@@ -54,6 +55,12 @@ def _barrier(crew: Crew, op: Op) -> Iterator[Op]:
         warps = np.array(crew.warps)
         yield from _leave(crew, op, _arrive(crew, crew.role, warps, len(crew.role) * WARP), warps)
     crew.block.log.forget_ordered()
+
+
+@handles("cluster_barrier")
+def _cluster_barrier(crew: Crew, op: Op) -> Iterator[Op]:
+    warps, threads = np.array(crew.warps), 2 * len(crew.block.partner().warps) * WARP
+    yield from _leave(crew, op, _arrive(crew, "cluster", warps, threads), warps)
 
 
 @handles("named_barrier")
@@ -98,24 +105,24 @@ def _mbarrier_init(crew: Crew, op: Op, addresses: Array, mask: Array) -> None:
     active = crew.spread(addresses, registers)[mask].tolist()
     for address, thread in zip(active, crew.active(mask).ravel().tolist(), strict=True):
         if address in block.mbarriers:
-            raise FaultError(f"the mbarrier at {address - BASE} is initialised twice")
+            raise FaultError(f"the mbarrier at {address % RANK_BIT - BASE} is initialised twice")
         if len(block.mbarriers) == MAX_MBARRIERS:
             raise FaultError(f"the simulator holds at most {MAX_MBARRIERS} mbarriers")
         block.shared.reserve(op, address)
-        agent = block.clocks.nobody + 1 + len(block.mbarriers)
+        agent = block.clocks.nobody + 1 + block.rank * MAX_MBARRIERS + len(block.mbarriers)
         block.mbarriers[address] = Mbarrier(agent, op.attrs["count"], block.clocks, thread // WARP)
 
 
-def find_mbarrier(crew: Crew, address: int, known: Array) -> Mbarrier:
+def find_mbarrier(block: ThreadBlock, address: int, known: Array) -> Mbarrier:
     """The mbarrier at `address`, for users whose clocks are `known`."""
-    mbarrier = crew.block.mbarriers.get(address)
+    mbarrier = block.mbarriers.get(address)
     if mbarrier is None:
-        raise FaultError(f"there is no initialised mbarrier at {address - BASE}")
+        raise FaultError(f"there is no initialised mbarrier at {address % RANK_BIT - BASE}")
     warp, epoch = mbarrier.initialised
     if known[..., warp].min() < epoch:
         raise FaultError(
-            f"race: the mbarrier at {address - BASE} is used without a barrier (and for TMA, a "
-            "proxy fence) after `mbarrier_init`"
+            f"race: the mbarrier at {address % RANK_BIT - BASE} is used without a barrier "
+            "(and for TMA, a proxy fence) after `mbarrier_init`"
         )
     return mbarrier
 
@@ -124,12 +131,16 @@ def find_mbarrier(crew: Crew, address: int, known: Array) -> Mbarrier:
 def _mbarrier_arrive(crew: Crew, op: Op, addresses: Array, mask: Array) -> None:
     clocks, mask = crew.block.clocks, crew.spread(mask, 1)
     addresses, warps = crew.spread(addresses, 1)[mask], crew.active(mask).ravel() // WARP
+    block = crew.block
+    if op.attrs.get("partner") and len(warps):
+        block, addresses = block.partner(), addresses ^ RANK_BIT
+        block.remote_arrivals.update(zip(warps.tolist(), clocks.now[warps].tolist(), strict=True))
     for address in set(addresses.tolist()):
         arriving = warps[addresses == address]
-        mbarrier = find_mbarrier(crew, address, clocks.known[arriving])
+        mbarrier = find_mbarrier(block, address, clocks.known[arriving])
         expected = (op.attrs.get("expect_bytes") or 0) * len(arriving)
         mbarrier.signal(clocks.release(arriving), len(arriving), expected)
-        crew.block.signals += 1
+        crew.block.cluster.signals += 1
 
 
 @handles("mbarrier_wait")
@@ -146,7 +157,7 @@ def _mbarrier_wait(crew: Crew, op: Op, addresses: Array, parities: Array) -> Ite
     for (address, parity), warps in waits.items():
         if parity not in (0, 1):
             raise FaultError(f"the parity is {parity}, not 0 or 1")
-        mbarrier = find_mbarrier(crew, address, clocks.known[warps])
+        mbarrier = find_mbarrier(crew.block, address, clocks.known[warps])
         while mbarrier.phase % 2 == parity:
             yield op
         clocks.acquire(np.array(warps), mbarrier.completed)

@@ -152,6 +152,7 @@ class Function:
                 query = "cuOccupancyMaxActiveBlocksPerMultiprocessor"
                 each = max(1, call(query, self.handle, self.threads, self.shared))
                 self.resident_blocks = each * device.properties["multiprocessor_count"]
+                self.resident_blocks -= self.resident_blocks % binary.attrs.get("cluster", 1)
 
 
 def _load_module(binary: Binary) -> Any:
