@@ -102,3 +102,12 @@ def test_idle_threads_are_noticed():
 def test_occupancy(target, threads, shared, registers, blocks, limit):
     found = find_resources(target, threads, shared, registers)
     assert (found.blocks, found.limited_by) == (blocks, limit)
+
+
+def test_an_item_of_a_tuple_is_named():
+    @triton.jit
+    def shifted(x, strides):
+        tl.store(x + tl.program_id(0) * strides[1] + tl.arange(0, 1024), 0)
+
+    (finding,) = findings(shifted, (2,), halves(), (3, 1025))
+    assert finding.endswith("the stride `strides[1]` = 1025 is odd")

@@ -6,7 +6,7 @@ import tinytriton as triton
 import tinytriton.language as tl
 from tinytriton.codegen.toolchain import find_disassembler
 from tinytriton.explain import as_html, as_text, record
-from tinytriton.explain.listings import parse_sass
+from tinytriton.explain.listings import Row, diff, parse_sass
 
 ACCESSES = {
     "tile": ("= load", " store "),
@@ -53,6 +53,13 @@ def test_a_diff_holds_only_what_its_pass_changed():
     (step,) = (step for step in about.steps if step.name == "dce")
     changed = [(row.sign, row.text.split()[2]) for row in step.diff if row.sign in "+-"]
     assert changed == [("-", "program_id"), ("-", "cast"), ("-", "math")]
+
+
+def test_a_long_diff_is_exact():
+    before = [Row(f"row {number}") for number in range(5000)]
+    after = [row for number, row in enumerate(before) if number % 7] + [Row("new")]
+    changed = [(row.sign, row.text) for row in diff(before, after) if row.sign in ("+", "-")]
+    assert changed == [*(("-", row.text) for row in before[::7]), ("+", "new")]
 
 
 def test_pictures_match_the_hardware_s_documented_layouts():

@@ -35,7 +35,9 @@ class Causes:
         constants: Mapping[str, Any],
     ) -> None:
         """`values` are a launch's, by parameter. `constants` are the constexpr arguments."""
-        self.kernel, self.context, self.values, self.constants = kernel, context, values, constants
+        self.kernel, self.context, self.constants = kernel, context, constants
+        self.names = dict(zip(kernel.body.args, values, strict=False))  # none without a launch
+        self.values = dict(zip(kernel.body.args, values.values(), strict=False))
         self._worlds: dict[Supposition, tuple[dict[Value, Value], dict[Value, AxisFacts]]] = {}
         self._sources: dict[Value, list[Value]] = defaultdict(list)
         for op in kernel.body.walk():
@@ -124,13 +126,15 @@ class Causes:
         return facts[mapping[value]].divisor >= ALIGNED
 
     def _number(self, value: Value) -> int | None:
-        number = constant_of(value) if value.op else self.values.get(value.name or "")
+        number = constant_of(value) if value.op else self.values.get(value)
         return None if number is None else int(number)
 
     def _name(self, value: Value, role: str) -> str:
         number = self._number(value)
         if value.op is None:
-            return f"`{value.name}`" if number is None else f"the {role} `{value.name}` = {number}"
+            name = f"`{self.names.get(value, value.name) or role}`"
+            is_number = number is not None and value.type.element.kind != "pointer"
+            return f"the {role} {name} = {number}" if is_number else name
         if number is not None:
             names = [name for name, constant in self.constants.items() if constant == number]
             return f"the {role} " + (f"`{names[0]}` = " if len(names) == 1 else "") + str(number)
@@ -141,9 +145,9 @@ class Causes:
         number, name = self._number(value), self._name(value, role)
         if value.type.element.kind == "pointer":
             if number and number % ALIGNED:
-                cause = f"`{value.name}` starts {number % ALIGNED} bytes past a 16-byte boundary"
+                cause = f"{name} starts {number % ALIGNED} bytes past a 16-byte boundary"
                 return cause, "A slice such as x[1:] does that: pass a copy, or slice elsewhere."
-            return f"`{value.name}` is not known to be aligned", _SPECIALISE
+            return f"{name} is not known to be aligned", _SPECIALISE
         if number is None:
             fix = "If it always is, say so with tl.multiple_of."
             return f"{name} is not known to be a multiple of {elements}", fix

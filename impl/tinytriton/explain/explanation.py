@@ -102,9 +102,9 @@ class Explanation:
             lines[Place(at.file, at.line)].append(traffic)
         return {place: total(lines[place]) for place in sorted(lines)}
 
-    @cached_property
+    @property
     def steps(self) -> list[Step]:
-        return [] if self.problem else listings.replay(self.kernel.tile_ir, self.kernel.options)
+        return [] if self.problem else self.variant.steps
 
     @cached_property
     def tiles(self) -> list[Tile]:

@@ -18,6 +18,7 @@ from tinytriton.pipeline import SCHEDULING, TILE_PASS_NAMES, lower
 from tinytriton.tools.disasm import get_sass
 
 _CONTEXT_ROWS = 2
+_SHORT_LISTING = 500
 
 
 class Row(NamedTuple):
@@ -78,16 +79,33 @@ class _Names:
 
 
 def diff(before: list[Row], after: list[Row]) -> Iterator[Row]:
-    old, new = ([row.text for row in rows] for rows in (before, after))
-    matcher = difflib.SequenceMatcher(None, old, new, autojunk=len(new) > 2000)
-    for index, group in enumerate(matcher.get_grouped_opcodes(_CONTEXT_ROWS)):
-        if index:
+    """The changed rows, with a few others around them."""
+    rows = list(_aligned(before, after))
+    changed = [index for index, row in enumerate(rows) if row.sign != " "]
+    near = {index + step for index in changed for step in range(-_CONTEXT_ROWS, _CONTEXT_ROWS + 1)}
+    shown = sorted(near.intersection(range(len(rows))))
+    for index in shown:
+        if index != shown[0] and index - 1 not in near:
             yield Row("", None, "@")
-        for kind, old_start, old_end, new_start, new_end in group:
-            if kind != "equal":
-                yield from (row._replace(sign="-") for row in before[old_start:old_end])
-            sign = " " if kind == "equal" else "+"
-            yield from (row._replace(sign=sign) for row in after[new_start:new_end])
+        yield rows[index]
+
+
+def _aligned(before: list[Row], after: list[Row]) -> Iterator[Row]:
+    old, new = ([row.text for row in rows] for rows in (before, after))
+    if len(new) > _SHORT_LISTING:  # difflib takes quadratic time, so cut at a row that both have
+        positions, counts = {text: at for at, text in enumerate(old)}, Counter(old)
+        cuts = [at for at in range(len(new) // 4, len(new) * 3 // 4) if counts[new[at]] == 1]
+        if cuts:
+            cut = cuts[len(cuts) // 2]
+            yield from _aligned(before[: positions[new[cut]]], after[:cut])
+            yield from _aligned(before[positions[new[cut]] :], after[cut:])
+            return
+    matcher = difflib.SequenceMatcher(None, old, new, autojunk=False)
+    for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if kind != "equal":
+            yield from (row._replace(sign="-") for row in before[old_start:old_end])
+        sign = " " if kind == "equal" else "+"
+        yield from (row._replace(sign=sign) for row in after[new_start:new_end])
 
 
 def ir_rows(kernel: Kernel) -> list[Row]:

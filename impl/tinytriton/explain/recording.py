@@ -6,9 +6,11 @@ import contextlib
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from tinytriton.errors import CompilerBugError, KernelError, Location
+from tinytriton.explain.listings import Step, replay
 from tinytriton.explain.sampling import Sample, sample_launch
 from tinytriton.ir.tensor_maps import ArrayShape, UnqualifiedError
 from tinytriton.runtime import events
@@ -29,6 +31,10 @@ class Variant:
     values: dict[str, Any] = field(default_factory=dict)  # by parameter; an array's address
     location: Location | None = None
     sample: Sample = field(default_factory=lambda: Sample("Not counted: it was never launched."))
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return replay(self.kernel.tile_ir, self.kernel.options)
 
 
 class Recording:
