@@ -238,3 +238,127 @@ outputs:
     expect: np.pad(product if by_rows else product.T.copy(), ((0, 0), (0, stride - 72)))
     dtype: float16
     mask: np.arange(stride) < 72
+---
+title: A loop whose step is known only at run time, and may be negative
+covers: [optimise.tma]
+kernel: |
+  @triton.jit
+  def kernel(a, b, out, first, stop, step):
+      i, inner = tl.arange(0, 64), tl.arange(0, 32)
+      acc = tl.zeros((64, 64), tl.float32)
+      for t in range(first, stop, step):
+          start = (5 - t) * 32
+          x = tl.load(a + i[:, None] * 192 + start + inner[None, :])
+          acc = tl.dot(x, tl.load(b + (start + inner[:, None]) * 64 + i[None, :]), acc)
+      tl.store(out + i[:, None] * 64 + i[None, :], acc)
+params: {step: [-1, 2], first: 5 if step < 0 else 0, stop: 5 - first}
+inputs:
+  a: rng.integers(-3, 4, (64, 192)).astype(float16)
+  b: rng.integers(-3, 4, (192, 64)).astype(float16)
+  used: np.isin(5 - np.arange(192) // 32, range(first, stop, step))
+outputs:
+  out: {expect: f64(a * used) @ f64(b) + 0.0, dtype: float32}
+---
+title: A pointer that steps back past the start of its row
+covers: [optimise.tma]
+kernel: |
+  @triton.jit
+  def kernel(a, b, out):
+      i, inner = tl.arange(0, 64), tl.arange(0, 32)
+      y = tl.load(b + inner[:, None] * 64 + i[None, :])
+      pointers = a + (i[:, None] + 1) * 256 + inner[None, :]
+      acc = tl.zeros((64, 64), tl.float32)
+      for _ in range(8):
+          acc = tl.dot(tl.load(pointers), y, acc)
+          pointers += -32
+      tl.store(out + i[:, None] * 64 + i[None, :], acc)
+inputs:
+  a: rng.integers(-3, 4, 65 * 256).astype(float16)
+  b: rng.integers(-3, 4, (32, 64)).astype(float16)
+outputs:
+  out: {expect: "f64(a[32:-224].reshape(64, 8, 32)).sum(axis=1) @ f64(b) + 0.0", dtype: float32}
+---
+title: A mask that hides the same rows of every tile
+covers: [optimise.tma]
+kernel: |
+  @triton.jit
+  def kernel(a, b, out, k, tiles, step):
+      top = tl.program_id(0) * 64
+      i, j, inner = top + tl.arange(0, 64), tl.arange(0, 64), tl.arange(0, 32)
+      acc = tl.zeros((64, 64), tl.float32)
+      for t in range(0, tiles, step):
+          depth = (t + tl.program_id(1)) * 32 + inner
+          x = tl.load(a + (i[:, None] * k + depth[None, :]), mask=i[:, None] >= top + 5, other=0.0)
+          acc = tl.dot(x, tl.load(b + (depth[:, None] * 64 + j[None, :])), acc)
+      tl.store(out + i[:, None] * 64 + j[None, :], acc)
+params: {k: 192, tiles: 6, step: 2}
+grid: [2]
+inputs:
+  a: rng.integers(-3, 4, (128, k)).astype(float16)
+  b: rng.integers(-3, 4, (k, 64)).astype(float16)
+  used: (np.arange(128) % 64 >= 5)[:, None] & (np.arange(k) // 32 % step == 0)
+outputs:
+  out: {expect: f64(a * used) @ f64(b) + 0.0, dtype: float32}
+---
+title: A mask that cuts only the first iteration, where a program that skips the loop would have half a million
+covers: [optimise.tma]
+kernel: |
+  @triton.jit
+  def kernel(a, b, out, longer):
+      if tl.program_id(0) == 0:
+          i, inner = tl.arange(0, 64), tl.arange(0, 32)
+          acc = tl.zeros((64, 64), tl.float32)
+          for t in range(3 + tl.program_id(0) * longer):
+              depth = t * 32 + inner
+              x = tl.load(a + i[:, None] * 96 + depth[None, :], mask=depth[None, :] >= 8, other=0.0)
+              acc = tl.dot(x, tl.load(b + depth[:, None] * 64 + i[None, :]), acc)
+          tl.store(out + i[:, None] * 64 + i[None, :], acc)
+params: {longer: 2**19}
+grid: [2]
+inputs:
+  a: rng.integers(-3, 4, (64, 96)).astype(float16)
+  b: rng.integers(-3, 4, (96, 64)).astype(float16)
+outputs:
+  out: {expect: "f64(a[:, 8:]) @ f64(b[8:]) + 0.0", dtype: float32}
+---
+title: A batch whose strides are constants, and whose last rows are masked
+covers: [optimise.tma]
+kernel: |
+  @triton.jit
+  def kernel(a, b, out, m, k):
+      i = tl.arange(0, 64)
+      acc = tl.zeros((64, 64), tl.float32)
+      a += tl.program_id(0) * (64 * 96)
+      for start in range(0, k, 32):
+          depth = start + tl.arange(0, 32)
+          x = tl.load(a + i[:, None] * 96 + depth[None, :], mask=i[:, None] < m, other=0.0)
+          acc = tl.dot(x, tl.load(b + depth[:, None] * 64 + i[None, :]), acc)
+      tl.store(out + (tl.program_id(0) * 64 + i[:, None]) * 64 + i[None, :], acc)
+params: {m: 40, k: 96}
+grid: [3]
+inputs:
+  a: rng.integers(-3, 4, (3, 64, k)).astype(float16)
+  b: rng.integers(-3, 4, (k, 64)).astype(float16)
+outputs:
+  out: {expect: "f64(a * (np.arange(64) < m)[:, None]) @ f64(b) + 0.0", dtype: float32}
+---
+title: Windows that overlap a few bytes apart, or break every rule of a box at once
+covers: [optimise.tma]
+kernel: |
+  @triton.jit
+  def kernel(a, b, out, first, stride, columns):
+      i, inner = tl.arange(0, 64), tl.arange(0, 32)
+      y = tl.load(b + (inner[:, None] ^ 1) * 64 + i[None, :])
+      acc = tl.zeros((64, 64), tl.float32)
+      for start in range(0, 32, 4):
+          j = start + inner[None, :]
+          acc = tl.dot(tl.load(a + first + i[:, None] * stride + j, mask=j < columns, other=0.0), y, acc)
+      tl.store(out + i[:, None] * 64 + i[None, :], acc)
+params: {stride: [4, -97], first: 0 if stride > 0 else 6145, columns: 48 if stride > 0 else 0}
+inputs:
+  a: rng.integers(-3, 4, 6400).astype(float16)
+  b: rng.integers(-3, 4, (32, 64)).astype(float16)
+  j: np.arange(0, 32, 4)[:, None, None] + np.arange(32)
+  windows: a[first + np.arange(64)[:, None] * stride + j] * (j < columns)
+outputs:
+  out: {expect: "f64(windows).sum(axis=0) @ f64(b[np.arange(32) ^ 1]) + 0.0", dtype: float32}

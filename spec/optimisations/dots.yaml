@@ -125,3 +125,18 @@ outputs:
   out:
     expect: np.stack([sums[-1], ((f64(a) + 1) @ f64(c) + PEEK * sums).sum(0)]) + 0.0
     dtype: float32
+---
+title: A tall, narrow product in full precision on one warp
+covers: [optimise.tensor-cores]
+kernel: |
+  @triton.jit
+  def kernel(a, b, out):
+      i, inner, j = tl.arange(0, 128)[:, None], tl.arange(0, 16), tl.arange(0, 8)[None, :]
+      x, y = tl.load(a + i * 16 + inner[None, :]), tl.load(b + inner[:, None] * 8 + j)
+      tl.store(out + i * 8 + j, tl.dot(x, y, input_precision="ieee"))
+launch: {num_warps: 1}
+inputs:
+  a: rng.integers(-3, 4, (128, 16)).astype(float32)
+  b: rng.integers(-3, 4, (16, 8)).astype(float32)
+outputs:
+  out: {expect: a @ b + 0.0}

@@ -209,3 +209,61 @@ inputs:
   links: rng.permutation(64).astype(int32)
 outputs:
   out: {expect: "links[links[links]]"}
+---
+title: An integer compared with itself
+covers: [optimise.fold]
+kernel: |
+  @triton.jit
+  def kernel(x, out):
+      i = tl.arange(0, 4)
+      a = tl.load(x + i)
+      answers = a == a, a != a, a < a, a <= a, a > a, a >= a
+      for row in tl.static_range(6):
+          tl.store(out + row * 4 + i, answers[row])
+inputs:
+  x: {shape: [4], dtype: int32}
+outputs:
+  out:
+    expect: np.stack([x == x, x != x, x < x, x <= x, x > x, x >= x])
+---
+title: The remainder by 1 of a float is its fraction
+covers: [optimise.fold]
+kernel: |
+  @triton.jit
+  def kernel(x, out):
+      i = tl.arange(0, 4)
+      tl.store(out + i, tl.load(x + i) % 1.0)
+inputs:
+  x: np.float32([2.5, -7.25, 0.125, 3])
+outputs:
+  out:
+    expect: np.fmod(x, 1)
+---
+title: Widening an fp8 infinity and narrowing it again saturates
+covers: [optimise.fold]
+kernel: |
+  @triton.jit
+  def kernel(x, out):
+      i = tl.arange(0, 4)
+      tl.store(out + i, tl.load(x + i).to(tl.float32).to(tl.float8e5))
+inputs:
+  x: np.array([inf, -inf, 1.5, 57344], float8_e5m2)
+outputs:
+  out: {expect: "[57344, -57344, 1.5, 57344]", dtype: float8_e5m2}
+---
+title: A loop reads no entry past the end of its table of rows
+covers: [optimise.prefetch]
+kernel: |
+  @triton.jit
+  def kernel(x, rows, out, n):
+      i = tl.arange(0, 64)
+      total = tl.zeros((64,), tl.int32)
+      for t in range(n):
+          total += tl.load(x + tl.load(rows + t) * 64 + i)
+      tl.store(out + i, total)
+params: {n: 3}
+inputs:
+  x: {shape: [8, 64], dtype: int32}
+  rows: np.int32([5, 0, 7])
+outputs:
+  out: {expect: "x[rows].sum(axis=0)", dtype: int32}

@@ -214,3 +214,90 @@ inputs:
   b: w if BY_ROWS else w.T.copy()
 outputs:
   out: {expect: f64(a) @ f64(w) + 0.0, dtype: float32}
+---
+title: A loop over gathered rows that runs again and again
+covers: [optimise.pipeline]
+kernel: |
+  @triton.jit
+  def kernel(a, b, out, numbers, k, rounds):
+      i, inner = tl.arange(0, 64), tl.arange(0, 32)
+      acc = tl.zeros((64, 64), tl.float32)
+      for r in range(rounds):
+          rows = tl.load(numbers + r * 64 + i)
+          columns = tl.load(numbers + r * 32 + inner)
+          for start in range(0, k, 32):
+              x = tl.load(a + rows[:, None] * k + start + inner[None, :])
+              acc = tl.dot(x, tl.load(b + (start + columns[:, None]) * 64 + i[None, :]), acc)
+      tl.store(out + i[:, None] * 64 + i[None, :], acc)
+params: {k: [64, 128], rounds: 2}
+inputs:
+  a: rng.integers(-3, 4, (32, k)).astype(float16)
+  b: rng.integers(-3, 4, (k, 64)).astype(float16)
+  numbers: rng.integers(0, 32, 128).astype(int32)
+  depths: np.arange(0, k, 32)[:, None] + numbers.reshape(4, 1, 32)
+outputs:
+  out:
+    expect: sum(f64(a[numbers[r * 64:][:64]]) @ f64(b[depths[r].ravel()]) for r in range(rounds)) + 0.0
+    dtype: float32
+---
+title: A gathered operand with fewer elements than there are threads to copy it
+covers: [optimise.pipeline]
+kernel: |
+  @triton.jit
+  def kernel(a, b, out, numbers, k):
+      i = tl.arange(0, 16)
+      rows = tl.load(numbers + i)
+      acc = tl.zeros((16, 16), tl.float32)
+      for start in range(0, k, 16):
+          x = tl.load(a + rows[:, None] * k + start + i[None, :])
+          acc = tl.dot(x, tl.load(b + (start + i[:, None]) * 16 + i[None, :]), acc)
+      tl.store(out + i[:, None] * 16 + i[None, :], acc)
+params: {k: 64}
+launch: {num_warps: 8}
+inputs:
+  a: rng.integers(-3, 4, (16, k)).astype(float16)
+  b: rng.integers(-3, 4, (k, 16)).astype(float16)
+  numbers: rng.permutation(16).astype(int32)
+outputs:
+  out: {expect: "f64(a[numbers]) @ f64(b) + 0.0", dtype: float32}
+---
+title: An outer loop's operand lasts through an inner loop with a reduction
+covers: [optimise.warp-specialize]
+kernel: |
+  @triton.jit
+  def kernel(a, b, out, m, n):
+      i, inner = tl.arange(0, 64), tl.arange(0, 32)
+      for row in range(0, m, 64):
+          x = tl.load(a + (row + i[:, None]) * 32 + inner[None, :])
+          top = tl.full((64,), -1000.0, tl.float32)
+          for column in range(0, n, 64):
+              y = tl.load(b + inner[:, None] * n + column + i[None, :])
+              top = tl.maximum(top, tl.max(tl.dot(x, y), axis=1))
+          tl.store(out + row + i, top)
+params: {m: 128, n: 320}
+inputs:
+  a: rng.integers(-3, 4, (m, 32)).astype(float16)
+  b: rng.integers(-3, 4, (32, n)).astype(float16)
+outputs:
+  out: {expect: "(f64(a) @ f64(b)).max(axis=1) + 0.0", dtype: float32}
+---
+title: Programs with dots add to their output exactly once
+covers: [optimise.persistent]
+kernel: |
+  @triton.jit
+  def kernel(a, b, out, k):
+      i, inner = tl.arange(0, 64), tl.arange(0, 32)
+      rows = tl.program_id(0) * 64 + i[:, None]
+      acc = tl.zeros((64, 64), tl.float32)
+      for start in range(0, k, 32):
+          x = tl.load(a + rows * k + start + inner[None, :])
+          acc = tl.dot(x, tl.load(b + (start + inner[:, None]) * 64 + i[None, :]), acc)
+      tl.atomic_add(out + rows * 64 + i[None, :], acc, sem="relaxed")
+params: {k: 64}
+grid: [5]
+inputs:
+  a: rng.integers(-3, 4, (320, k)).astype(float16)
+  b: rng.integers(-3, 4, (k, 64)).astype(float16)
+  out: np.ones((320, 64), float32)
+outputs:
+  out: {expect: out + f64(a) @ f64(b)}

@@ -111,3 +111,30 @@ inputs:
   i: (first + np.arange(2048)).astype(int32)
 outputs:
   out: {expect: "x[512 + np.fmod(np.trunc(i / 64).astype(int32), 4) * 96 + np.fmod(i, n)]"}
+---
+title: Offsets that are products of products
+covers: [optimise.vectorize]
+kernel: |
+  @triton.jit
+  def kernel(x, out, n):
+      i = tl.arange(0, 64)
+      tl.store(out + i, tl.load(x + i * (n * 4) + (i + 64) % (n * 4)))
+params: {n: 3}
+inputs:
+  x: {shape: [1024], dtype: float32}
+  i: np.arange(64)
+outputs:
+  out:
+    expect: x[i * (n * 4) + (i + 64) % (n * 4)]
+---
+title: A run of indices that wraps in 32 bits and is then widened
+covers: [optimise.vectorize]
+kernel: |
+  @triton.jit
+  def kernel(out, start):
+      i = tl.arange(0, 64)
+      tl.store(out + i, (start + i).to(tl.int64))
+params: {start: 2**31 - 3}
+outputs:
+  out:
+    expect: (start + np.arange(64)).astype(int32).astype(int64)

@@ -449,3 +449,7 @@
 - file: math/functions.yaml
   title: Clamping
   reason: *extrema
+- file: optimisations/scalar.yaml
+  title: Widening an fp8 infinity and narrowing it again saturates
+  reason: >-
+    A cast to fp8 keeps an infinity, where the compiler saturates it.

@@ -173,3 +173,8 @@
   where: X == (8, 2) and num_warps == 8
   reason: >-
     An internal assertion fails while the layout of the gather is chosen.
+- file: optimisations/boxes.yaml
+  title: A loop whose step is known only at run time, and may be negative
+  where: step < 0
+  reason: >-
+    A runtime step is assumed to be positive, so a loop that counts down never runs.
