@@ -39,7 +39,7 @@ class Mutant:
     start: int  # the expression's span, in bytes
     end: int
     replacement: str
-    at_import: bool  # outside any function
+    at_import: bool  # outside any function's body
 
     @property
     def id(self) -> str:
@@ -92,13 +92,15 @@ def with_probes(source: bytes, mutants: dict[int, Mutant]) -> bytes:
 
 
 def _expressions(node: ast.AST, at_import: bool) -> Iterator[tuple[ast.expr, bool, bool]]:
-    at_import &= not isinstance(node, ast.FunctionDef | ast.Lambda)
     for field, value in ast.iter_fields(node):
+        early = at_import and not (
+            field == "body" and isinstance(node, ast.FunctionDef | ast.Lambda)
+        )
         for child in value if isinstance(value, list) else [value]:
             if isinstance(child, ast.AST) and field not in _INERT_FIELDS and not _is_inert(child):
                 if isinstance(child, ast.expr):
-                    yield child, isinstance(node, ast.Expr), at_import
-                yield from _expressions(child, at_import)
+                    yield child, isinstance(node, ast.Expr), early
+                yield from _expressions(child, early)
 
 
 def _is_inert(node: ast.AST) -> bool:
