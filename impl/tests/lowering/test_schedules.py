@@ -141,3 +141,19 @@ def test_operands_with_odd_rows_are_prefetched_into_registers():
     assert [each.applied for each in variant.remarks if each.optimisation == "prefetch"] == [
         True
     ] * 2
+
+
+@triton.jit
+def unused_matmul(a, b, out, steps):
+    tile = tl.arange(0, 64)[:, None] * 64 + tl.arange(0, 64)[None, :]
+    total = tl.zeros((64, 64), tl.float32)
+    for step in range(steps):
+        total += tl.dot(tl.load(a + step * 4096 + tile), tl.load(b + step * 4096 + tile))
+    tl.store(out, 7.0)
+
+
+def test_bulk_loads_may_outlive_their_dot():
+    a, out = np.ones((3, 64, 64), np.float16), np.zeros(1, np.float32)
+    with triton.configure(backend="simulator", disable=["dce"]):
+        unused_matmul[(1,)](a, a, out, 3)
+    assert out[0] == 7

@@ -32,7 +32,10 @@ def estimate_registers(structure: Structure, context: Context) -> int:
     for op in structure.ops:
         if op.name == "dot":
             accumulators[structure.blocks[op]] += op.result.type.size
-    return max(accumulators.values()) // (context.options.num_warps * WARP_SIZE) * 9 // 8 + 16
+    return (
+        max(accumulators.values(), default=0) // (context.options.num_warps * WARP_SIZE) * 9 // 8
+        + 16
+    )
 
 
 def crowds_out_a_block(structure: Structure, context: Context) -> bool:
@@ -57,7 +60,11 @@ def share_out(inner: list[Op], outer: list[Op], structure: Structure, context: C
     least = {ring: min(slots[ring], 2 if ring in inner else 1) for ring in slots}
     # A lone dot waits for memory, and wants its slots. Several wait for each other, and want
     # other blocks to fill the gaps.
-    wanted = least if max(dots.values()) > 1 else least | {ring: slots[ring] for ring in inner}
+    wanted = (
+        least
+        if max(dots.values(), default=0) > 1
+        else least | {ring: slots[ring] for ring in inner}
+    )
     most = max(1, min(capacity // size(wanted), _ENOUGH_WARPS // warps))
     budget = next(
         budget

@@ -30,8 +30,9 @@ def use_bulk_copies(kernel: Kernel, context: Context) -> None:
             loads += _vectors_in(loops, structure)
             obstacles |= {op: _load_obstacle(op, structure, context) for op in loads}
     if context.enabled("tma-store"):
+        products = _find_products(kernel.body, set())
         for op in structure.ops:
-            if op.name == "store" and _is_product(op.operands[1], structure):
+            if op.name == "store" and op.operands[1] in products:
                 obstacles[op] = _store_obstacle(op, structure, context)
     if not obstacles:
         return
@@ -134,21 +135,17 @@ def _steering(op: Op) -> list[Value]:
     return op.operands[: 3 if op.name == "for" else 1]
 
 
-def _is_product(value: Value, structure: Structure) -> bool:
-    """Whether the tile is a wgmma result, perhaps after elementwise work."""
-    pending, seen = [value], set()
-    while pending:
-        op = pending.pop().op
-        if op is None or op in seen:
-            continue
-        seen.add(op)
-        if op.name == "dot" and op.attrs["instruction"] == "wgmma":
-            return True
-        sources = op.operands if op.name in ELEMENTWISE else []
-        if op.name in ("for", "if"):
-            sources = [yielded for region in op.regions for yielded in region.yielded]
-        pending += [source for source in sources if source.type.shape == value.type.shape]
-    return False
+def _find_products(block: Block, products: set[Value]) -> set[Value]:
+    """Adds the results of wgmma, and what elementwise work and control flow make of them."""
+    for op in block.ops:
+        for region in op.regions:
+            _find_products(region, products)
+        if (op.name == "dot" and op.attrs["instruction"] == "wgmma") or (
+            op.name in ELEMENTWISE and not products.isdisjoint(op.operands)
+        ):
+            products.add(op.result)
+        products.update([target for source, target in control_flows(op) if source in products])
+    return products
 
 
 def _store_obstacle(store: Op, structure: Structure, context: Context) -> str | None:

@@ -31,7 +31,7 @@ def pair_blocks(kernel: Kernel, context: Context) -> None:
     ]
     if not large:
         context.missed(
-            "multicast", looped[0].location, f"its tiles are under {MIN_TILE_BYTES} bytes"
+            "multicast", loads[0].location, f"its tiles are under {MIN_TILE_BYTES} bytes"
         )
         return
     if not all(_keeps_step(load, programs, structure) for load in loads):
@@ -50,15 +50,22 @@ def pair_blocks(kernel: Kernel, context: Context) -> None:
 
 
 def _keeps_step(load: Op, programs: Op, structure: Structure) -> bool:
-    """Whether the control flow around `load` depends only on arguments and inner counters."""
+    """Whether partners reach `load` equally often, and each can work out where the other loads."""
     known = {*structure.parameters}
     known.update(loop.regions[0].args[0] for loop in structure.loops_around(load)[:-1])
-    pending, op = [], load
+    steering, op = [], load
     while (op := structure.parents[op]) is not programs:
-        pending += op.operands[: 3 if op.name == "for" else 1]
+        steering += op.operands[: 3 if op.name == "for" else 1]
+    program = programs.regions[0].args[0]
+    return _follow_from(steering, known) and _follow_from(load.operands, known | {program})
+
+
+def _follow_from(values: list[Value], given: set[Value]) -> bool:
+    """Whether scalar arithmetic alone gives those values."""
+    pending, known = list(values), set(given)
     while pending:
         if (value := pending.pop()) not in known:
-            if value.op is None or not is_pure(value.op):
+            if value.op is None or value.type.shape or not is_pure(value.op):
                 return False
             known.add(value)
             pending += value.op.operands
