@@ -34,7 +34,9 @@ if "--fail" in sys.argv:
 
 
 def explain(folder, *arguments):
-    (folder / "my script.py").write_bytes(b"\xef\xbb\xbf" + SCRIPT.replace("\n", "\r\n").encode())
+    (folder / "my <img src=x>.py").write_bytes(
+        b"\xef\xbb\xbf" + SCRIPT.replace("\n", "\r\n").encode()
+    )
     (folder / "as_module.py").write_text(SCRIPT, "utf-8")
     command = [sys.executable, "-m", "tinytriton", "explain", *arguments]
     environment = os.environ | {"TINYTRITON_CACHE_DIR": str(folder / "cache")}
@@ -44,7 +46,9 @@ def explain(folder, *arguments):
 @pytest.fixture(scope="module")
 def explored(tmp_path_factory):
     folder = tmp_path_factory.mktemp("explain")
-    done = explain(folder, "my script.py", "-x", "3", "--html", "page.html", "--", "--line", MARKUP)
+    done = explain(
+        folder, "my <img src=x>.py", "-x", "3", "--html", "page.html", "--", "--line", MARKUP
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout, folder / "page.html"
 
@@ -106,7 +110,7 @@ def test_the_page_in_a_browser(explored):
             page.get_by_role("tab", name=name, exact=True).click()
 
         assert MARKUP in page.text_content("#source")
-        assert MARKUP in page.title()
+        assert page.inner_text("header code") == "my <img src=x>.py"
         assert "LABEL='<img src=x>'" in page.inner_text("#summary")
 
         page.click("button.advice")

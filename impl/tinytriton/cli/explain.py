@@ -41,14 +41,15 @@ def explain(
             _refuse(f"--show cannot be {part!r}: {advice}")
     page = html and _writable(html)
     _check(arguments)
+    name = arguments[arguments[0] == "-m"]
     redirect_imports()
     with record() as recording:
         succeeded = _run(arguments)
     if not recording.kernels:
-        _refuse(f"{' '.join(arguments[:2])} launched no kernel in its own process")
+        _refuse(f"{name} launched no kernel in its own process")
     if page:  # first, as whatever reads the text may close the pipe
         try:
-            page.write_text(as_html(recording, " ".join(arguments)), "utf-8", "replace")
+            page.write_text(as_html(recording, name), "utf-8", "replace")
         except OSError as error:
             _refuse(f"cannot write {html}: {error.strerror}")
         print(f"Wrote {html}", file=sys.stderr)

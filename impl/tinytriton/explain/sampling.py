@@ -45,7 +45,7 @@ def sample_launch(
     if reason := _why_not(arrays):
         return Sample(f"Not counted: {reason}.")
     count = math.prod(grid)
-    chosen = sorted({(count - 1) * step // (MAX_PROGRAMS - 1) for step in range(MAX_PROGRAMS)})
+    chosen = _spread(count, kernel.attrs.get("cluster", 1))
     which = f"{len(chosen)} of {count:,} programs" if len(chosen) < count else "every program"
     note = f"Counted by simulating {which} of the first launch, on copies of its arrays."
     counter, copies = _Counter(), _Copies(arrays)
@@ -60,6 +60,13 @@ def sample_launch(
         note += f" The simulation stopped early: {getattr(error, 'message', error)}."
     traffic = {at: total([*profile.lines.values()]) for at, profile in counter.places.items()}
     return Sample(note, traffic)
+
+
+def _spread(count: int, together: int) -> list[int]:
+    """A few programs from the first to the last, with the partners that they run beside."""
+    groups, steps = -(-count // together), max(1, MAX_PROGRAMS // together - 1)
+    firsts = sorted({(groups - 1) * step // steps * together for step in range(steps + 1)})
+    return [n for first in firsts for n in range(first, min(first + together, count))]
 
 
 def _why_not(arrays: Sequence[Array]) -> str | None:

@@ -14,8 +14,9 @@ from tinytriton.layout.shared import CHUNK_BYTES, SharedLayout
 
 MAX_SIDE = 64  # a larger tile shows its top left corner
 _WRAP = 32  # elements in a row of a 1-D tile's picture
-# Their results are data. Addresses and masks just follow the layouts of these.
-_SUBJECTS = ("load", "store", "atomic", "dot", "reduce", "scan", "gather", "convert", "slot")
+# Where the data is: a result, or that operand. Addresses and masks just follow these layouts.
+_RESULTS = ("load", "atomic", "dot", "reduce", "scan", "gather", "convert")
+_OPERANDS = {"store": 1, "copy_tile": 2, "bulk_load": 0}
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ def find_tiles(kernel: Kernel) -> list[Tile]:
     tiles: dict[tuple[Place, Type], Tile] = {}
     for op in kernel.body.walk():
         place = place_of(op.location)
-        if place and op.name in _SUBJECTS:
-            value = op.operands[1] if op.name == "store" else op.results[0]
+        if place and op.name in (*_RESULTS, *_OPERANDS):
+            value = op.operands[_OPERANDS[op.name]] if op.name in _OPERANDS else op.results[0]
             if value.type.layout and value.type.shape:
                 title = f"{op.name} {value.type!r}"
                 tiles.setdefault((place, value.type), Tile(place, title, draw(value.type)))
