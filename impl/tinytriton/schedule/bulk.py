@@ -140,9 +140,8 @@ def _find_products(block: Block, products: set[Value]) -> set[Value]:
     for op in block.ops:
         for region in op.regions:
             _find_products(region, products)
-        if (op.name == "dot" and op.attrs["instruction"] == "wgmma") or (
-            op.name in ELEMENTWISE and not products.isdisjoint(op.operands)
-        ):
+        is_wgmma = op.name == "dot" and op.attrs["instruction"] == "wgmma"
+        if is_wgmma or (op.name in ELEMENTWISE and not products.isdisjoint(op.operands)):
             products.add(op.result)
         products.update([target for source, target in control_flows(op) if source in products])
     return products

@@ -42,8 +42,8 @@ def _mark(body: Block, context: Context) -> bool:
     dots = [op for op in body.ops if op.name == "dot" and op.attrs["instruction"] == "wgmma"]
     if len(dots) < 2:
         return False
-    waits = [i for i, op in enumerate(body.ops) if op.name == "dot_wait"]
     positions = list(map(body.ops.index, dots))
+    waits = [i for i, op in enumerate(body.ops) if op.name == "dot_wait" and i > positions[0]]
     first, last = max(i for i in positions if i < waits[0]), positions[-1]
     if first == last:
         return False
