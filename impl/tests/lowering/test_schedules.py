@@ -123,16 +123,16 @@ def two_attention_loops(q, k, out, steps):
     tl.store(out + own, total)
 
 
-@pytest.mark.parametrize("disable", [(), ("shuffle",)])
-def test_a_warpgroup_meets_no_barrier_during_its_turn(disable):
+@pytest.mark.parametrize(("disable", "stages"), [((), 2), (("shuffle",), 2), ((), 1)])
+def test_a_warpgroup_never_waits_for_the_other_during_its_turn(disable, stages):
     rng = np.random.default_rng(0)
     q, k = (rng.integers(-1, 2, shape).astype(np.float16) for shape in ((128, 64), (2, 64, 64)))
     out = np.zeros((128, 64), np.float32)
     with triton.configure(backend="simulator", disable=disable):
-        variant = two_attention_loops[(1,)](q, k, out, 2, num_warps=8)
+        variant = two_attention_loops[(1,)](q, k, out, 2, num_warps=8, num_stages=stages)
     scores = q.astype(float) @ k.mT
     np.testing.assert_array_equal(out, 2 * ((scores - scores.max(2, keepdims=True)) @ k).sum(0))
-    assert bool(ops(variant, "named_barrier")) == (not disable)
+    assert bool(ops(variant, "named_barrier")) == (stages > 1 and not disable)
 
 
 def test_operands_with_odd_rows_are_prefetched_into_registers():

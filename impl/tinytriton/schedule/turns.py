@@ -50,6 +50,11 @@ def _mark(body: Block, context: Context) -> bool:
     if context.options.num_warps != 2 * WARPGROUP:
         context.missed("ping-pong", dots[0].location, "it needs exactly two warpgroups")
         return False
+    rings = [op.operands[0].op for op in body.ops if op.name == "ring_acquire"]
+    if any(ring is not None and ring.attrs["slots"] < 2 for ring in rings):
+        # The one with the turn could wait for a slot that the other needs the turn to free.
+        context.missed("ping-pong", dots[0].location, "it needs num_stages of at least 2")
+        return False
     if blocker := next((op for op in body.ops if _may_need_barrier(op, context)), None):
         reason = f"the loop's {blocker.name} may make the warpgroups wait for each other"
         context.missed("ping-pong", blocker.location, reason)
