@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from tinytriton.analysis.axes import AxisFacts, vector_width
 from tinytriton.ir.core import Block, Op, Value
-from tinytriton.layout.linear import WARP_SIZE, Bases, Layout, axis_bits, blocked, log2, without
+from tinytriton.layout.combining import with_neighbours_together, with_warps_off
+from tinytriton.layout.linear import WARP_SIZE, Bases, Layout, axis_bits, blocked, log2
 from tinytriton.options import Context
 
 GLOBAL_ACCESSES = ("load", "store", "atomic", "atomic_cas", "copy_tile")
 _MASK_OPERAND = {"load": 1, "store": 2, "atomic": 2, "copy_tile": 1}
 _ENOUGH_BYTES = 64  # a warp that touches runs this long wastes little bandwidth
 _MAX_RUN_BYTES = 32  # longer runs per thread leave gaps between neighbouring lanes
-_MAX_TRADED_REGISTERS = 64
 
 
 class Pattern(NamedTuple):
@@ -81,40 +81,6 @@ def _moves_by_whole_tiles(
     return True
 
 
-def combined_bits(block: Block, in_loop: bool = False) -> dict[int, set[Bases]]:
-    """By tile size, the axes that are costly to spread over warps: scanned, or often reduced."""
-    axes: dict[int, set[Bases]] = defaultdict(set)
-    for op in block.ops:
-        if op.name == "scan" or (op.name == "reduce" and in_loop):
-            type = op.operands[0].type
-            axes[type.size].add(axis_bits(type.shape, op.attrs["axis"]))
-        for region in op.regions:
-            for size, found in combined_bits(
-                region, in_loop or op.name in ("for", "while")
-            ).items():
-                axes[size] |= found
-    return axes
-
-
-def _with_warps_off(layout: Layout, bits: Bases, vector: int) -> Layout:
-    """Trades the warps' share of those bits for others that registers repeat over."""
-    inside, repeats = layout.registers[: log2(vector)], layout.registers[log2(vector) :]
-    free = without(layout.warps + repeats, bits)
-    if layout.copy_mask or layout.count > _MAX_TRADED_REGISTERS or len(bits) == len(layout.bits):
-        return layout
-    # What must stay with the warps is the top of the axis, where a scan has least to exchange.
-    warps = (*free, *without(sorted(layout.warps + repeats, reverse=True), free))[
-        : len(layout.warps)
-    ]
-    return Layout(inside + without(sorted(layout.warps + repeats), warps), layout.lanes, warps)
-
-
-def _with_neighbours_together(layout: Layout, bits: Bases) -> Layout:
-    """Gives the lowest of those bits to registers. Which rows a warp reads makes no difference."""
-    old = [bit for bit in layout.bits if bit in bits]
-    return layout.renamed({bit: bit for bit in layout.bits} | dict(zip(old, bits, strict=True)))
-
-
 def coalesced_layouts(
     patterns: dict[Op, Pattern], combined: dict[int, set[Bases]], context: Context
 ) -> dict[Op, Layout]:
@@ -134,10 +100,10 @@ def coalesced_layouts(
                 share = min(share, vector if are_copies else shared_vector)
             layouts[op] = blocked(shape, warps, axis, share)
             if len(axes := combined.get(math.prod(shape), ())) == 1 and not are_copies:
-                layouts[op] = _with_warps_off(layouts[op], *axes, vector=share)
+                layouts[op] = with_warps_off(layouts[op], *axes, vector=share)
                 is_wide = patterns[op].run * widest >= _ENOUGH_BYTES
                 if is_wide and axis_bits(shape, axis) not in axes:
-                    layouts[op] = _with_neighbours_together(layouts[op], *axes)
+                    layouts[op] = with_neighbours_together(layouts[op], *axes)
     return layouts
 
 

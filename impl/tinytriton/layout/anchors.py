@@ -12,7 +12,8 @@ from tinytriton.analysis.flow import carried_arguments, control_flows, initial_v
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tile_ops import ELEMENTWISE
 from tinytriton.layout import dots
-from tinytriton.layout.accesses import Pattern, coalesced_layouts, combined_bits, is_good_enough
+from tinytriton.layout.accesses import Pattern, coalesced_layouts, is_good_enough
+from tinytriton.layout.combining import combined_bits
 from tinytriton.layout.linear import WARP_SIZE, Layout, Shape, axis_bits, blocked, log2, renaming
 from tinytriton.layout.shared import SharedLayout
 from tinytriton.options import Context
