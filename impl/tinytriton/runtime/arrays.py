@@ -178,6 +178,14 @@ def _span(address: int, shape: Sequence[int], strides: Any, size: int) -> tuple[
     return low, high
 
 
+def _storage_span(value: Any) -> tuple[int, int] | None:
+    """The bytes of the PyTorch storage that `value` points into, if it names one."""
+    storage = value.untyped_storage() if hasattr(value, "untyped_storage") else None
+    if storage is None or not hasattr(storage, "nbytes"):
+        return None
+    return storage.data_ptr(), storage.data_ptr() + storage.nbytes()
+
+
 def _from_torch(tensor: Any, element: Element | None) -> Array:
     if not (tensor.is_cuda or tensor.is_cpu):
         raise ArrayError(f"is on the device `{tensor.device}`, not on the CPU or an NVIDIA GPU")
@@ -188,6 +196,9 @@ def _from_torch(tensor: Any, element: Element | None) -> Array:
         raise ArrayError(f"has no memory of its own to point to: {error}") from None
     torch_classes.add(type(tensor))
     low, high = _span(address, tensor.shape, strides, size) if address else (0, 0)
+    if 0 in strides and high > low and tensor.is_cpu:
+        # Libraries zero a stride to index that axis themselves, beyond what the view spans.
+        low, high = _storage_span(tensor) or (low, high)
     device = tensor.get_device() if tensor.is_cuda else None
     return Array(element or element_of(tensor.dtype), address, low, high, device, owner=tensor)
 
@@ -216,9 +227,11 @@ def _from_bare_pointer(value: Any, element: Element) -> Array:
 
     address = value.data_ptr()
     device = ordinal_of(address)
-    if device is None:
+    span = _storage_span(value)
+    if device is None and span is None:
         raise ArrayError("gives only an address, and on the host its size must be known too")
-    return Array(element, address, address, address + element.bytes, device, owner=value)
+    low, high = span or (address, address + element.bytes)
+    return Array(element, address, low, high, device, owner=value)
 
 
 class _DLTensor(ctypes.Structure):

@@ -102,6 +102,16 @@ class Heuristics(_Wrapper):
         return kwargs
 
 
+class _NoHook:
+    """Subclasses call the hooks without looking. Trials are undone here without their help."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+    def __bool__(self) -> bool:
+        return False
+
+
 class Autotuner(_Wrapper):
     """`warmup`, `rep`, `use_cuda_graph` and `cache_results` are accepted and not needed."""
 
@@ -126,7 +136,9 @@ class Autotuner(_Wrapper):
         self.configs = list(configs or ()) or [Config({})]
         self.keys = [key] if isinstance(key, str) else list(key or ())
         self.reset_to_zero, self.restore_value = [*(reset_to_zero or ())], [*(restore_value or ())]
-        self.pre_hook, self.post_hook, self.do_bench = pre_hook, post_hook, do_bench
+        self.pre_hook, self.post_hook = pre_hook or _NoHook(), post_hook or _NoHook()
+        self.do_bench = do_bench
+        self.nargs: dict[str, Any] | None = None  # set by a subclass that has its own `run`
         self.user_defined_pre_hook, self.user_defined_post_hook = bool(pre_hook), bool(post_hook)
         pruning = prune_configs_by or {}
         self.early_config_prune = pruning.get("early_config_prune")
@@ -166,6 +178,28 @@ class Autotuner(_Wrapper):
         """Compile every config that survives pruning."""
         configs = self._pruned(args, kwargs)
         return [self.fn.warmup(*args, grid=grid, **kwargs, **c.all_kwargs()) for c in configs]
+
+    def prune_configs(self, kwargs: dict[str, Any]) -> list[Config]:
+        """For a subclass that has its own `run`: the configs worth trying on `nargs`."""
+        return self._pruned(tuple((self.nargs or {}).values()), kwargs)
+
+    def _bench(
+        self, /, *args: Any, config: Config, grid: Any, warmup: bool = False, **kwargs: Any
+    ) -> list[float]:
+        """For such a subclass: milliseconds, thrice. 0 where nothing is timed; inf if unfit."""
+        from tinytriton.runtime.cuda import tuning
+
+        timings = None
+        try:
+            completed = self._completed(config, args, kwargs, hook=False)
+            self.fn.run(*args, grid=grid, warmup=True, **completed)
+            call = self.fn.plan(*args, **completed) if _plans(self.fn) else None
+            if call and not warmup and tuning.gpu_name(call) and not tuning.is_capturing(call):
+                timings = self._time([config], call, args, kwargs, grid)
+        except KernelError as error:
+            _raise_unless_unfit(error)
+            timings = {}
+        return [0.0 if timings is None else timings.get(config, float("inf"))] * 3
 
     def _completed(
         self, config: Config, args: Sequence[Any], kwargs: dict[str, Any], hook: bool = True
