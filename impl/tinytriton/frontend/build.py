@@ -18,7 +18,7 @@ from tinytriton.ir.core import Block, Kernel, Value
 from tinytriton.ir.types import Type
 from tinytriton.language import dtypes
 from tinytriton.language.blocks import tensor_descriptor
-from tinytriton.language.constants import unwrap
+from tinytriton.language.constants import constexpr, unwrap
 from tinytriton.language.conversion import constant
 from tinytriton.language.tiles import tensor
 from tinytriton.language.tracing import StatementHook, Trace
@@ -71,7 +71,7 @@ def _declare(name: str, argument: Argument, body: Block, divisors: list[int]) ->
         return tuple(_declare(f"{prefix}.{i}", x, body, divisors) for i, x in enumerate(items))
 
     if isinstance(argument, ConstantArgument):
-        return unwrap(argument.value)
+        return unwrap(constexpr(argument.value))
     if isinstance(argument, TupleArgument):
         items = declare_all(name, argument.items)
         return argument.named(*items) if argument.named else items

@@ -59,7 +59,7 @@ class KernelFunction:
         if not isinstance(plain, FunctionType):
             raise TypeError(f"jit decorates a Python function, not {fn!r}")
         functools.update_wrapper(self, fn, updated=())  # type: ignore[arg-type]
-        self.fn = plain
+        self.fn, self.__globals__ = plain, plain.__globals__
         self.source = Source.of(plain)
         self.signature = inspect.signature(plain)
         self.arg_names = list(self.signature.parameters)

@@ -6,6 +6,7 @@ import enum
 import functools
 import operator
 from collections.abc import Callable, Iterator
+from types import FunctionType
 from typing import Any
 
 from tinytriton.language.dtypes import constexpr_type
@@ -89,9 +90,14 @@ def like(model: Any, items: Any) -> tuple[Any, ...]:
 
 
 def unwrap(value: Any) -> Any:
-    """The value as kernels see it: without `constexpr` wrappers, and with tuples for lists."""
+    """The value as kernels see it: without `constexpr` wrappers, and with tuples for lists.
+
+    A Python function that was wrapped may be called at compile time.
+    """
     if isinstance(value, constexpr):
         value = value.value
+        if isinstance(value, FunctionType) and not value.__module__.startswith(__package__):
+            return constexpr_function(value)
     if isinstance(value, tuple | list):
         return like(value, [unwrap(item) for item in value])
     return value
@@ -103,6 +109,12 @@ class constexpr_function:
     def __init__(self, fn: Callable[..., Any]) -> None:
         self.fn = fn
         functools.update_wrapper(self, fn)
+
+    def __eq__(self, other: object) -> bool:
+        return self.fn == getattr(other, "fn", other)
+
+    def __hash__(self) -> int:
+        return hash(self.fn)
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         return self if instance is None else constexpr_function(self.fn.__get__(instance))

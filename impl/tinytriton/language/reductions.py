@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tinytriton.ir.core import Block
-from tinytriton.ir.tile_ops import CONTROL, ELEMENTWISE
+from tinytriton.ir.core import Block, Op, Value
+from tinytriton.ir.tile_ops import CONTROL, ELEMENTWISE, SHAPES
 from tinytriton.ir.types import BF16, Type
 from tinytriton.language import dtypes
 from tinytriton.language.checks import as_axis, as_dtype, as_flag, as_tensor, as_tuple, describe
@@ -17,7 +17,24 @@ from tinytriton.language.shapes import positions
 from tinytriton.language.tiles import tensor
 from tinytriton.language.tracing import current, error
 
-_PURE = {*ELEMENTWISE, "const", "yield"}
+
+def _is_pure(op: Op) -> bool:
+    return op.name in ELEMENTWISE or op.name == "const" or bool(op.attrs.get("pure"))
+
+
+def _drop_unused(block: Block) -> None:
+    """Libraries make a tile of a scalar only to ask for its dtype."""
+    used: set[Value] = set()
+    kept = []
+    for op in reversed(block.ops):
+        if used.isdisjoint(op.results) and (_is_pure(op) or op.name in SHAPES):
+            continue
+        for region in op.regions:
+            _drop_unused(region)
+            used.update(value for inner in region.walk() for value in inner.operands)
+        used.update(op.operands)
+        kept.append(op)
+    block.ops = kept[::-1]
 
 
 def trace_elements(
@@ -32,8 +49,9 @@ def trace_elements(
         results = [to_tensor(each) for each in as_tuple(() if returned is None else returned)]
         trace.op("yield", [result.handle for result in results])
     trace.branchless, trace.on_statement = outer
+    _drop_unused(block)
     for op in block.walk():
-        pure = op.name in _PURE or op.attrs.get("pure") or (op.name in CONTROL and not branchless)
+        pure = _is_pure(op) or op.name == "yield" or (op.name in CONTROL and not branchless)
         if not pure or any(result.type.shape for result in op.results):
             trace.location = op.location
             message = f"{describe(function)} may only compute with scalars, but uses `{op.name}`"
