@@ -14,7 +14,7 @@ def edge_values(dtype: Any) -> Array:
     """32 values of a type: zeros, extremes, ties, and for floats NaN, infinities and subnormals."""
     dtype = as_dtype(dtype)
     if dtype.kind == "b":
-        return np.arange(32) % 3 == 1
+        return np.asarray(np.arange(32) % 3 == 1)
     return cast(_float_edges(dtype) if is_float(dtype) else _integer_edges(dtype), dtype)
 
 
@@ -23,7 +23,7 @@ def all_values(dtype: Any) -> Array:
     dtype = as_dtype(dtype)
     if dtype.itemsize > 2 or dtype.kind == "b":
         raise ValueError(f"all_values takes an 8- or 16-bit type, not {dtype.name}")
-    return np.arange(256**dtype.itemsize, dtype=f"u{dtype.itemsize}").view(dtype)
+    return np.asarray(np.arange(256**dtype.itemsize, dtype=f"u{dtype.itemsize}").view(dtype))
 
 
 def _float_edges(dtype: np.dtype[Any]) -> list[float]:
