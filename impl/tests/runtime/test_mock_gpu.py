@@ -208,7 +208,8 @@ def test_tensor_maps_are_encoded_once_and_persistent_grids_fill_the_gpu(gpu, col
     assert torch.equal(c, a.float() @ b.float())
     assert gpu.calls.count("cuTensorMapEncodeTiled") == len(attrs["tensor_maps"]) >= 2
     assert set(last.maps) >= {a.data_ptr(), b.data_ptr()}
-    assert last.grid == ((3, 1, 1) if attrs.get("persistent") else (2, 2, 1))
+    resident = 3 - 3 % attrs.get("cluster", 1)
+    assert last.grid == ((resident, 1, 1) if attrs.get("persistent") else (2, 2, 1))
     fallback = kernel[(2, 2)](a, b, c, 256, 256, 0, 128)  # an extent of 0
     assert (fallback is not compiled, c.any().item(), len(cold)) == (True, False, 1)
     assert any("does not qualify" in remark.message for remark in fallback.remarks)

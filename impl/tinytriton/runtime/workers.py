@@ -80,7 +80,7 @@ def serve() -> None:
     from tinytriton.pipeline import lower
 
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
-    while sys.stdin.buffer.peek():  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek():  # type: ignore[union-attr]
         tile_ir, options = pickle.load(sys.stdin.buffer)
         binary, context = None, Context(options)
         with contextlib.suppress(Exception):
