@@ -100,10 +100,11 @@ def coalesced_layouts(
                 share = min(share, vector if are_copies else shared_vector)
             layouts[op] = blocked(shape, warps, axis, share)
             if len(axes := combined.get(math.prod(shape), ())) == 1 and not are_copies:
-                layouts[op] = with_warps_off(layouts[op], *axes, vector=share)
+                [bits] = axes
+                layouts[op] = with_warps_off(layouts[op], bits, share)
                 is_wide = patterns[op].run * widest >= _ENOUGH_BYTES
-                if is_wide and axis_bits(shape, axis) not in axes:
-                    layouts[op] = with_neighbours_together(layouts[op], *axes)
+                if is_wide and axis_bits(shape, axis) != bits:
+                    layouts[op] = with_neighbours_together(layouts[op], bits)
     return layouts
 
 

@@ -114,7 +114,7 @@ class _Rewriter:
                 "resource",
                 f"a tile of shape {type.shape} needs {layout.count} registers in each thread, "
                 f"and the limit is {MAX_REGISTERS}",
-                op and op.location,
+                op.location if op else None,
                 "limits.registers",
                 "use smaller tiles, or more warps",
             )
