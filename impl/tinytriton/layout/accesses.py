@@ -99,7 +99,7 @@ def coalesced_layouts(
             if are_copies or context.enabled("coalesce"):
                 share = min(share, vector if are_copies else shared_vector)
             layouts[op] = blocked(shape, warps, axis, share)
-            if len(axes := combined.get(math.prod(shape), ())) == 1 and not are_copies:
+            if len(axes := combined.get(math.prod(shape), set())) == 1 and not are_copies:
                 [bits] = axes
                 layouts[op] = with_warps_off(layouts[op], bits, share)
                 is_wide = patterns[op].run * widest >= _ENOUGH_BYTES
