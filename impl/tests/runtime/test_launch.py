@@ -12,6 +12,7 @@ from runtime_support import add, fresh, put, python
 
 import tinytriton as triton
 import tinytriton.language as tl
+from tinytriton.interpreter.memory import HostPointer, Memory
 from tinytriton.runtime import variants
 from tinytriton.runtime.arguments import IS_ONE
 from tinytriton.runtime.events import Compilation, Launch
@@ -94,6 +95,8 @@ def test_a_pointer_table_reaches_live_arrays_and_no_further(backend):
 
     held, out = [np.full(4, 7, np.float32)], np.zeros(1, np.float32)
     table = np.array([held[0].ctypes.data])
+    # An earlier launch's window on memory may still await the collector.
+    held.append(Memory([HostPointer("", 0, int(table[0]), int(table[0]) + 64)]).window)
     with triton.configure(backend=backend):
         follow[(1,)](table, out, 3)
         with pytest.raises(triton.KernelError, match="out of bounds"):

@@ -159,8 +159,15 @@ def live_host_arrays() -> Iterator[Array]:
             array = describe(value)
         except ArrayError:
             continue
-        if array and array.device is None and not array.is_empty:
+        if array and array.device is None and not array.is_empty and not _is_window(value):
             yield array
+
+
+def _is_window(value: Any) -> bool:
+    """Whether it is a CPU backend's view of memory, which also spans the gaps between arrays."""
+    while hasattr(value, "__array_interface__") and getattr(value, "base", None) is not None:
+        value = value.base
+    return type(value).__module__.startswith("tinytriton.")
 
 
 def _span(address: int, shape: Sequence[int], strides: Any, size: int) -> tuple[int, int]:
