@@ -70,6 +70,14 @@ def test_small_losses_add_up_until_they_are_accepted(nights):
     assert judge(nights, "c4")["w"].verdict == "regressed"  # the past is not rewritten
 
 
+def test_an_accepted_gain_is_still_shown_and_losing_it_is_a_regression(nights):
+    nights.write(nights.kernel())
+    nights.store.accept(nights.write(*nights.twice(ratio=0.8)), ["w"], "a gain")
+    assert judge(nights)["w"].verdict == "improved"
+    nights.write(*nights.twice(code="a"))
+    assert judge(nights)["w"].verdict == "regressed"
+
+
 def test_a_workload_that_leaves_the_suite_is_missed_until_accepted(nights):
     nights.write(nights.kernel(), nights.kernel("gone"))
     nights.write(nights.kernel(), scope="part")

@@ -92,7 +92,15 @@ class History:
             self._judge(rows, name, by_workload.get(name, earlier[:0]), about, trust_hash)
             for name in dict.fromkeys(names)
         )
-        return list(filter(None, verdicts))
+        return [self._as_accepted(verdict, run["run"]) for verdict in verdicts if verdict]
+
+    def _as_accepted(self, verdict: Verdict, run: str) -> Verdict:
+        """An accepted change is quiet, but keeps its figures. A gain stays a gain."""
+        if verdict.verdict in (REGRESSED, UNCLEAR) and run in self.accepted.get(
+            verdict.workload, ()
+        ):
+            return replace(verdict, verdict=UNCHANGED, reason=f"accepted: {verdict.reason}")
+        return verdict
 
     def _judge(
         self, rows: pd.DataFrame, name: str, past: pd.DataFrame, about: Any, trust_hash: bool
@@ -100,8 +108,6 @@ class History:
         now, run = evidence(rows, name), rows.iloc[0]
         if now.kernel is None and name in about["workloads"]:
             return Verdict(name, UNCLEAR, "the run ended before it")
-        if run["run"] in self.accepted.get(name, ()):
-            return Verdict(name, UNCHANGED, "accepted as the baseline") if now.kernel else None
         passed = now.kernel is not None and now.kernel.status == OK
         recent = self._since_accepted(past, name, run)
         good = recent[recent["status"] == OK]
