@@ -81,11 +81,26 @@ def asm(text, constraints, operands, *elements, pack=1):
         ("cvt.rna.tf32.f32 $0, $1;", [float32([1 + 2.0**-11])], F32, 1 + 2.0**-10),
         ("cvt.rmi.s32.f32 $0, $1;", [float32([-0.5])], I32, -1),
         ("cvt.rn.satfinite.e4m3x2.f32 $0, $1, $2;", [float32([1e9]), float32([1])], U16, 0x7E38),
-        ("{ .reg .pred p; setp.ltu.f32 p, $1, 0.0; selp.s32 $0, 1, 2, p; }", [float32([nan, 1])], I32, [1, 2]),
-        ("{.reg .pred p;\nmov.b32 $0, 7; setp.eq.s32 p, $1, 0; @!p neg.s32 $0, $1; // x\n}", [int32([0, 3])], I32, [7, -3]),
-        ("{.reg .b16 a, b; mov.b32 {a, b}, $1; mov.b32 $0, {b, a};}", [uint32([0x12345678])], U32, 0x56781234),
+        (
+            "{ .reg .pred p; setp.ltu.f32 p, $1, 0.0; selp.s32 $0, 1, 2, p; }",
+            [float32([nan, 1])],
+            I32,
+            [1, 2],
+        ),
+        (
+            "{.reg .pred p;\nmov.b32 $0, 7; setp.eq.s32 p, $1, 0; @!p neg.s32 $0, $1; // x\n}",
+            [int32([0, 3])],
+            I32,
+            [7, -3],
+        ),
+        (
+            "{.reg .b16 a, b; mov.b32 {a, b}, $1; mov.b32 $0, {b, a};}",
+            [uint32([0x12345678])],
+            U32,
+            0x56781234,
+        ),
     ],
-)  # fmt: skip
+)
 def test_ptx(text, operands, element, expected):
     (result,) = asm(text, "=r" + ",r" * len(operands), operands, element)
     assert_same(result, expected)

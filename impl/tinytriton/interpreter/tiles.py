@@ -67,11 +67,15 @@ def _on_pointers(op: Op) -> Action:
     if op.name == "addptr":
         return lambda batch, pointers, offsets: pointers.moved(offsets)
     if op.name == "select":
-        return lambda batch, c, a, b: rearranged(lambda x, y: np.where(c, x, y), a, b)
+        return _select_pointers
     if op.name == "bitcast" and type.element.kind == op.operands[0].type.element.kind:
         return lambda batch, pointers: Pointers.at(pointers.addresses, type, pointers.origin)
     function = numerics.definition(op)
     return lambda batch, *operands: typed(function(*map(numbers, operands)), type)
+
+
+def _select_pointers(batch: Batch, condition: Array, a: Pointers, b: Pointers) -> Tile:
+    return rearranged(lambda x, y: np.asarray(np.where(condition, x, y)), a, b)
 
 
 @action_for("hint")
