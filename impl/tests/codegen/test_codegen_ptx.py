@@ -239,3 +239,19 @@ def test_inline_assembly_takes_packed_registers():
 def test_bad_inline_assembly_is_the_users_error(text, constraints, message):
     with pytest.raises(KernelError, match=message):
         ptx_of(with_asm(text, constraints))
+
+
+def test_an_accumulator_never_shares_a_register_with_a_factor():
+    body = """%at = addptr %p, %thread : *T
+      %x = load %at, %true, %other {vector=1} : T
+      %word = bitcast %x : i32
+      %a = pick %word {indices=(0, 0, 0, 0)} : i32[4]
+      %b = pick %word {indices=(0, 0)} : i32[2]
+      %acc = pick %x {indices=(0, 0, 0, 0)} : T[4]
+      %sum = mma %a, %b, %acc {a_type='tf32', b_type='tf32', steps=((0, 0, 0), (0, 0, 0))} : T[4]
+      store %p, %sum, %true {vector=4}"""
+    options = Options()
+    ptx = compile_to_ptx(emit_llvm(kernel_of(body), options), options)
+    first = next(line for line in ptx.splitlines() if "mma.sync" in line)
+    sums, left, right, _ = (set(group.split(", ")) for group in re.findall(r"{(.*?)}", first))
+    assert sums.isdisjoint(left | right)

@@ -166,7 +166,9 @@ class Asm:
 
     def emit(self, text: str, removable: bool = False) -> list[Register]:
         """LLVM keeps these in order. ptxas knows what each does, and schedules them."""
-        constraints = [f"={_CONSTRAINTS[type]}" for type in self.results]
+        # A later instruction may read an input after an earlier one has written a result.
+        output = "=&" if text.count(";") > 1 else "="
+        constraints = [output + _CONSTRAINTS[type] for type in self.results]
         constraints += [_CONSTRAINTS[type] for type, _ in self.inputs]
         constraints += [str(index) for index, _ in self.tied]
         arguments = [*self.inputs, *((self.results[index], x) for index, x in self.tied)]
