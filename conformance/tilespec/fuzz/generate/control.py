@@ -19,7 +19,8 @@ def _carry(writer: Writer) -> list[Variable]:
     for _ in range(writer.pick([1, 1, 2])):
         first = writer.operand()
         first = first if writer.any_floats else writer.within(first, SMALL)
-        bound = None if writer.any_floats else first.bound and SMALL * (_MOST_TRIPS + 1)
+        is_bounded = first.is_float and not writer.any_floats
+        bound = first.bound and SMALL * (_MOST_TRIPS + 1) if is_bounded else None
         assert (bound or 0) <= EXACT_UP_TO.get(first.dtype, 0)
         carried.append(replace(first, name=writer.name("c"), bound=bound))
         writer.line(f"{carried[-1]} = {first}")
