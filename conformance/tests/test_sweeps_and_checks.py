@@ -17,6 +17,7 @@ from tilespec.judging import Verdict
 from tilespec.mutation.mutants import PROBE, mutants_of, with_probes
 from tilespec.results.files import write_results
 from tilespec.results.records import Result, merge, read_results
+from tilespec.variants import Variant
 
 CASE = """\
 title: Multiply and add
@@ -43,6 +44,18 @@ def test_full_turns_off_each_optimisation_and_blames_the_right_one(write, comman
         ("simulator", "no-fma"),
         ("simulator", "no-optimisations"),
     }
+
+
+@pytest.mark.parametrize(
+    ("text", "suits"),
+    [
+        (CASE, True),
+        (CASE + "launch: {num_warps: 2}", False),
+        (CASE.replace("  @triton.jit", "  @triton.autotune([], key=[])\n  @triton.jit"), False),
+    ],
+)
+def test_other_warp_counts_are_for_cases_that_choose_none(write, text, suits):
+    assert Variant("warps-1", num_warps=1).suits(load_cases(write(text))[0]) == suits
 
 
 def test_blame_finds_an_optimisation_below_the_tile_level(write):

@@ -37,6 +37,7 @@ class KernelSource:
     parameters: tuple[Parameter, ...]
     text: str | None = None
     first_line: int = 1
+    is_tuned: bool = False
 
 
 def find_kernel(kernel: str, case_file: Path, line: int) -> KernelSource:
@@ -48,7 +49,7 @@ def find_kernel(kernel: str, case_file: Path, line: int) -> KernelSource:
     if not functions:
         raise ValueError("expected `file.py:name`, or `|` and source with a @triton.jit function")
     last = max(functions.values(), key=lambda function: function.lineno)
-    return KernelSource(f"{case_file}#{line}", last.name, _parameters(last), text, line)
+    return _source(f"{case_file}#{line}", last, text, line)
 
 
 def split_reference(text: str) -> tuple[str, str] | None:
@@ -58,7 +59,14 @@ def split_reference(text: str) -> tuple[str, str] | None:
 
 
 def find_kernel_in_file(file: Path, name: str) -> KernelSource:
-    return KernelSource(str(file.resolve()), name, _parameters(function_in_file(file, name)))
+    return _source(str(file.resolve()), function_in_file(file, name))
+
+
+def _source(
+    file: str, function: ast.FunctionDef, text: str | None = None, line: int = 1
+) -> KernelSource:
+    is_tuned = any("autotune" in ast.unparse(each) for each in function.decorator_list)
+    return KernelSource(file, function.name, _parameters(function), text, line, is_tuned)
 
 
 def function_in_file(file: Path, name: str) -> ast.FunctionDef:

@@ -23,7 +23,7 @@ class Variant:
         if case.spec.error or case.spec.checks:
             return not self.name
         chooses_warps = "num_warps" in {*case.spec.launch, *case.spec.params, *case.spec.constexpr}
-        return not (self.num_warps and chooses_warps)
+        return not (self.num_warps and (chooses_warps or case.kernel.is_tuned))
 
 
 PLAIN = Variant()
