@@ -5,6 +5,9 @@ import pytest
 
 import tinytriton as triton
 import tinytriton.language as tl
+from tinytriton.ir.scheduled_ops import SCHEDULED_OPS
+from tinytriton.ir.tile_ops import TILE_OPS
+from tinytriton.lowering.lower import _RULES
 
 
 def compiled(kernel, *arguments, arch="sm_90a", disable=(), **options):
@@ -157,3 +160,7 @@ def test_bulk_loads_may_outlive_their_dot():
     with triton.configure(backend="simulator", disable=["dce"]):
         unused_matmul[(1,)](a, a, out, 3)
     assert out[0] == 7
+
+
+def test_the_tables_of_ops_list_exactly_what_is_lowered():
+    assert set(_RULES) == set(TILE_OPS | SCHEDULED_OPS) - {"box_load", "yield"}

@@ -193,10 +193,3 @@ def _atomic(e: Emitter, op: Op, pointers: Registers, *operands: Registers) -> Re
     if fenced and sem in ("acquire", "acq_rel"):
         e.asm().emit(fence)
     return old
-
-
-@translates("prefetch")
-def _prefetch(e: Emitter, op: Op, pointers: Registers, masks: Registers) -> None:
-    for pointer, mask in zip(pointers, spread(masks, len(pointers)), strict=True):
-        asm = e.asm()
-        asm.emit(f"{asm.guard(mask)}prefetch.global.L2 {e.address(asm, pointer, 'i64')};")

@@ -8,21 +8,13 @@ from typing import Any
 import numpy as np
 
 from tinytriton import numerics
+from tinytriton.interpreter.memory import UFUNCS
 from tinytriton.interpreter.state import Action, Batch, action_for
 from tinytriton.interpreter.values import Tile, numbers, spread, typed
 from tinytriton.ir.core import Block, Op, Value
 from tinytriton.numerics.casts import Array
 
 Combine = Callable[[list[Array], list[Array]], list[Array]]
-
-_UFUNCS: dict[str, np.ufunc] = {
-    "add": np.add,
-    "min": np.minimum,
-    "max": np.maximum,
-    "and": np.bitwise_and,
-    "or": np.bitwise_or,
-    "xor": np.bitwise_xor,
-}
 
 
 @action_for("reduce", "scan")
@@ -52,7 +44,7 @@ def _plain_ufunc(region: Block) -> np.ufunc | None:
     op, element = region.ops[0], region.args[0].type.element
     if set(op.operands) != set(region.args) or region.yielded != op.results:
         return None
-    return None if element.kind == "float" and element.bits < 32 else _UFUNCS.get(op.name)
+    return None if element.kind == "float" and element.bits < 32 else UFUNCS.get(op.name)
 
 
 def _reduce(arrays: list[Array], combine: Combine, ufunc: np.ufunc | None) -> list[Array]:

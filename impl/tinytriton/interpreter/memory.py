@@ -44,7 +44,7 @@ class AccessError(Exception):
         return f"{near.name}[{index}] is out of bounds: `{near.name}` {extent}"
 
 
-_UPDATES: dict[str, np.ufunc] = {
+UFUNCS: dict[str, np.ufunc] = {
     "add": np.add,
     "min": np.minimum,
     "max": np.maximum,
@@ -117,13 +117,13 @@ class Memory:
             if not returns and op != "xchg":
                 touched, which = np.unique(where, return_inverse=True)
                 updated = cells[touched]
-                _UPDATES[op].at(updated, which, active)
+                UFUNCS[op].at(updated, which, active)
                 cells[touched] = updated
                 return result
             old = np.empty_like(active)
             for turn in _turns(where):
                 old[turn] = before = cells[where[turn]]
-                new = active[turn] if op == "xchg" else _UPDATES[op](before, active[turn])
+                new = active[turn] if op == "xchg" else UFUNCS[op](before, active[turn])
                 cells[where[turn]] = new
         result[mask] = old
         return result

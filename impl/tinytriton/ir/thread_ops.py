@@ -42,7 +42,6 @@ GLOBAL = {
     "atomic": "(pointers, values, mask){op, sem, scope, vector?}: 0 where masked off. A vector is "
     "a float add on sm_90a, of at most 16 bytes",
     "atomic_cas": "(pointers, expected, values, mask){sem, scope}",
-    "prefetch": "(pointers, mask): asks for those lines in L2; never faults",
 }
 
 SHARED = {

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tinytriton.ir.core import Op
+from tinytriton.ir.roles import WARPGROUP
 from tinytriton.layout.linear import (
     LANE_BITS,
     Bases,
@@ -20,7 +21,6 @@ from tinytriton.layout.linear import (
 from tinytriton.options import Context
 
 FRAGMENT_BYTES = 32  # the depth of every tensor-core instruction
-WARPGROUP = 4
 WGMMA_ROWS = 64
 WGMMA_MAX_COLUMNS = 256
 
@@ -46,6 +46,10 @@ def choose_instruction(dot: Op, context: Context) -> tuple[Instruction, str]:
     if is_fp8(dot) and dot.attrs.get("imprecise", depth + 1) in range(depth + 1):
         return "mma", "max_num_imprecise_acc asks for more exact sums than fp8 wgmma gives"
     return "wgmma", ""
+
+
+def is_wgmma(op: Op) -> bool:
+    return op.name == "dot" and op.attrs["instruction"] == "wgmma"
 
 
 def is_fp8(dot: Op) -> bool:

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from tinytriton.ir.core import Block, Op
-from tinytriton.layout.dots import WARPGROUP
+from tinytriton.ir.roles import WARPGROUP
 from tinytriton.layout.linear import WARP_SIZE
 from tinytriton.options import Context
 from tinytriton.schedule.structure import Structure

@@ -8,11 +8,12 @@ from tinytriton.analysis.flow import control_flows
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tile_ops import ELEMENTWISE
 from tinytriton.ir.types import Type
+from tinytriton.layout.dots import is_wgmma
 from tinytriton.layout.shared import BANK_ROW_BYTES, CHUNK_BYTES, is_vector
 from tinytriton.options import Context
 from tinytriton.passes.boxes import Box, apply_boxes, match_boxes
 from tinytriton.schedule.budget import STAGED_BOX_BYTES, crowds_out_a_block
-from tinytriton.schedule.structure import Structure
+from tinytriton.schedule.structure import Structure, steering
 
 MAX_BOX_SIDE = 256
 MAX_CONSUMER_WARPS = 16
@@ -108,11 +109,11 @@ def _control_obstacle(load: Op, earlier: list[Op], structure: Structure) -> str 
     sources: dict[Value, list[Value]] = {}
     for op in structure.ops:
         for source, target in control_flows(op):
-            sources.setdefault(target, [*_steering(op)]).append(source)
+            sources.setdefault(target, [*steering(op)]).append(source)
     pending, seen, op = [], set(), load
     while op in structure.parents:
         op = structure.parents[op]
-        pending += _steering(op)
+        pending += steering(op)
     while pending:
         value = pending.pop()
         if value in seen:
@@ -131,17 +132,12 @@ def _control_obstacle(load: Op, earlier: list[Op], structure: Structure) -> str 
     return None
 
 
-def _steering(op: Op) -> list[Value]:
-    return op.operands[: 3 if op.name == "for" else 1]
-
-
 def _find_products(block: Block, products: set[Value]) -> set[Value]:
     """Adds the results of wgmma, and what elementwise work and control flow make of them."""
     for op in block.ops:
         for region in op.regions:
             _find_products(region, products)
-        is_wgmma = op.name == "dot" and op.attrs["instruction"] == "wgmma"
-        if is_wgmma or (op.name in ELEMENTWISE and not products.isdisjoint(op.operands)):
+        if is_wgmma(op) or (op.name in ELEMENTWISE and not products.isdisjoint(op.operands)):
             products.add(op.result)
         products.update([target for source, target in control_flows(op) if source in products])
     return products

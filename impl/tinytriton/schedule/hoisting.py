@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from tinytriton.analysis.effects import is_pure
 from tinytriton.ir.core import Block, Kernel, Op
+from tinytriton.layout.dots import is_wgmma
 from tinytriton.layout.linear import WARP_SIZE
 from tinytriton.options import Context
 
@@ -20,7 +21,7 @@ def start_dots_early(kernel: Kernel, context: Context) -> None:
 
 
 def _hoist(body: Block, context: Context) -> None:
-    dots = [op for op in body.ops if op.name == "dot" and op.attrs["instruction"] == "wgmma"]
+    dots = [op for op in body.ops if is_wgmma(op)]
     limit = MAX_ACCUMULATORS * context.options.num_warps * WARP_SIZE
     if len(dots) < 2 or sum(dot.result.type.size for dot in dots) > limit:
         return

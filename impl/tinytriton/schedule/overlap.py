@@ -7,6 +7,7 @@ from collections.abc import Container
 
 from tinytriton.analysis.flow import count_uses
 from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.layout.dots import is_wgmma
 from tinytriton.layout.shared import SharedLayout
 from tinytriton.options import Context
 from tinytriton.schedule.structure import inputs
@@ -20,16 +21,12 @@ def overlap_dots(kernel: Kernel, context: Context) -> None:
         _visit(kernel.body, None, count_uses(kernel.body), context)
 
 
-def _is_wgmma(op: Op) -> bool:
-    return op.name == "dot" and op.attrs["instruction"] == "wgmma"
-
-
 def _visit(block: Block, parent: Op | None, uses: Counter[Value], context: Context) -> list[Op]:
     """Gives the ops that must follow `parent`."""
     releases = _releases(block)
     is_stream = parent is not None and _is_stream(parent, uses)
     late = _defer_copies(block) if is_stream else []
-    accumulators = sum(op.result.type.layout.count for op in block.ops if _is_wgmma(op))
+    accumulators = sum(op.result.type.layout.count for op in block.ops if is_wgmma(op))
     is_crowded = accumulators > _MAX_IN_FLIGHT
     ops: list[Op] = []
     running: list[Op] = []
@@ -45,10 +42,10 @@ def _visit(block: Block, parent: Op | None, uses: Counter[Value], context: Conte
     for op in block.ops:
         if op.name == "yield" and is_stream:
             break
-        needed = op.operands[:2] if _is_wgmma(op) else op.operands
+        needed = op.operands[:2] if is_wgmma(op) else op.operands
         last = max((i for i, dot in enumerate(running) if dot.result in needed), default=-1)
         is_boundary = op.name in ("for", "while", "if", "yield", "barrier")
-        if _is_wgmma(op) and uses[op.operands[2]] > 1:  # it would overwrite what others need
+        if is_wgmma(op) and uses[op.operands[2]] > 1:  # it would overwrite what others need
             is_boundary = any(dot.result is op.operands[2] for dot in running)
         is_boundary |= is_crowded and not is_stream
         if running and (is_boundary or last >= 0):
@@ -56,7 +53,7 @@ def _visit(block: Block, parent: Op | None, uses: Counter[Value], context: Conte
         ops.append(op)
         for region in op.regions:
             ops += _visit(region, op, uses, context)
-        if _is_wgmma(op):
+        if is_wgmma(op):
             running.append(op)
         for release, readers in releases.get(op, ()):
             reader = next((dot for dot in reversed(running) if dot in readers), None)
@@ -117,7 +114,7 @@ def _reads_with_loads(op: Op, slots: Container[Value]) -> bool:
     if any(_reads_with_loads(inner, slots) for region in op.regions for inner in region.ops):
         return True
     is_view = op.name in ("slot", "permute")
-    return not (is_view or _is_wgmma(op)) and any(value in slots for value in op.operands)
+    return not (is_view or is_wgmma(op)) and any(value in slots for value in op.operands)
 
 
 def _is_shared(value: Value) -> bool:
@@ -127,7 +124,7 @@ def _is_shared(value: Value) -> bool:
 def _is_stream(loop: Op, uses: Counter[Value]) -> bool:
     """Whether the loop's dots only accumulate, from operands that outlast the iteration."""
     body = loop.regions[0]
-    dots = [op for op in body.ops if _is_wgmma(op)]
+    dots = [op for op in body.ops if is_wgmma(op)]
     if loop.name != "for" or not dots or any(op.name in ("for", "while", "if") for op in body.ops):
         return False
     has_ring = "stages" in loop.attrs

@@ -14,7 +14,7 @@ from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.types import I1, Type
 from tinytriton.options import Context
 from tinytriton.passes.emit import arithmetic
-from tinytriton.schedule.structure import Structure
+from tinytriton.schedule.structure import Structure, steering
 
 MIN_TILE_BYTES = 16 * 1024  # below this, the partners' waits for each other cost more than it saves
 
@@ -53,11 +53,11 @@ def _keeps_step(load: Op, programs: Op, structure: Structure) -> bool:
     """Whether partners reach `load` equally often, and each can work out where the other loads."""
     known = {*structure.parameters}
     known.update(loop.regions[0].args[0] for loop in structure.loops_around(load)[:-1])
-    steering, op = [], load
+    bounds, op = [], load
     while (op := structure.parents[op]) is not programs:
-        steering += op.operands[: 3 if op.name == "for" else 1]
+        bounds += steering(op)
     program = programs.regions[0].args[0]
-    return _follow_from(steering, known) and _follow_from(load.operands, known | {program})
+    return _follow_from(bounds, known) and _follow_from(load.operands, known | {program})
 
 
 def _follow_from(values: list[Value], given: set[Value]) -> bool:

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from tinytriton.analysis.effects import may_write
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op
+from tinytriton.ir.roles import WARPGROUP
 from tinytriton.ir.types import I32, Type
-from tinytriton.layout.dots import WARPGROUP
 from tinytriton.layout.linear import WARP_SIZE
 from tinytriton.layout.shared import is_vector
 from tinytriton.options import Context

@@ -67,6 +67,11 @@ class Structure:
         return None
 
 
+def steering(op: Op) -> list[Value]:
+    """The bounds of a `for`, or the condition of an `if`."""
+    return op.operands[: 3 if op.name == "for" else 1]
+
+
 def inputs(op: Op) -> list[Value]:
     """Its operands, and those of the ops inside it."""
     return op.operands + [v for r in op.regions for inner in r.walk() for v in inner.operands]

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from tinytriton.analysis.effects import is_pure
 from tinytriton.ir.core import Block, Kernel, Op
-from tinytriton.layout.dots import WARPGROUP
+from tinytriton.ir.roles import WARPGROUP
+from tinytriton.layout.dots import is_wgmma
 from tinytriton.layout.linear import Layout, axis_bits
 from tinytriton.options import Context
 
@@ -39,7 +40,7 @@ def _turn(action: str, near: Op) -> Op:
 
 
 def _mark(body: Block, context: Context) -> bool:
-    dots = [op for op in body.ops if op.name == "dot" and op.attrs["instruction"] == "wgmma"]
+    dots = [op for op in body.ops if is_wgmma(op)]
     if len(dots) < 2:
         return False
     positions = list(map(body.ops.index, dots))
@@ -77,7 +78,7 @@ def _may_need_barrier(op: Op, context: Context) -> bool:
         )
         return not is_local
     if op.name == "dot":
-        return bool(op.attrs["instruction"] != "wgmma")
+        return not is_wgmma(op)
     return op.name in ("scan", "gather", "histogram", "join") or not (
         is_pure(op) or op.name in _RING_OPS
     )

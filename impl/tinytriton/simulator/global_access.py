@@ -116,6 +116,6 @@ def _copy_async(crew: Crew, op: Op, addresses: Array, pointers: Array, mask: Arr
     crew.block.shared.write(op, addresses.ravel(), data, who)
 
 
-@handles("prefetch", "grid_dependency")
+@handles("grid_dependency")
 def _no_effect(crew: Crew, op: Op, *operands: Array) -> None:
-    """There is no cache, and no other kernel is running."""
+    """No other kernel is running."""
