@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field, replace
 
 from tinytriton.errors import Location
@@ -48,6 +49,23 @@ class Target:
 DEFAULT_TARGETS = {"sm_90a": Target(), "sm_80": Target("sm_80", "sm_80", 166_912)}
 
 
+DOT_PRECISIONS = ("tf32", "ieee", "tf32x3", "bf16x3", "bf16x6")
+
+
+@dataclass(frozen=True)
+class Library:
+    """A file of LLVM bitcode. Its size and time tell one version from the next."""
+
+    path: str
+    size: int
+    modified: int
+
+    @classmethod
+    def at(cls, path: str | os.PathLike[str]) -> Library:
+        status = os.stat(path)
+        return cls(os.path.abspath(path), status.st_size, status.st_mtime_ns)
+
+
 @dataclass(frozen=True)
 class Options:
     target: Target = DEFAULT_TARGETS["sm_90a"]
@@ -57,6 +75,9 @@ class Options:
     maxnreg: int | None = None
     debug: bool = False
     disabled: frozenset[str] = frozenset()
+    f32_default: str | None = None  # the precision of an fp32 dot that names none
+    plain_globals: bool = False  # whether kernels may read globals that are not constexpr
+    libdevice: Library | None = None  # None is the toolchain's
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,15 @@ import contextlib
 import difflib
 import functools
 import os
+import re
+import warnings
 from collections.abc import Collection, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tinytriton.options import DEFAULT_TARGETS, OPTIMISATIONS
+from tinytriton.options import DEFAULT_TARGETS, DOT_PRECISIONS, OPTIMISATIONS, Library
 
 __all__ = ["BACKENDS", "CHECKS", "Settings", "SettingsError", "configure", "current"]
 
@@ -21,14 +23,17 @@ CHECKS = ("races", "masked", "hints", "nan", "claims")
 
 # The variables that decide which code a launch on the GPU runs.
 CODE_VARIABLES = (
-    *("TINYTRITON_BACKEND", "TINYTRITON_ARCH", "TINYTRITON_DISABLE"),
-    *("TRITON_INTERPRET", "TRITON_DEBUG"),
+    *("TINYTRITON_BACKEND", "TINYTRITON_ARCH", "TINYTRITON_DISABLE", "TINYTRITON_VERIFY"),
+    *("TRITON_INTERPRET", "TRITON_DEBUG", "TRITON_F32_DEFAULT", "TRITON_DEFAULT_FP_FUSION"),
+    *("TRITON_OVERRIDE_ARCH", "TRITON_LIBDEVICE_PATH", "PTXAS_OPTIONS", "DISABLE_MMA_V3"),
 )
 _VARIABLES = (
     *CODE_VARIABLES,
     *("TINYTRITON_CACHE_DIR", "TINYTRITON_CHECKS", "XDG_CACHE_HOME"),
     *("TRITON_KERNEL_DUMP", "TRITON_DUMP_DIR", "TINYTRITON_PRINT_COMPILES"),
+    *("TINYTRITON_VERIFY_EVERY", "TRITON_ALLOW_NON_CONSTEXPR_GLOBALS", "TRITON_KERNEL_OVERRIDE"),
 )
+VERIFY_EVERY = 100
 
 
 class SettingsError(ValueError):
@@ -46,6 +51,13 @@ class Settings:
     debug: bool
     dump_dir: Path | None
     print_compiles: bool
+    verify: bool
+    verify_every: int  # launches of one variant
+    f32_default: str | None
+    fp_fusion: bool  # unless the launch says otherwise
+    ptxas_options: str  # likewise
+    libdevice: Library | None  # likewise
+    plain_globals: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +80,8 @@ def configure(
     cache_dir: str | os.PathLike[str] | None = None,
     checks: str | Iterable[str] | None = None,
     stop_after: str | None = None,
+    verify: bool | None = None,
+    verify_every: int | None = None,
 ) -> Iterator[None]:
     """Override the environment inside a `with` block, for this thread alone."""
     items = dict(overrides.get().items)
@@ -85,6 +99,12 @@ def configure(
         from tinytriton.pipeline import TILE_PASS_NAMES
 
         items["stop_after"] = _one_of(stop_after, TILE_PASS_NAMES, "stop_after")
+    if verify is not None:
+        if verify not in (True, False):
+            raise SettingsError(f"verify cannot be {verify!r}: choose from True, False")
+        items["verify"] = bool(verify)
+    if verify_every is not None:
+        items["verify_every"] = _positive(verify_every, "verify_every")
     token = overrides.set(_intern(tuple(sorted(items.items()))))
     try:
         yield
@@ -109,21 +129,65 @@ def _resolve(overridden: _Overrides, values: tuple[str | None, ...]) -> Settings
     def one(name: str, allowed: Collection[str]) -> str | None:
         return _one_of(env[name], allowed, name) if env[name] else None
 
+    if is_on(env["TRITON_KERNEL_OVERRIDE"]):
+        message = (
+            "TRITON_KERNEL_OVERRIDE has no effect on TinyTriton, which cannot read Triton's IR"
+        )
+        warnings.warn(message, RuntimeWarning, stacklevel=1)
+    disable = _some_of(env["TINYTRITON_DISABLE"], OPTIMISATIONS, "TINYTRITON_DISABLE")
+    every = env["TINYTRITON_VERIFY_EVERY"] or VERIFY_EVERY
     interpret = "interpreter" if is_on(env["TRITON_INTERPRET"]) else None
     cache_dir = env["TINYTRITON_CACHE_DIR"] or f"{env['XDG_CACHE_HOME'] or '~/.cache'}/tinytriton"
     dump_dir = env["TRITON_DUMP_DIR"] or "~/.triton/dump"
     fields: dict[str, Any] = {
         "backend": one("TINYTRITON_BACKEND", BACKENDS) or interpret,
-        "arch": one("TINYTRITON_ARCH", DEFAULT_TARGETS),
-        "disable": _some_of(env["TINYTRITON_DISABLE"], OPTIMISATIONS, "TINYTRITON_DISABLE"),
+        "arch": one("TINYTRITON_ARCH", DEFAULT_TARGETS) or _arch_of(env["TRITON_OVERRIDE_ARCH"]),
+        "disable": disable | {"wgmma"} if is_on(env["DISABLE_MMA_V3"]) else disable,
         "cache_dir": _folder(cache_dir),
         "checks": _some_of(env["TINYTRITON_CHECKS"], CHECKS, "TINYTRITON_CHECKS"),
         "stop_after": None,
         "debug": is_on(env["TRITON_DEBUG"]),
         "dump_dir": _folder(dump_dir) if is_on(env["TRITON_KERNEL_DUMP"]) else None,
         "print_compiles": is_on(env["TINYTRITON_PRINT_COMPILES"]),
+        "verify": _switch(env["TINYTRITON_VERIFY"], "TINYTRITON_VERIFY"),
+        "verify_every": _positive(every, "TINYTRITON_VERIFY_EVERY"),
+        "f32_default": one("TRITON_F32_DEFAULT", DOT_PRECISIONS),
+        "fp_fusion": is_on(env["TRITON_DEFAULT_FP_FUSION"] or "1"),
+        "ptxas_options": env["PTXAS_OPTIONS"],
+        "libdevice": library(env["TRITON_LIBDEVICE_PATH"], "TRITON_LIBDEVICE_PATH"),
+        "plain_globals": is_on(env["TRITON_ALLOW_NON_CONSTEXPR_GLOBALS"]),
     }
     return Settings(**(fields | dict(overridden.items)))
+
+
+def library(path: str | os.PathLike[str] | None, setting: str) -> Library | None:
+    """The bitcode file that a setting names, if it names one."""
+    if path and not os.path.isfile(path):
+        raise SettingsError(f"{setting} cannot be {os.fspath(path)!r}: there is no such file")
+    return Library.at(path) if path else None
+
+
+def _arch_of(name: str) -> str | None:
+    """Our instruction set for the chip that Triton calls `name`."""
+    if not name:
+        return None
+    found = re.fullmatch(r"sm_?(\d+)a?", name.lower())
+    if not found or int(found[1]) < 80:
+        raise SettingsError(f"TRITON_OVERRIDE_ARCH cannot be {name!r}: name sm80 or a later chip")
+    return "sm_90a" if int(found[1]) == 90 else "sm_80"
+
+
+def _switch(value: str, setting: str) -> bool:
+    """For a switch that must not be off by a slip."""
+    if not is_on(value) and value.lower() not in ("", "0", "false", "no", "off", "n"):
+        raise SettingsError(f"{setting} cannot be {value!r}: choose from 1, 0")
+    return is_on(value)
+
+
+def _positive(value: int | str, setting: str) -> int:
+    if not str(value).isdecimal() or int(value) < 1:
+        raise SettingsError(f"{setting} cannot be {value!r}: give a whole number from 1 up")
+    return int(value)
 
 
 def _folder(path: str | os.PathLike[str]) -> Path:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -14,7 +15,7 @@ import llvmlite.binding as llvm
 from tinytriton.codegen.emit import TRIPLE
 from tinytriton.codegen.toolchain import find_libdevice
 from tinytriton.errors import CompilerBugError, KernelError
-from tinytriton.options import Options
+from tinytriton.options import Library, Options
 
 __all__ = ["compile_to_ptx"]
 
@@ -48,7 +49,8 @@ def compile_to_ptx(llvm_ir: str, options: Options) -> str:
     with module:
         module.data_layout = str(machine.target_data)
         if symbols := frozenset(_LIBDEVICE_CALL.findall(llvm_ir)):
-            module.link_in(llvm.parse_bitcode(_libdevice(symbols, arch), context))
+            routines = _libdevice(symbols, arch, options.libdevice)
+            module.link_in(llvm.parse_bitcode(routines, context))
             for symbol in symbols:
                 module.get_function(symbol).linkage = "internal"
             _run(module, machine, "always_inliner", "global_dead_code_eliminate")
@@ -63,14 +65,19 @@ def _run(module: Any, machine: Any, *passes: str) -> None:
 
 
 @lru_cache(maxsize=64)
-def _libdevice(symbols: frozenset[str], arch: str) -> bytes:
+def _libdevice(symbols: frozenset[str], arch: str, chosen: Library | None) -> bytes:
     """Those routines alone, optimised once rather than at every call."""
-    path, machine, context = find_libdevice(), _machine(arch), llvm.create_context()
+    path = Path(chosen.path) if chosen else find_libdevice()
+    machine, context = _machine(arch), llvm.create_context()
     if path is None:
         message = f"{min(symbols)} needs NVIDIA's libdevice, which was not found"
         hint = "install the `cuda` extra, or set CUDA_HOME to a CUDA toolkit"
         raise KernelError("compile", "unsupported", message, hint=hint)
-    with llvm.parse_bitcode(path.read_bytes(), context) as library:
+    try:
+        library = llvm.parse_bitcode(path.read_bytes(), context)
+    except RuntimeError:
+        raise KernelError("compile", "value", f"the libdevice {path} is not LLVM bitcode") from None
+    with library:
         library.triple, library.data_layout = TRIPLE, str(machine.target_data)
         missing = set(symbols)
         for function in library.functions:

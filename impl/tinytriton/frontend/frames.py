@@ -94,6 +94,8 @@ class Frame:
             return unwrap(value)
         if isinstance(value, (ModuleType, KernelFunction, dtype, PropagateNan)) or callable(value):
             return value
+        if value is not MISSING and self.trace.options.plain_globals:
+            return value
         self.point_at(node)
         if value is MISSING:
             hint = "import triton.language as tl" if name == "tl" else None

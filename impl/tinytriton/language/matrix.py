@@ -20,9 +20,9 @@ from tinytriton.language.dtypes import dtype
 from tinytriton.language.operators import where
 from tinytriton.language.shapes import interleave, trans
 from tinytriton.language.tiles import Shape, emit_like, tensor
-from tinytriton.language.tracing import error
+from tinytriton.language.tracing import current, error
+from tinytriton.options import DOT_PRECISIONS
 
-_PRECISIONS = ("tf32", "ieee", "tf32x3", "bf16x3", "bf16x6")
 _SCALED_FORMATS = {
     "e2m1": dtypes.uint8,
     "e4m3": dtypes.float8e4nv,
@@ -97,12 +97,13 @@ def _result_shape(a: tensor, b: tensor) -> Shape:
 
 def _precision(name: Any, allow_tf32: Any) -> str:
     if name is None:
-        return "tf32" if allow_tf32 is None or as_flag(allow_tf32, "allow_tf32") else "ieee"
+        allowed = allow_tf32 is None or as_flag(allow_tf32, "allow_tf32")
+        return current().options.f32_default or ("tf32" if allowed else "ieee")
     if allow_tf32 is not None:
         message = "tl.dot takes input_precision or allow_tf32, not both"
         raise error("argument", message, "dot.precision", "leave allow_tf32 out")
     name = name.lower() if isinstance(name, str) else name
-    return str(as_choice(name, _PRECISIONS, "input_precision", "dot.precision"))
+    return str(as_choice(name, DOT_PRECISIONS, "input_precision", "dot.precision"))
 
 
 def _check_accumulator(acc: tensor, type: dtype, shape: Shape) -> None:

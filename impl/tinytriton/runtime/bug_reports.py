@@ -25,7 +25,7 @@ _REPLAY = """
 from tinytriton import pipeline
 from tinytriton.codegen import assemble, emit, ptx
 from tinytriton.ir.parser import parse_kernel
-from tinytriton.options import Context, Options, Target
+from tinytriton.options import Context, Library, Options, Target
 
 options = {options!r}
 kernel = pipeline.lower(parse_kernel(TILE_IR), Context(options))

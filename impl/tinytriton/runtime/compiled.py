@@ -218,6 +218,12 @@ class CompiledKernel:
                 self._stages["without", name] = other
             return self._stages["without", name]  # type: ignore[no-any-return]
 
+    def rewritten(self, tile_ir: Kernel, options: Options, reason: str) -> CompiledKernel:
+        """A variant of other tile IR, for verifying. `reason` tells one rewrite from another."""
+        other = type(self)(self.function, self.arguments, options, self._identity + reason, reason)
+        other._stages["frontend"], other.name = tile_ir, tile_ir.name
+        return other
+
     def resolve_maps(
         self, attrs: Mapping[str, Any], numbers: Sequence[Any], grid: tuple[int, int, int]
     ) -> list[ArrayShape]:

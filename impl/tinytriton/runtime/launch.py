@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import operator
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -23,14 +24,16 @@ if TYPE_CHECKING:
 Grid = tuple[int, int, int]
 GRID_LIMITS = (2**31 - 1, 65535, 65535)
 
+_TOOL_OPTIONS = ("extern_libs", "ptx_options")
 _COMPILE_OPTIONS = ("num_warps", "num_stages", "enable_fp_fusion", "maxnreg", "debug")
 _LAUNCH_OPTIONS = ("launch_pdl", "launch_cooperative_grid", "stream")
-# Triton takes these too. They tune its code, or another vendor's, and change no result.
+# Triton takes these too. They tune or check its code, or another vendor's, and change no result,
+# but for `enable_reflect_ftz`: it lets libdevice flush subnormals, which ours never does.
 _IGNORED_OPTIONS = (
-    *("num_ctas", "enable_reflect_ftz", "sanitize_overflow", "extern_libs", "ptx_options"),
+    *("num_ctas", "enable_reflect_ftz", "sanitize_overflow"),
     *("ptx_version", "instrumentation_mode", "waves_per_eu", "matrix_instr_nonkdim", "kpack"),
 )
-_OPTIONS = frozenset(_COMPILE_OPTIONS + _LAUNCH_OPTIONS + _IGNORED_OPTIONS)
+_OPTIONS = frozenset(_TOOL_OPTIONS + _COMPILE_OPTIONS + _LAUNCH_OPTIONS + _IGNORED_OPTIONS)
 
 
 def launch(
@@ -100,6 +103,14 @@ class Call:
         if 0 in grid:
             return kernel
         self._check_read_only()
+        if self.settings.verify:
+            from tinytriton.verify.launches import run_and_verify
+
+            return run_and_verify(self, grid)
+        return self.start(grid, key)
+
+    def start(self, grid: Grid, key: Any = None) -> CompiledKernel:
+        """Hands a compiled and checked call to its backend."""
         if self.backend == "cuda":
             from tinytriton.runtime.cuda.backend import run_on_gpu
 
@@ -165,7 +176,21 @@ class Call:
                 raise problem
             chosen[name] = operator.index(chosen[name])
         chosen["debug"] = bool(chosen.get("debug", self.function.debug) or self.settings.debug)
-        return Options(self._target(), disabled=self.settings.disable, **chosen)
+        chosen.setdefault("enable_fp_fusion", self.settings.fp_fusion)
+        # Of ptxas's options, only this one changes results.
+        if re.search(
+            r"-fmad[= ]false", self.options.get("ptx_options", self.settings.ptxas_options)
+        ):
+            chosen["enable_fp_fusion"] = False
+        libdevice = dict(self.options.get("extern_libs", ())).get("libdevice")
+        return Options(
+            self._target(),
+            disabled=self.settings.disable,
+            f32_default=self.settings.f32_default,
+            plain_globals=self.settings.plain_globals,
+            libdevice=settings.library(libdevice, "extern_libs") or self.settings.libdevice,
+            **chosen,
+        )
 
     def _target(self) -> Target:
         """The GPU's if one is involved. The CPU backends never start the driver to ask."""

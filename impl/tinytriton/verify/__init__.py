@@ -1,0 +1,1 @@
+"""Compares launches with the same kernel compiled with every optimisation off."""
