@@ -44,7 +44,11 @@ def _locate(
     if (inside[::vector] != inside[vector - 1 :: vector]).any():
         vector = 1
     pointers, inside = pointers[::vector], inside[::vector]
-    return crew.block.launch.memory.locate(pointers[inside], tensor.element, vector), inside
+    launch = crew.block.launch
+    where = launch.memory.locate(pointers[inside], tensor.element, vector)
+    if launch.profile:
+        launch.profile.see_bulk_copy(where.addresses, where.size)
+    return where, inside
 
 
 @handles("tma_load")

@@ -86,9 +86,11 @@ class Executor:
         """Gives the yielded values."""
         if region not in self.steps:
             self.steps[region] = [self._plan(op) for op in region.ops[:-1]]
-        values, warps = crew.values, crew.warps
+        values, warps, profile = crew.values, crew.warps, crew.block.launch.profile
         values.update(zip(region.args, arguments, strict=False))
         for op, run, waits, remembered in self.steps[region]:
+            if profile:
+                profile.see_op(op, crew.block.index, len(warps), [values[v] for v in op.operands])
             if remembered and warps in remembered:
                 values[op.results[0]] = remembered[warps]
                 continue
