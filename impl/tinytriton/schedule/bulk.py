@@ -95,7 +95,7 @@ def _load_obstacle(load: Op, structure: Structure, context: Context) -> str | No
     if context.options.num_warps > MAX_CONSUMER_WARPS:
         return "the block has no room for a producer warp"
     if crowds_out_a_block(structure, context):
-        return "a producer warp would take the registers of a second block"
+        return "4 warps with accumulators this large get no producer warp; try num_warps=8"
     if any(op.name == "while" for op in structure.ops):
         return "the kernel has a while loop"
     loops = structure.loops_around(load)
