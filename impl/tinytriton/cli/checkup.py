@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import platform
-import subprocess
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -81,12 +80,11 @@ def _llvm() -> str:
 
 
 def _assembler() -> str:
-    from tinytriton.codegen.toolchain import find_ptxas
+    from tinytriton.codegen.toolchain import find_ptxas, release_of
 
     if not (path := find_ptxas()):
         raise _Missing("no ptxas: the driver assembles, and only it counts registers", _CUDA_EXTRA)
-    said = subprocess.run([path, "--version"], capture_output=True, text=True, check=True).stdout
-    return f"{path}, release {said.partition('release ')[2].partition(',')[0]}"
+    return f"{path}, release {release_of(path)}"
 
 
 def _libdevice() -> str:

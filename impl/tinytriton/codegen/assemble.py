@@ -9,13 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tinytriton.codegen.inline_asm import CLOSING, OPENING
-from tinytriton.codegen.toolchain import find_ptxas
+from tinytriton.codegen.toolchain import GET_PTXAS, find_ptxas
 from tinytriton.errors import CompilerBugError, KernelError, Location
 from tinytriton.options import Target
 
 __all__ = ["Assembled", "assemble"]
-
-_GET_PTXAS = "install the `cuda` extra, or put the ptxas of CUDA 12.3 or later first on PATH"
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Assembled:
 def assemble(ptx: str, target: Target) -> Assembled:
     ptxas = find_ptxas()
     if ptxas is None:
-        raise KernelError("compile", "unsupported", "ptxas was not found", hint=_GET_PTXAS)
+        raise KernelError("compile", "unsupported", "ptxas was not found", hint=GET_PTXAS)
     with tempfile.TemporaryDirectory(prefix="tinytriton-") as folder:
         Path(folder, "kernel.ptx").write_text(ptx, encoding="utf-8")
         command = [str(ptxas.absolute()), "-v", "-lineinfo", f"-arch={target.chip}", "kernel.ptx"]
@@ -61,7 +59,7 @@ def _failure(ptx: str, log: str) -> Exception:
         return KernelError("launch", "resource", "the kernel needs more registers", hint=hint)
     if re.search(r"Unsupported \.version|not defined for option", log):
         message = f"{find_ptxas()} is too old for this code or this GPU: {log.splitlines()[0]}"
-        return KernelError("compile", "unsupported", message, hint=_GET_PTXAS)
+        return KernelError("compile", "unsupported", message, hint=GET_PTXAS)
     if found := re.search(r"line (\d+); (?:error|fatal) *: *(.*)", log):
         before = "\n".join(ptx.splitlines()[: int(found[1]) - 1])
         if before.rfind(OPENING) > before.rfind(CLOSING):

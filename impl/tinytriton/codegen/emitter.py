@@ -9,6 +9,7 @@ from tinytriton.codegen.integers import Integers
 from tinytriton.codegen.line_info import LineInfo
 from tinytriton.codegen.masks import Masks
 from tinytriton.codegen.packing import Packing, Registers
+from tinytriton.codegen.pinning import find_pinned
 from tinytriton.codegen.writer import Asm, Register, Writer
 from tinytriton.ir.core import Block, Kernel, Value
 from tinytriton.options import Target
@@ -49,6 +50,7 @@ class Emitter:
         self.lines = LineInfo(symbol)
         self.values: dict[Value, Any] = {}
         self.used = {value for op in kernel.body.walk() for value in op.operands}
+        self.pinned = find_pinned(kernel.body)
         self.role = range(kernel.attrs["threads"] // WARP)
         self.negations: dict[Register, Register] = {}  # to what they negate
         self.maps: dict[int, Register] = {}  # the addresses of tensor maps

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from tinytriton.codegen.emitter import Emitter, groups, spread, translates
 from tinytriton.codegen.packing import Registers, llvm_type
+from tinytriton.codegen.pinning import has_left_in_registers, pin
 from tinytriton.codegen.writer import Asm, Register, braces
 from tinytriton.ir.core import Op
 from tinytriton.ir.types import I32
@@ -69,7 +70,9 @@ def _wgmma(
     e: Emitter, op: Op, a: Registers, b: Registers, acc: Registers, accumulate: Registers
 ) -> Registers:
     asm, steps, n, (total, factors) = e.asm(), op.attrs["steps"], op.attrs["n"], _types(op)
-    (keep,), in_registers = accumulate, op.operands[0].type.element.bits == 32
+    (keep,), in_registers = accumulate, has_left_in_registers(op)
+    if op in e.pinned:
+        pin(e.writer, list(groups(spread(a, 4), 4)))
     if keep == 0 and len({c for _, _, c in steps}) * n // 2 == op.result.type.size:
         acc = ["undef"]
     sums = _accumulators(asm, op, acc, n // 2)

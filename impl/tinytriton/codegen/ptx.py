@@ -10,6 +10,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+import llvmlite
 import llvmlite.binding as llvm
 
 from tinytriton.codegen.emit import TRIPLE
@@ -54,7 +55,12 @@ def compile_to_ptx(llvm_ir: str, options: Options) -> str:
             for symbol in symbols:
                 module.get_function(symbol).linkage = "internal"
             _run(module, machine, "always_inliner", "global_dead_code_eliminate")
-        return str(machine.emit_assembly(module))
+        ptx = str(machine.emit_assembly(module))
+    if '"nvvm.maxntid"' in llvm_ir and ".maxntid" not in ptx:
+        # An old LLVM ignores the attributes that it does not know, and the code then misbehaves.
+        message = f"llvmlite {llvmlite.__version__} drops the launch bounds that the code relies on"
+        raise KernelError("compile", "unsupported", message, hint="install llvmlite 0.50 or later")
+    return ptx
 
 
 def _run(module: Any, machine: Any, *passes: str) -> None:

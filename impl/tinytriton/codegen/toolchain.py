@@ -1,43 +1,95 @@
-"""Finds NVIDIA's tools: on PATH, in a CUDA toolkit, or in NVIDIA's wheels."""
+"""Finds NVIDIA's tools: in the wheels of the `cuda` extra, on PATH, or in a CUDA toolkit."""
 
 from __future__ import annotations
 
 import os
+import re
 import shutil
+import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
+
+from tinytriton.errors import KernelError
 
 __all__ = ["find_disassembler", "find_libdevice", "find_ptxas"]
 
-_WHEEL_FOLDERS = ("nvidia/cu13", "nvidia/cuda_nvcc")
+
+class Release(NamedTuple):
+    major: int
+    minor: int
+
+    def __str__(self) -> str:
+        return f"{self.major}.{self.minor}"
 
 
-def _roots() -> Iterator[Path]:
-    for variable in ("CUDA_HOME", "CUDA_PATH"):
-        if home := os.environ.get(variable):
-            yield Path(home)
-    for entry in filter(None, sys.path):
-        yield from (Path(entry, folder) for folder in _WHEEL_FOLDERS)
-    yield from (Path(sys.prefix), Path("/usr/local/cuda"), Path("/opt/cuda"))
+OLDEST_PTXAS = Release(12, 8)  # the oldest whose machine code we check
+GET_PTXAS = f"install the `cuda` extra, or CUDA {OLDEST_PTXAS} or later"
+_PTXAS_VARIABLES = ("TINYTRITON_PTXAS", "TRITON_PTXAS_PATH")
 
 
-def _find_program(name: str) -> Path | None:
-    folders = [os.environ.get("PATH", ""), *(str(root / "bin") for root in _roots())]
-    found = shutil.which(name, path=os.pathsep.join(folders))
-    return Path(found) if found else None
+def _wheels(folder: str) -> list[Path]:
+    return [Path(entry, "nvidia", folder) for entry in filter(None, sys.path)]
+
+
+def _roots() -> list[Path]:
+    homes = filter(None, map(os.environ.get, ("CUDA_HOME", "CUDA_PATH")))
+    usual = (sys.prefix, "/usr/local/cuda", "/opt/cuda")
+    return [*map(Path, homes), *_wheels("cu13"), *_wheels("cuda_nvcc"), *map(Path, usual)]
+
+
+def _programs(name: str, folders: Iterable[str | Path]) -> list[Path]:
+    found = (shutil.which(name, path=folder) for folder in folders if folder)
+    return list(dict.fromkeys(Path(path) for path in found if path))
+
+
+def _everywhere(name: str) -> list[Path]:
+    return _programs(name, [*os.get_exec_path(), *(root / "bin" for root in _roots())])
+
+
+@cache
+def release_of(ptxas: Path) -> Release | None:
+    """None if it does not run, or names no release."""
+    try:
+        said = subprocess.run([ptxas, "--version"], capture_output=True, check=False).stdout
+    except OSError:
+        return None
+    found = re.search(rb"release (\d+)\.(\d+)", said)
+    return Release(int(found[1]), int(found[2])) if found else None
 
 
 @cache
 def find_ptxas() -> Path | None:
-    return _find_program("ptxas")
+    """The one that the user names, or else the `cuda` extra's, or else the newest."""
+    for variable in _PTXAS_VARIABLES:
+        if named := os.path.expanduser(os.environ.get(variable, "").strip()):
+            path = Path(shutil.which(named) or named).absolute()
+            return _newest([path], f"point {variable} at a ptxas of {OLDEST_PTXAS} or later")
+    for path in _programs("ptxas", (root / "bin" for root in _wheels("cu13"))):
+        if release_of(path):
+            return path
+    others = _everywhere("ptxas")
+    return _newest(others, GET_PTXAS) if others else None
+
+
+def _newest(paths: list[Path], hint: str) -> Path:
+    best = max(paths, key=lambda path: release_of(path) or (0, 0))
+    release = release_of(best)
+    if release is None:
+        message = f"{best} is not a ptxas that runs here: it names no release"
+    elif release < OLDEST_PTXAS:
+        message = f"{best} is ptxas {release}, which is too old: the oldest is {OLDEST_PTXAS}"
+    else:
+        return best
+    raise KernelError("compile", "unsupported", message, hint=hint)
 
 
 @cache
 def find_disassembler() -> Path | None:
     """`nvdisasm`."""
-    return _find_program("nvdisasm")
+    return next(iter(_everywhere("nvdisasm")), None)
 
 
 @cache

@@ -143,7 +143,9 @@ class Launcher:
         pack, kernel, device = layout.pack_into, self.kernel, self._device
         handle, threads, shared = self.function.handle, self.function.threads, self.function.shared
         launch = api().cuLaunchKernel
-        if self._style.cooperative or (self._style.dependent and device.capability >= (9, 0)):
+        # Only sm_90a code can wait for the kernel ahead of it, so no other may start early.
+        starts_early = self._style.dependent and kernel.options.target.is_hopper
+        if self._style.cooperative or starts_early:
             launch = functools.partial(_launch_with_attributes, self._style)
 
         def submit(x: int, y: int, z: int, stream: int, *values: Any) -> CompiledKernel:
