@@ -1,0 +1,1 @@
+"""The course's compiler. `compiler.py` lists its stages in order."""
