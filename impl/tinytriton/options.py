@@ -19,6 +19,7 @@ OPTIMISATIONS = {
     "coalesce": "give neighbouring threads neighbouring addresses",
     "vectorize": "access up to 16 bytes per instruction",
     "full-tiles": "vectorise where a mask turns out to be all true",
+    "arguments-apart": "omit barriers between different arguments, after a check at launch",
     "shuffle": "exchange data within a warp without shared memory",
     "swizzle": "permute shared memory to avoid bank conflicts",
     "tensor-cores": "run dot on tensor cores",

@@ -14,6 +14,7 @@ from tinytriton.passes.cse import eliminate_common
 from tinytriton.passes.dce import eliminate_dead
 from tinytriton.passes.fma import fuse_multiply_add
 from tinytriton.passes.fold import fold
+from tinytriton.passes.hints import apply_hints
 from tinytriton.passes.licm import hoist_invariants
 from tinytriton.passes.prefetch import prefetch_loads
 from tinytriton.passes.signs import mark_non_negative
@@ -40,6 +41,7 @@ class Pass(NamedTuple):
 
 # The interpreter can run the result of any of these.
 TILE_PASSES = (
+    Pass("hints", apply_hints),  # before dce, which drops a hint whose result is unused
     Pass("unroll", unroll_loops),
     Pass("fold", fold),
     Pass("cse", eliminate_common),

@@ -85,3 +85,30 @@ inputs:
   x: {shape: [512], dtype: float32}
 outputs:
   out: {expect: x, dtype: float16}
+---
+title: Assembly beside a loop of dots reads its own program's place in the grid
+covers: [asm.block, optimise.persistent]
+requires: [inline-ptx]
+kernel: |
+  @triton.jit
+  def kernel(a, b, out, k, READ: tl.constexpr, PURE: tl.constexpr):
+      program, r = tl.program_id(0) * 3 + tl.program_id(1), tl.arange(0, 64)
+      total = tl.zeros((64, 64), tl.float32)
+      for start in range(0, k, 64):
+          left = tl.load(a + r[:, None] * k + start + r[None, :])
+          total = tl.dot(left, tl.load(b + (start + r)[:, None] * 64 + r[None, :]), total)
+      total += tl.inline_asm_elementwise(READ, "=r", [], tl.int32, PURE, 1)
+      tl.store(out + (program * 64 + r)[:, None] * 64 + r[None, :], total)
+params:
+  k: 128
+  register: [0, 1, 2]
+constexpr:
+  READ: "'mov.u32 $0, %' + ('ctaid.x', 'ctaid.y', 'nctaid.x')[register] + ';'"
+  PURE: [true, false]
+grid: [4, 3]
+inputs:
+  a: rng.integers(-3, 4, (64, k)).astype(float16)
+  b: rng.integers(-3, 4, (k, 64)).astype(float16)
+  read: "[*np.indices((4, 3, 1, 1))[:2], np.full((4, 3, 1, 1), 4)][register]"
+outputs:
+  out: {expect: f64(a) @ f64(b) + read + 0.0, dtype: float32}

@@ -301,3 +301,36 @@ inputs:
   out: np.ones((320, 64), float32)
 outputs:
   out: {expect: out + f64(a) @ f64(b)}
+---
+title: A loop of dots runs on a condition that the program then changes
+covers: [optimise.warp-specialize, order.overlap]
+kernel: |
+  @triton.jit
+  def kernel(flags, same, a, b, out, k, CHANGE: tl.constexpr, AS_BOUND: tl.constexpr):
+      program, r = tl.program_id(0), tl.arange(0, 64)
+      flag = tl.load(flags + program)
+      total = tl.zeros((64, 64), tl.float32)
+      if AS_BOUND or flag != 0:
+          for start in range(0, k * flag if AS_BOUND else k, 64):
+              left = tl.load(a + r[:, None] * k + start + r[None, :])
+              total = tl.dot(left, tl.load(b + (start + r)[:, None] * 64 + r[None, :]), total)
+      if CHANGE == "store":
+          tl.store(same + program, 1 - flag)
+      elif CHANGE == "exchange":
+          tl.atomic_xchg(flags + program, 1 - flag)
+      else:
+          tl.atomic_add(same + program, 1 - 2 * flag, sem="relaxed")
+      tl.store(out + (program * 64 + r)[:, None] * 64 + r[None, :], total)
+params: {k: 256}
+constexpr:
+  CHANGE: [store, exchange, add]
+  AS_BOUND: [false, true]
+grid: [4]
+inputs:
+  flags: np.array([0, 1, 1, 0], int32)
+  same: flags[:]
+  a: rng.integers(-3, 4, (64, k)).astype(float16)
+  b: rng.integers(-3, 4, (k, 64)).astype(float16)
+outputs:
+  out: {expect: "f64(a) @ f64(b) * flags[:, None, None] + 0.0", dtype: float32}
+  flags: {expect: 1 - flags}

@@ -138,3 +138,23 @@ params: {start: 2**31 - 3}
 outputs:
   out:
     expect: (start + np.arange(64)).astype(int32).astype(int64)
+---
+title: A tile is copied between two views of one array, or two halves of it
+covers: [optimise.arguments-apart, order.overlap]
+kernel: |
+  @triton.jit
+  def kernel(source, target, N: tl.constexpr, REVERSED: tl.constexpr):
+      i = tl.arange(0, N)
+      tl.store(target + (N - 1 - i if REVERSED else i), tl.load(source + i) + 1)
+params:
+  shift: [0, 1, 128, 2048]
+constexpr:
+  N: [32, 2048]
+  REVERSED: [false, true]
+inputs:
+  x: {shape: [4096], dtype: int32}
+  source: x[:N]
+  target: x[shift:shift + N]
+outputs:
+  x:
+    expect: np.concatenate([x[:shift], source[::-1 if REVERSED else 1] + 1, x[shift + N:]])

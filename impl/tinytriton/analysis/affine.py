@@ -96,6 +96,10 @@ class AffineForms:
             return form
         return form.given(_fits(form.value, element))
 
+    def counter(self, loop: Op) -> Atom:
+        """The finished iterations of a `for`. It has the conditions of the loop's index."""
+        return Atom("counter", self._numbers[loop], (self._iterations(loop, -1).value,))
+
     def _derive(self, value: Value) -> Form:
         op, element = value.op, value.type.element
         if element.kind == "float":
@@ -129,7 +133,7 @@ class AffineForms:
         if (loop := self._loop_of.get(value)) is None:
             raise NotAffineError("changes in a `while` loop")
         last = self._iterations(loop, -1)
-        counter = Atom("counter", self._numbers[loop], (last.value,))
+        counter = self.counter(loop)
         if position := loop.regions[0].args.index(value):
             first, step = self.of(loop.operands[2 + position]), self._advance(loop, position - 1)
         else:

@@ -45,8 +45,19 @@ class AxisFacts(NamedTuple):
         return self.span[0] if self.span and self.span[0] == self.span[1] else None
 
 
-def analyse_axes(kernel: Kernel) -> dict[Value, AxisFacts]:
-    facts = {parameter: _unknown(parameter.type) for parameter in kernel.body.args}
+class _Facts(dict[Value, AxisFacts]):
+    believed: set[Op]  # the hints that count
+    unfinished: set[Op]  # those whose meaning a later `max_contiguous` changes
+
+
+def analyse_axes(kernel: Kernel, hints: Iterable[Op] | None = None) -> dict[Value, AxisFacts]:
+    """Believes those hints, or else all."""
+    every = [op for op in kernel.body.walk() if op.name == "hint"]
+    facts = _Facts({parameter: _unknown(parameter.type) for parameter in kernel.body.args})
+    facts.believed = set(every if hints is None else hints)
+    facts.unfinished = {
+        inner for op in every if op.attrs["kind"] == "max_contiguous" for inner in _stack(op)[1:]
+    }
     for parameter, divisor in zip(kernel.body.args, kernel.divisors, strict=False):
         facts[parameter] = _scattered(parameter.type, (), divisor)
     _visit(kernel.body, facts)
@@ -59,15 +70,20 @@ def vector_width(facts: AxisFacts, axis: int, element_bytes: int) -> int:
     return max(1, min(facts.contiguity[axis], aligned_bytes // element_bytes))
 
 
-def _visit(block: Block, facts: dict[Value, AxisFacts]) -> None:
+def _visit(block: Block, facts: _Facts) -> None:
     for op in block.ops:
         if op.regions:
             _visit_regions(op, facts)
         elif rule := _RULES.get(op.name):
             result = op.results[0]
             facts[result] = rule(op, result.type, *[facts[value] for value in op.operands])
-            if op.name == "hint":
-                _share_with_earlier_hints(op, facts)
+        elif op.name == "hint":
+            stack = _stack(op)
+            believed = (
+                [] if op in facts.unfinished else [*filter(facts.believed.__contains__, stack)]
+            )
+            source = stack[-1].operands[0]
+            facts[op.result] = _hinted(source, facts[source], believed)
         elif op.name in ELEMENTWISE:
             operands = [facts[value] for value in op.operands]
             facts[op.results[0]] = _elementwise(op, op.results[0].type, *operands)
@@ -76,7 +92,7 @@ def _visit(block: Block, facts: dict[Value, AxisFacts]) -> None:
                 facts[result] = _unknown(result.type)
 
 
-def _visit_regions(op: Op, facts: dict[Value, AxisFacts]) -> None:
+def _visit_regions(op: Op, facts: _Facts) -> None:
     if op.name in ("for", "while"):
         _visit_loop(op, facts)
         return
@@ -90,7 +106,7 @@ def _visit_regions(op: Op, facts: dict[Value, AxisFacts]) -> None:
             facts[result] = _unknown(result.type)
 
 
-def _visit_loop(loop: Op, facts: dict[Value, AxisFacts]) -> None:
+def _visit_loop(loop: Op, facts: _Facts) -> None:
     """Weakens the carried values' facts until an iteration keeps them."""
     body = loop.regions[-1]
     if loop.name == "for":
@@ -394,31 +410,20 @@ def _reshape(op: Op, type: Type, a: AxisFacts) -> AxisFacts:
     return facts._replace(constancy=tuple(runs))
 
 
-def _hint_chain(op: Op) -> list[Op]:
-    chain = [op]
-    while (inner := chain[-1].operands[0].op) is not None and inner.name == "hint":
-        chain.append(inner)
-    return chain
+def _stack(hint: Op) -> list[Op]:
+    """It and the earlier hints on the same value, the latest first."""
+    stack = [hint]
+    while (inner := stack[-1].operands[0].op) is not None and inner.name == "hint":
+        stack.append(inner)
+    return stack
 
 
-def _share_with_earlier_hints(op: Op, facts: dict[Value, AxisFacts]) -> None:
+def _hinted(source: Value, a: AxisFacts, hints: list[Op]) -> AxisFacts:
     """Stacked hints are one claim: `multiple_of` speaks of the runs that `max_contiguous` names."""
-    *outer, innermost = chain = _hint_chain(op)
-    if outer:
-        facts.update(
-            dict.fromkeys(
-                (hint.result for hint in chain),
-                _hint(op, op.result.type, facts[innermost.operands[0]], chain),
-            )
-        )
-
-
-@_rule("hint")
-def _hint(op: Op, type: Type, a: AxisFacts, chain: list[Op] | None = None) -> AxisFacts:
-    chain = chain or [op]
+    type = source.type
     claims = {
         hint.attrs["kind"]: [_lowest_bit(value) if value else 1 for value in hint.attrs["values"]]
-        for hint in chain
+        for hint in reversed(hints)
     }
     if runs := claims.get("max_constancy"):
         a = a._replace(constancy=tuple(map(max, a.constancy, map(min, runs, type.shape))))
@@ -437,7 +442,6 @@ def _hint(op: Op, type: Type, a: AxisFacts, chain: list[Op] | None = None) -> Ax
             )
         )
         return a._replace(divisibility=tuple(divisibility))
-    source = chain[-1].operands[0]
     while source.op is not None and source.op.name in ("cast", "bitcast", "reshape", "broadcast"):
         source = source.op.operands[0]
     has_no_runs = a.constancy == type.shape or (source.op and source.op.name in ("load", "mul"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 
 from tinytriton.analysis.flow import control_flows, count_uses
@@ -15,6 +16,10 @@ WRITES = ATOMICS | {"store", "box_store"}
 _PURE = frozenset(ELEMENTWISE | SOURCES | SHAPES | COMBINING)
 _NEVER_FENCES = _PURE | {*CONTROL, "store", "box_load", "box_store", "assert", "assume", "print"}
 _MOVES_POINTERS = frozenset({*SHAPES, "addptr", "bitcast", "select", "hint", "gather"})
+_ABOUT_THE_BLOCK = re.compile(
+    r"%(n?ctaid|ntid|n?cluster|is_explicit_cluster|smid|\w+_smem_size)"
+    r"|(?<![\w%$.])(bar(?!\.warp)|barrier|setmaxnreg|exit|ret)\b"
+)
 
 
 def is_pure(op: Op) -> bool:
@@ -107,8 +112,13 @@ def may_share_block(kernel: Kernel) -> bool:
     )
 
 
+def sees_its_block(op: Op) -> bool:
+    """Whether it is inline PTX that takes a block to be one program's warps and no others."""
+    return op.name == "asm" and bool(_ABOUT_THE_BLOCK.search(op.attrs["text"]))
+
+
 def may_overlap(a: Roots, b: Roots) -> bool:
-    """Whether accesses with these roots may go through one argument."""
+    """Whether accesses with these roots may go through one argument. For two, see `apart.py`."""
     if a is None or b is None:
         return a != frozenset() and b != frozenset()
     return not a.isdisjoint(b)

@@ -30,9 +30,14 @@ def operand_list(operands: list[str]) -> str:
     return braces(operands) if len(operands) > 1 else operands[0]
 
 
-def _accesses(op: Op, pointers: Registers, values: Registers, masks: Registers) -> list[_Access]:
+def _count(op: Op, pointers: Registers, values: Registers) -> int:
+    """The elements that a thread accesses."""
     vector = op.attrs.get("vector") or 1
-    count = op.result.type.size if op.results else max(len(pointers) * vector, len(values))
+    return op.result.type.size if op.results else max(len(pointers) * vector, len(values))
+
+
+def _accesses(op: Op, pointers: Registers, values: Registers, masks: Registers) -> list[_Access]:
+    vector, count = op.attrs.get("vector") or 1, _count(op, pointers, values)
     columns = spread(pointers, count // vector), groups(spread(values, count), vector)
     return [_Access(*row) for row in zip(*columns, spread(masks, count // vector), strict=True)]
 
@@ -44,15 +49,24 @@ class _Guarded:
         self, e: Emitter, op: Op, pointers: Registers, values: Registers, masks: Registers
     ):
         self.e, self.size, vector = e, op.operands[0].type.pointee.bytes, op.attrs["vector"]
-        self.masks = list(groups(masks, vector))
-        self.whole = _accesses(op, pointers, values, [e.masks.all_of(m) for m in self.masks])
         integers = e.integers
+        self.masks = list(groups(spread(masks, _count(op, pointers, values)), vector))
+        self.whole = _accesses(op, pointers, values, [e.masks.all_of(m) for m in self.masks])
+        if op.attrs.get("checked"):
+            self.whole = [self._if_aligned(access) for access in self.whole]
         self.broken = [integers.xor(access.mask, 1, 1) for access in self.whole]
         partial = [
             integers.and_(e.masks.any_of(m), broken, 1)
             for m, broken in zip(self.masks, self.broken, strict=True)
         ]
         self.any_partial = reduce(lambda a, b: integers.or_(a, b, 1), partial)
+
+    def _if_aligned(self, access: _Access) -> _Access:
+        integers, low_bits = self.e.integers, self.size * len(access.values) - 1
+        base, offset = integers.parts(access.pointer)  # vectors of one base share their test
+        address = integers.resize(access.pointer if offset & low_bits else base, 64, 32)
+        is_aligned = self.e.masks.compare("eq", integers.and_(address, low_bits, 32), 0, 32)
+        return access._replace(mask=integers.and_(access.mask, is_aligned, 1))
 
     def singles(self, values: Registers) -> Iterator[_Access]:
         integers, remaining = self.e.integers, iter(values)
@@ -64,7 +78,8 @@ class _Guarded:
 
 
 def _is_guarded(op: Op, masks: Registers) -> bool:
-    return bool(op.attrs.get("guarded")) and len(masks) > 1 and op.attrs["vector"] > 1
+    may_break = op.attrs.get("checked") or (op.attrs.get("guarded") and len(masks) > 1)
+    return bool(may_break) and op.attrs["vector"] > 1
 
 
 def _qualifiers(op: Op) -> str:
@@ -129,7 +144,7 @@ def _store(e: Emitter, op: Op, pointers: Registers, values: Registers, masks: Re
         _store_one(e, op, access)
     if guarded:
         with e.writer.only_if(guarded.any_partial):
-            for access in guarded.singles(spread(values, len(masks))):
+            for access in guarded.singles(spread(values, _count(op, pointers, values))):
                 _store_one(e, op, access)
 
 

@@ -34,7 +34,7 @@ from tinytriton.language.checks import describe
 from tinytriton.language.constants import constexpr, unwrap
 from tinytriton.language.conversion import to_tensor
 from tinytriton.language.programs import device_assert
-from tinytriton.language.tiles import tensor
+from tinytriton.language.tiles import tensor, tensors_in
 from tinytriton.language.tracing import MAX_UNROLLED_SIZE, current, error
 
 MAX_CALL_DEPTH = 48
@@ -61,8 +61,10 @@ def inline(function: KernelFunction, arguments: dict[str, Any]) -> Any:
         raise error("unsupported", message, "limits.calls", hint)
     trace.spend(_CALL_COST)
     frame = Frame(trace, function, arguments)
+    outer = trace.arguments
+    trace.arguments = {each.handle for each in tensors_in(tuple(arguments.values()))}
     run(frame, function.source.tree.body, last=True)
-    trace.location = frame.caller
+    trace.location, trace.arguments = frame.caller, outer
     return frame.variables.get(RESULT)
 
 

@@ -159,9 +159,11 @@ def _asm(op: Op) -> Action:
     def asm(batch: Batch, *operands: Tile) -> Tile:
         flat = [spread(numbers(x), shape, len(batch)).reshape(len(batch), -1) for x in operands]
         rows = (len(batch), int(np.prod(shape)))
+        ids = [axis[:, None] for axis in batch.launch.coordinates(batch.programs)]
+        arrays = numerics.evaluate_asm(op, flat, ids, batch.launch.grid)
         results = [
             typed(np.broadcast_to(array, rows).reshape(-1, *shape), value.type)
-            for array, value in zip(numerics.evaluate_asm(op, flat), op.results, strict=True)
+            for array, value in zip(arrays, op.results, strict=True)
         ]
         return results[0] if len(results) == 1 else results
 

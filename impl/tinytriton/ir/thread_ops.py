@@ -11,6 +11,7 @@ A lowered kernel has these attributes:
 - `threads`, `shared_bytes`: per block. Shared memory starts at a multiple of 1024.
 - `max_registers?`: a cap per thread. `min_blocks?`: blocks that must fit on one multiprocessor.
 - `tensor_maps?`: a tuple of `TensorMapSpec`, passed after the kernel's parameters.
+- `apart?`: the arguments that must not overlap, as `analysis/apart.py` records them.
 - `persistent?`: the hardware's grid is 1-D and of any size from 1 to the number of programs. The
   last three of `body.args` are then the user's grid.
 - `cluster?`: 2, if blocks 2i and 2i + 1 of a persistent kernel run together as partners. The
@@ -35,10 +36,11 @@ REGISTERS = {
 }
 
 GLOBAL = {
-    "load": "(pointers, mask, other){vector, guarded?, cache?, evict?, volatile?}: each pointer "
-    "gives `vector` consecutive registers, at most 16 aligned bytes, under one mask register. If "
-    "`guarded`, there is a mask register per element, and a vector with a false one goes singly",
-    "store": "(pointers, values, mask){vector, guarded?, cache?, evict?}",
+    "load": "(pointers, mask, other){vector, guarded?, checked?, cache?, evict?, volatile?}: each "
+    "pointer gives `vector` consecutive registers, at most 16 aligned bytes, under one mask "
+    "register. If `guarded`, there is a mask register per element, and a vector with a false one "
+    "goes singly. If `checked` too, so does a vector that is not aligned",
+    "store": "(pointers, values, mask){vector, guarded?, checked?, cache?, evict?}",
     "atomic": "(pointers, values, mask){op, sem, scope, vector?}: 0 where masked off. A vector is "
     "a float add on sm_90a, of at most 16 bytes",
     "atomic_cas": "(pointers, expected, values, mask){sem, scope}",

@@ -68,8 +68,8 @@ COMBINING = {
     "dot": "(a, b, acc){precision?, imprecise?}: acc + a @ b at rank 2, or 3 with a batch axis "
     "first. acc is f32, f64 or i32. f32 operands have precision 'tf32' (truncated to 10 mantissa "
     "bits) or 'ieee'. `imprecise` is max_num_imprecise_acc, for fp8",
-    "hint": "(a){kind, values}: a itself, with the user's claim per axis; kind is 'multiple_of', "
-    "'max_contiguous' or 'max_constancy'",
+    "hint": "(a){kind, values, untried?}: a itself, with the user's claim per axis; kind is "
+    "'multiple_of', 'max_contiguous' or 'max_constancy'. `untried` if Triton ignores it",
 }
 
 MEMORY = {

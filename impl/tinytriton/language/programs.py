@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tinytriton.ir.core import constant_of
+from tinytriton.ir.core import Value, constant_of
 from tinytriton.language import dtypes
 from tinytriton.language.checks import as_flag, as_int, as_tuple, describe, known
 from tinytriton.language.conversion import bitcast, operand, to_tensor
@@ -57,7 +57,18 @@ def _hint(kind: str, input: Any, values: Any) -> Any:
         raise error("shape", message, "hint.values")
     if min(claims) < 1:
         raise error("value", f"tl.{kind} needs positive values", "hint.values")
-    return emit_like("hint", x, kind=kind, values=claims)
+    if current().branchless:  # both arms of an `if` run, and the claim may hold in only one
+        return x
+    untried = {"untried": True} if _is_argument(x.handle) else {}
+    return emit_like("hint", x, kind=kind, values=claims, **untried)
+
+
+def _is_argument(value: Value) -> bool:
+    """Of the function, or a loop's index. Triton drops a hint on one, so it may be false."""
+    given = current().arguments
+    while value not in given and value.op is not None and value.op.name == "hint":
+        value = value.op.operands[0]
+    return value in given or (value.op is None and not value.type.shape)
 
 
 def multiple_of(input: Any, values: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 
 from tinytriton.errors import KernelError, Kind
 from tinytriton.ir.builder import Builder
-from tinytriton.ir.core import Block
+from tinytriton.ir.core import Block, Value
 from tinytriton.options import Options
 
 MAX_UNROLLED_SIZE = 100_000  # ops and statements
@@ -26,6 +26,7 @@ class Trace(Builder):
         self.size = 0  # ops and statements so far
         self.branchless = False  # inside a function of elements, where `if` becomes `select`
         self.nesting = 0
+        self.arguments: set[Value] = set()  # of the function that is being inlined
         self.on_statement: StatementHook | None = None
 
     def spend(self, steps: int = 1) -> None:

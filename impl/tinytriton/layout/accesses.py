@@ -5,16 +5,18 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Container, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
-from tinytriton.analysis.axes import AxisFacts, vector_width
-from tinytriton.ir.core import Block, Op, Value
+from tinytriton.analysis.axes import AxisFacts, analyse_axes, vector_width
+from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.layout.combining import with_neighbours_together, with_warps_off
 from tinytriton.layout.linear import WARP_SIZE, Bases, Layout, axis_bits, blocked, log2
 from tinytriton.options import Context
 
 GLOBAL_ACCESSES = ("load", "store", "atomic", "atomic_cas", "copy_tile")
 _MASK_OPERAND = {"load": 1, "store": 2, "atomic": 2, "copy_tile": 1}
+_TRITON_DIVISOR = 16  # the only one that Triton learns of an argument
 _ENOUGH_BYTES = 64  # a warp that touches runs this long wastes little bandwidth
 _MAX_RUN_BYTES = 32  # longer runs per thread leave gaps between neighbouring lanes
 
@@ -27,6 +29,7 @@ class Pattern(NamedTuple):
     vector: int  # elements that one instruction may take
     mask_run: int  # elements that share a mask value
     is_steady: bool = False  # an address falls to the same thread in every iteration of its loop
+    is_checked: bool = False  # only a hint says that vectors are aligned, so each is tested
 
 
 def access_pattern(op: Op, facts: dict[Value, AxisFacts], context: Context) -> Pattern:
@@ -34,9 +37,8 @@ def access_pattern(op: Op, facts: dict[Value, AxisFacts], context: Context) -> P
     shape, known, element = pointers.type.shape, facts[pointers], pointers.type.pointee
     axis = max(range(len(shape)), key=lambda a: (known.contiguity[a], shape[a] > 1, a))
     vector = vector_width(known, axis, element.bytes)
-    position = _MASK_OPERAND.get(op.name)
-    mask_run = 1 if position is None else facts[op.operands[position]].constancy[axis]
-    if op.name not in ("load", "store") or not context.enabled("full-tiles"):
+    mask_run = _mask_run(op, facts, axis)
+    if not _can_go_singly(op, context):
         vector = min(vector, mask_run)
     if op.name == "atomic":
         adds_floats = op.attrs["op"] == "add" and element.kind == "float" and element.bits < 64
@@ -46,22 +48,62 @@ def access_pattern(op: Op, facts: dict[Value, AxisFacts], context: Context) -> P
     return Pattern(axis, known.contiguity[axis], vector, mask_run)
 
 
-def find_patterns(
-    block: Block, facts: dict[Value, AxisFacts], context: Context, changing: Container[Value] = ()
-) -> dict[Op, Pattern]:
-    """`changing` holds the values that the innermost loop around the block defines."""
-    patterns = {}
-    for op in block.ops:
-        if op.name in GLOBAL_ACCESSES and op.operands[0].type.shape:
-            is_steady = _moves_by_whole_tiles(op.operands[0], facts, changing)
-            patterns[op] = access_pattern(op, facts, context)._replace(is_steady=is_steady)
-        defined = changing
-        if op.name in ("for", "while"):
-            defined = {v for r in op.regions for inner in r.walk() for v in inner.results}
-            defined.update(argument for region in op.regions for argument in region.args)
-        for region in op.regions:
-            patterns |= find_patterns(region, facts, context, defined)
-    return patterns
+def _mask_run(op: Op, facts: dict[Value, AxisFacts], axis: int) -> int:
+    position = _MASK_OPERAND.get(op.name)
+    return 1 if position is None else facts[op.operands[position]].constancy[axis]
+
+
+def _can_go_singly(op: Op, context: Context) -> bool:
+    """Whether a vector can be taken apart at run time."""
+    return op.name in ("load", "store") and context.enabled("full-tiles")
+
+
+class Patterns:
+    """Finds patterns that survive a false hint wherever it is harmless in Triton.
+
+    Libraries ship such hints. So a vector rests on one only if Triton's would too, or if its
+    address and its mask are tested at run time.
+    """
+
+    def __init__(self, kernel: Kernel, context: Context) -> None:
+        self.context = context
+        self.claimed = self.proved = self.as_triton = analyse_axes(kernel)
+        if hints := [op for op in kernel.body.walk() if op.name == "hint"]:
+            self.proved = analyse_axes(kernel, ())
+            coarse = tuple(d if d >= _TRITON_DIVISOR else 1 for d in kernel.divisors)
+            tried = [op for op in hints if not op.attrs.get("untried")]
+            self.as_triton = analyse_axes(replace(kernel, divisors=coarse), tried)
+
+    def of(self, op: Op) -> Pattern:
+        pattern = access_pattern(op, self.claimed, self.context)
+        if self.proved is self.claimed:
+            return pattern
+        pointers, axis = op.operands[0], pattern.axis
+        size, proved = pointers.type.pointee.bytes, self.proved[pointers]
+        aligned, mask_run = vector_width(proved, axis, size), _mask_run(op, self.proved, axis)
+        in_triton = min(
+            vector_width(self.as_triton[pointers], axis, size), _mask_run(op, self.as_triton, axis)
+        )
+        if not _can_go_singly(op, self.context):
+            safe = max(in_triton, min(aligned, mask_run))
+            return pattern._replace(vector=min(pattern.vector, safe))
+        vector = min(pattern.vector, max(in_triton, proved.contiguity[axis]))
+        return pattern._replace(vector=vector, mask_run=mask_run, is_checked=vector > aligned)
+
+    def in_block(self, block: Block, changing: Container[Value] = ()) -> dict[Op, Pattern]:
+        """`changing` holds the values that the innermost loop around the block defines."""
+        patterns = {}
+        for op in block.ops:
+            if op.name in GLOBAL_ACCESSES and op.operands[0].type.shape:
+                is_steady = _moves_by_whole_tiles(op.operands[0], self.proved, changing)
+                patterns[op] = self.of(op)._replace(is_steady=is_steady)
+            defined = changing
+            if op.name in ("for", "while"):
+                defined = {v for r in op.regions for inner in r.walk() for v in inner.results}
+                defined.update(argument for region in op.regions for argument in region.args)
+            for region in op.regions:
+                patterns |= self.in_block(region, defined)
+        return patterns
 
 
 def _moves_by_whole_tiles(
@@ -72,7 +114,13 @@ def _moves_by_whole_tiles(
         term = terms.pop()
         if term not in changing:
             continue
-        if term.op is not None and term.op.name in ("add", "addptr", "broadcast", "reshape"):
+        if term.op is not None and term.op.name in (
+            "add",
+            "addptr",
+            "broadcast",
+            "reshape",
+            "hint",
+        ):
             terms += term.op.operands
             continue
         is_number = not term.type.shape and term.type.element.kind != "pointer"

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import replace
 
-from tinytriton.analysis.axes import analyse_axes
 from tinytriton.errors import KernelError
 from tinytriton.ir.core import Block, Kernel, Op, Value
-from tinytriton.layout.accesses import Pattern, find_patterns
+from tinytriton.layout.accesses import Pattern, Patterns
 from tinytriton.layout.anchors import Anchors, AnyLayout, operand_layout
 from tinytriton.layout.linear import Layout, blocked
 from tinytriton.layout.shared import SharedLayout
@@ -18,7 +17,7 @@ MAX_REGISTERS = 1024  # of one tile; far beyond what a thread has, so the rest i
 
 
 def assign_layouts(kernel: Kernel, context: Context) -> None:
-    patterns = find_patterns(kernel.body, analyse_axes(kernel), context)
+    patterns = Patterns(kernel, context).in_block(kernel.body)
     rewriter = _Rewriter(Anchors(kernel, patterns, context), patterns)
     rewriter.collect_demands(kernel.body)
     if undecided := rewriter.anchors.undecided:

@@ -26,6 +26,6 @@ def lower_to_threads(kernel: Kernel, context: Context) -> None:
     kernel.body = basic.lower_role(emit, kernel.body, body)
     kernel.attrs["shared_bytes"] = allocate_shared(body, emit.accesses)
     kernel.attrs["slots"] = max((ring.slots for ring in emit.rings.values()), default=0)
-    place_barriers(body, emit.accesses)
+    place_barriers(kernel, emit.accesses, context)
     if emit.tensor_maps:
         kernel.attrs["tensor_maps"] = tuple(emit.tensor_maps)

@@ -21,10 +21,12 @@ class Vectors(NamedTuple):
     inside: Bases
     repeats: Bases
     guarded: bool  # the mask may change within a vector
+    checked: bool = False  # and so may its alignment
 
     @property
     def attrs(self) -> dict[str, Any]:
-        return {"vector": 1 << len(self.inside)} | ({"guarded": True} if self.guarded else {})
+        flags = {name: True for name in ("guarded", "checked") if getattr(self, name)}
+        return {"vector": 1 << len(self.inside), **flags}
 
     def each(self, emit: Lowering, value: Value) -> Value:
         ordered = emit.ordered(value, self.layout, self.inside + self.repeats)
@@ -54,9 +56,9 @@ def plan_vectors(emit: Lowering, op: Op) -> Vectors:
     pattern = op.attrs["pattern"]
     bits = axis_bits(type.shape, pattern.axis)[: log2(pattern.vector)]
     inside = bits[: layout.run_in_registers(bits)]
-    vectors = Vectors(
-        layout, inside, without(layout.registers, inside), 1 << len(inside) > pattern.mask_run
-    )
+    checked = pattern.is_checked and bool(inside)
+    guarded = checked or 1 << len(inside) > pattern.mask_run
+    vectors = Vectors(layout, inside, without(layout.registers, inside), guarded, checked)
     _explain(emit, op, vectors)
     return vectors
 
@@ -68,7 +70,8 @@ def _explain(emit: Lowering, op: Op, vectors: Vectors) -> None:
     if pattern.run > 1 and context.enabled("coalesce"):
         context.applied("coalesce", op.location, f"{verb} along axis {pattern.axis}")
     if vectors.guarded:
-        context.applied("full-tiles", op.location, f"{what} where the mask is all true")
+        where = "the mask is all true" + " and the address as aligned as hinted" * vectors.checked
+        context.applied("full-tiles", op.location, f"{what} where {where}")
     if vectors.inside:
         context.applied("vectorize", op.location, what)
     elif context.enabled("vectorize") and vectors.layout.registers:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterable
 from functools import cached_property
 
+from tinytriton.analysis.apart import assume_apart
 from tinytriton.analysis.effects import (
     WRITES,
     Roots,
@@ -64,12 +65,12 @@ class _Prefetcher:
         if obstacle := _obstacle(loop):
             self.context.missed("prefetch", loop.location, obstacle)
             return []
-        written = {self.written_by(op) for op in inside if op.name in WRITES}
+        written = {op: self.written_by(op) for op in inside if op.name in WRITES}
         late, chosen, registers = _late_values(body), [], 0
         for load in loads:
-            type = load.result.type
+            type, read = load.result.type, self.roots[load.operands[0]]
             cost = -(-type.size * type.element.bytes // (128 * self.context.options.num_warps))
-            if any(may_overlap(self.roots[load.operands[0]], roots) for roots in written):
+            if any(may_overlap(read, roots) for roots in written.values()):
                 reason = "the loop may write what it loads"
             elif not late.isdisjoint(load.operands):
                 reason = "the next address or mask is not known an iteration early"
@@ -77,6 +78,10 @@ class _Prefetcher:
                 reason = f"the tiles in flight would take over {MAX_REGISTERS} registers"
             else:
                 self.context.applied("prefetch", load.location, "loads one iteration early")
+                for write, roots in written.items():
+                    # The load also passes the writes that precede it in its own iteration.
+                    is_later = inside.index(write) > inside.index(load)
+                    assume_apart(self.kernel, "prefetch", read, roots, allows_in_place=is_later)
                 chosen.append(load)
                 registers += cost
                 continue

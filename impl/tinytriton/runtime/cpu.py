@@ -15,6 +15,7 @@ from tinytriton.ir.tensor_maps import ArrayShape, UnqualifiedError
 from tinytriton.runtime.arrays import Array, live_host_arrays
 from tinytriton.runtime.bug_reports import reporting
 from tinytriton.runtime.compiled import CompiledKernel
+from tinytriton.runtime.overlaps import check_overlaps, overlapping
 
 if TYPE_CHECKING:
     from tinytriton.runtime.launch import Call, Grid
@@ -41,6 +42,8 @@ def _interpret(
     from tinytriton.interpreter.run import interpret
 
     kernel, checks, stop_after = call.kernel, call.settings.checks, call.settings.stop_after
+    if stop_after:
+        kernel = _optimised_for(call, kernel, grid)
     tile_ir = kernel.optimised_ir(stop_after) if stop_after else kernel.tile_ir
     if hook := statement_hook():
         tile_ir = build_kernel(kernel.function, kernel.arguments, kernel.options, hook)
@@ -60,7 +63,7 @@ def _simulate(
 ) -> CompiledKernel:
     from tinytriton.simulator.run import simulate
 
-    kernel, shapes = _qualifying(call.kernel, call.binding.numbers(), grid)
+    kernel, shapes = _qualifying(call, call.kernel, grid)
     thread_ir, profile = kernel.thread_ir, call.announce(kernel, grid)
     with reporting(kernel, "simulator"):
         simulate(thread_ir, grid, arguments, known=known, array_shapes=shapes, profile=profile)
@@ -68,15 +71,28 @@ def _simulate(
 
 
 def _qualifying(
-    kernel: CompiledKernel, numbers: list[Any], grid: Grid
+    call: Call, kernel: CompiledKernel, grid: Grid
 ) -> tuple[CompiledKernel, list[ArrayShape]]:
     """The first variant whose preconditions this launch meets, and its tensor maps' shapes."""
+    attrs, numbers = kernel.thread_ir.attrs, call.binding.numbers()
     try:
-        return kernel, kernel.resolve_maps(kernel.thread_ir.attrs, numbers, grid)
+        check_overlaps(kernel, attrs, overlapping(call.binding.values), numbers, grid)
+        return kernel, kernel.resolve_maps(attrs, numbers, grid)
     except UnqualifiedError as refusal:
         other = kernel.without(refusal)
     other.prepare("simulator")
-    return _qualifying(other, numbers, grid)
+    return _qualifying(call, other, grid)
+
+
+def _optimised_for(call: Call, kernel: CompiledKernel, grid: Grid) -> CompiledKernel:
+    """The first variant whose optimised tile IR is right for this launch's overlaps."""
+    attrs = kernel.optimised_ir(call.settings.stop_after).attrs
+    try:
+        overlaps = overlapping(call.binding.values)
+        check_overlaps(kernel, attrs, overlaps, call.binding.numbers(), grid)
+    except UnqualifiedError as refusal:
+        return _optimised_for(call, kernel.without(refusal), grid)
+    return kernel
 
 
 def _pointer(array: Array) -> HostPointer:

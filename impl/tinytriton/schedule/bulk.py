@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tinytriton.analysis.axes import AxisFacts, analyse_axes
-from tinytriton.analysis.effects import ATOMICS, is_fence, is_pure, may_overlap
+from tinytriton.analysis.effects import ATOMICS, is_fence, is_pure, may_overlap, sees_its_block
 from tinytriton.analysis.flow import control_flows
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tile_ops import ELEMENTWISE
@@ -56,6 +56,12 @@ def use_bulk_copies(kernel: Kernel, context: Context) -> None:
         boxes = {op: box for op, box in boxes.items() if op.name != "load"}  # not worth a producer
     for op in boxes:
         context.applied(_name(op), op.location, f"the {op.name} is a bulk copy")
+        if op.name == "store":
+            structure.assume_apart("tma-store", [op], structure.ops)
+        else:
+            steering_loads = [each for each in _steering_ops(op, structure) if each.name == "load"]
+            structure.assume_apart("tma", steering_loads, structure.ops)
+            structure.assume_apart("tma", [op], _overtaken(op, structure))
     stores = [op for op in boxes if op.name == "store"]
     apply_boxes(kernel, boxes)
     is_one_box = all(_is_one_box(op.operands[0].type, context) for op in stores)
@@ -98,38 +104,54 @@ def _load_obstacle(load: Op, structure: Structure, context: Context) -> str | No
         return "4 warps with accumulators this large get no producer warp; try num_warps=8"
     if any(op.name == "while" for op in structure.ops):
         return "the kernel has a while loop"
+    if any(map(sees_its_block, structure.ops)):
+        return "the kernel's inline PTX would notice an extra warp or a persistent block"
+    overtaken = _overtaken(load, structure)
+    return structure.obstacle(load, overtaken) or _control_obstacle(load, structure)
+
+
+def _overtaken(load: Op, structure: Structure) -> list[Op]:
+    """The ops that a bulk load is not ordered after."""
     loops = structure.loops_around(load)
-    earlier = structure.ops[: structure.position[load]]
-    earlier += loops[-1].regions[0].walk() if loops else []
-    earlier += [op for op in structure.ops if op.name == "store"]  # they use another memory proxy
-    return structure.obstacle(load, earlier) or _control_obstacle(load, earlier, structure)
+    ops = structure.ops[: structure.position[load]]
+    ops += loops[-1].regions[0].walk() if loops else []
+    return ops + [op for op in structure.ops if op.name == "store"]  # they use another memory proxy
 
 
-def _control_obstacle(load: Op, earlier: list[Op], structure: Structure) -> str | None:
+def _control_obstacle(load: Op, structure: Structure) -> str | None:
+    """The producer must take the consumers' path, though it may be far ahead or far behind."""
+    for op in _steering_ops(load, structure):
+        if any(value.type.shape for value in op.operands):
+            return "whether it runs depends on a tile"
+        if op.name == "load":
+            if reason := structure.obstacle(op, structure.ops):
+                return f"whether it runs depends on a load, and {reason}"
+        elif op.name == "asm" or not is_pure(op):
+            return f"whether it runs depends on the result of {op.name}"
+    return None
+
+
+def _steering_ops(load: Op, structure: Structure) -> list[Op]:
+    """The ops that decide whether and how often `load` runs, control flow aside."""
     sources: dict[Value, list[Value]] = {}
     for op in structure.ops:
         for source, target in control_flows(op):
             sources.setdefault(target, [*steering(op)]).append(source)
-    pending, seen, op = [], set(), load
+    pending, op = [], load
     while op in structure.parents:
         op = structure.parents[op]
         pending += steering(op)
+    seen, found = set(), []
     while pending:
-        value = pending.pop()
-        if value in seen:
+        if (value := pending.pop()) in seen:
             continue
         seen.add(value)
-        if value.type.shape:
-            return "whether it runs depends on a tile"
         if value in sources or value.op is None:
             pending += sources.get(value, [])
-        elif is_pure(value.op) or (
-            value.op.name == "load" and not structure.obstacle(value.op, earlier)
-        ):
-            pending += value.op.operands
         else:
-            return f"whether it runs depends on the result of a {value.op.name}"
-    return None
+            found.append(value.op)
+            pending += value.op.operands
+    return found
 
 
 def _find_products(block: Block, products: set[Value]) -> set[Value]:

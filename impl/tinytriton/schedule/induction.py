@@ -41,9 +41,12 @@ def _steps(argument: Value, value: Value) -> list[Value] | None:
     """The scalars that are added to `argument` to give `value`."""
     steps = []
     while value is not argument:
-        if value.op is None or value.op.name not in ("add", "addptr"):
+        if (op := value.op) is None or op.name not in ("add", "addptr", "hint"):
             return None
-        value, amount = value.op.operands
+        if op.name == "hint":
+            value = op.operands[0]
+            continue
+        value, amount = op.operands
         if _uniform(amount) is None:
             value, amount = amount, value
         if (step := _uniform(amount)) is None:

@@ -6,12 +6,11 @@ ahead of the loop's.
 
 from __future__ import annotations
 
-from tinytriton.analysis.axes import AxisFacts, analyse_axes
 from tinytriton.analysis.effects import is_plain_load, is_pure
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.types import I1, I32, SCALARS, Type
-from tinytriton.layout.accesses import access_pattern
+from tinytriton.layout.accesses import Patterns
 from tinytriton.layout.linear import WARP_SIZE
 from tinytriton.options import Context
 from tinytriton.passes.boxes import is_zero
@@ -30,7 +29,7 @@ class _CannotCopyError(Exception):
 
 
 def pipeline_loops(kernel: Kernel, context: Context) -> None:
-    structure, facts = Structure(kernel), None
+    structure, patterns = Structure(kernel), None
     for loop in reversed(structure.ops):
         if loop.name != "for" or loop.attrs.get("independent"):
             continue
@@ -43,14 +42,16 @@ def pipeline_loops(kernel: Kernel, context: Context) -> None:
             try:
                 if stages < 2:
                     raise _CannotCopyError("num_stages is 1")
-                facts = facts or analyse_axes(kernel)
-                axis = _copy_axis(load, facts, context)
+                patterns = patterns or Patterns(kernel, context)
+                axis = _copy_axis(load, patterns, context)
                 ahead |= _address_slice(loop, load, structure)
                 axes[load] = axis
                 context.applied("pipeline", load.location, f"copied {stages - 1} iterations ahead")
             except _CannotCopyError as error:
                 context.missed("pipeline", load.location, str(error))
         if axes:
+            early = [*axes, *(op for op in ahead if isinstance(op, Op) and op.name == "load")]
+            structure.assume_apart("pipeline", early, loop.regions[0].walk())
             _Pipeliner(loop, axes, ahead, stages, context).rewrite(structure.blocks[loop])
 
 
@@ -64,11 +65,11 @@ def prefetch_the_rest(kernel: Kernel, context: Context) -> None:
         prefetch_operands(kernel, context, loads)
 
 
-def _copy_axis(load: Op, facts: dict[Value, AxisFacts], context: Context) -> int:
+def _copy_axis(load: Op, patterns: Patterns, context: Context) -> int:
     type = load.result.type
     if not is_zero(load.operands[2]):
         raise _CannotCopyError("`other` is not zero")
-    pattern = access_pattern(Op("copy_tile", load.operands), facts, context)
+    pattern = patterns.of(Op("copy_tile", load.operands))
     if pattern.vector * type.element.bytes < MIN_COPY_BYTES:
         raise _CannotCopyError("its addresses or its mask are not aligned to 4 bytes")
     if type.size * type.element.bytes < MIN_COPY_BYTES * WARP_SIZE * context.options.num_warps:

@@ -3,8 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
+from itertools import product
 
-from tinytriton.analysis.effects import WRITES, is_fence, is_pure, may_overlap, pointer_roots
+from tinytriton.analysis.apart import assume_apart
+from tinytriton.analysis.effects import (
+    ATOMICS,
+    WRITES,
+    is_fence,
+    is_pure,
+    may_overlap,
+    pointer_roots,
+)
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.layout.shared import is_vector
 
@@ -13,6 +23,7 @@ LOOPS = ("for", "while")
 
 class Structure:
     def __init__(self, kernel: Kernel) -> None:
+        self.kernel = kernel
         self.ops = list(kernel.body.walk())
         self.parameters = kernel.body.args
         self.position = {op: position for position, op in enumerate(self.ops)}
@@ -65,6 +76,14 @@ class Structure:
             if writes and may_overlap(roots, self.roots[op.operands[0]]):
                 return f"{where} writes through the same argument"
         return None
+
+    def assume_apart(self, optimisation: str, moved: Iterable[Op], others: Iterable[Op]) -> None:
+        """Records that those accesses may change places with the `others`, which launches check."""
+        accesses = [op for op in others if op.name in ("load", "store", *ATOMICS)]
+        for op, other in product(moved, accesses):
+            if op is not other and (op.name in WRITES or other.name in WRITES):
+                roots = self.roots[op.operands[0]], self.roots[other.operands[0]]
+                assume_apart(self.kernel, optimisation, *roots)
 
 
 def steering(op: Op) -> list[Value]:

@@ -39,6 +39,8 @@ def _passes(
     if op.attrs.get("guarded"):
         mask = crew.spread(mask, registers)
         whole = np.asarray(mask.reshape(crew.size, -1, vector).all(axis=2))
+        if op.attrs.get("checked"):
+            whole &= pointers % (element * vector) == 0
         singles = (pointers[:, :, None] + np.arange(vector) * element).reshape(crew.size, -1)
         paths = [(pointers, whole, vector), (singles, mask & ~whole.repeat(vector, axis=1), 1)]
     else:

@@ -103,11 +103,11 @@ class _Entry(NamedTuple):
 
 
 class AccessLog:
-    """A block's recent accesses, by argument. Only those must take effect in source order."""
+    """A block's recent accesses, which must take effect in source order through any argument."""
 
     def __init__(self, clocks: Clocks) -> None:
         self.clocks = clocks
-        self.entries: dict[tuple[HostPointer, bool], deque[_Entry]] = {}
+        self.entries: dict[tuple[HostPointer | None, bool], deque[_Entry]] = {}
 
     def record(
         self,
@@ -118,15 +118,14 @@ class AccessLog:
         atomic: bool = False,
     ) -> None:
         """A read, or with `changed` a write. Storing what is already there races with nothing."""
-        if where.origin is None:
-            return
         writes = changed is not None
         epochs = self.clocks.now.copy()
         if op.name == "tma_store":  # no op waits for its writes
             epochs[:] = NEVER
         entry = _Entry(op, where, warps, epochs, atomic)
-        for wrote in (True, False) if writes else (True,):
-            for earlier in self.entries.get((where.origin, wrote), ()):
+        for (origin, wrote), entries in self.entries.items():
+            is_near = origin is None or (origin.low < where.high and where.low < origin.high)
+            for earlier in entries if is_near and (wrote or writes) else ():
                 overlap = earlier.where.low < where.high and where.low < earlier.where.high
                 if overlap and not (atomic and earlier.atomic):
                     self._check(earlier, wrote, entry, changed)
@@ -156,12 +155,13 @@ class AccessLog:
             racing &= unordered == visitors
         if racing.any():
             first, origin = racing.argmax(), later.where.origin
-            assert origin is not None
-            byte = wanted[first] * granule - origin.address
+            address = wanted[first] * granule
+            place = (
+                f"byte {address - origin.address} of `{origin.name}`" if origin else hex(address)
+            )
             raise FaultError(
-                f"race: warp {warps[first]} accesses byte {byte}"
-                f" of `{origin.name}`, but no barrier orders that after {describe(earlier.op)} "
-                f"(by warp {int(unordered[first]).bit_length() - 1})"
+                f"race: warp {warps[first]} accesses {place}, but no barrier orders that after "
+                f"{describe(earlier.op)} (by warp {int(unordered[first]).bit_length() - 1})"
             )
 
 

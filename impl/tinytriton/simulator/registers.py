@@ -108,4 +108,5 @@ def _asm(crew: Crew, op: Op, *operands: Array) -> list[Array]:
     for position, operand in enumerate(op.operands):
         if isinstance(operand.type.element, Pointer):
             spread[position] = untagged(spread[position])
-    return [np.atleast_2d(result) for result in evaluate_asm(op, spread)]
+    results = evaluate_asm(op, spread, crew.block.index, crew.block.launch.grid)
+    return [np.atleast_2d(result) for result in results]

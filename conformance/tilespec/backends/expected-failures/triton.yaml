@@ -116,6 +116,42 @@
   title: A store under a condition is ordered with the load after it
   sometimes: true
   reason: *unordered
+- file: memory-model/overlap.yaml
+  title: A loop updates one tile in place, through two arguments
+  sometimes: true
+  reason: *unordered
+- file: memory-model/overlap.yaml
+  title: Each row is made from an earlier row of the same array, or from itself
+  sometimes: true
+  reason: *unordered
+- file: memory-model/overlap.yaml
+  title: An iteration loads, through another argument, what it has just stored
+  sometimes: true
+  reason: *unordered
+- file: memory-model/overlap.yaml
+  title: Arguments of different types overlap
+  sometimes: true
+  reason: *unordered
+- file: memory-model/overlap.yaml
+  title: A dot's operand is stored through another argument by the iteration before
+  sometimes: true
+  reason: *unordered
+- file: memory-model/overlap.yaml
+  title: A dot's operand is stored before the loop, and its result loaded after, through other arguments
+  sometimes: true
+  reason: *unordered
+- file: memory-model/overlap.yaml
+  title: A pointer from a table overlaps an argument
+  sometimes: true
+  reason: *unordered
+- file: optimisations/threads.yaml
+  title: A tile is copied between two views of one array, or two halves of it
+  sometimes: true
+  reason: *unordered
+- file: optimisations/schedules.yaml
+  title: A loop of dots runs on a condition that the program then changes
+  sometimes: true
+  reason: *unordered
 - file: memory-model/sliding.yaml
   title: A window that slides over its own updates
   sometimes: true

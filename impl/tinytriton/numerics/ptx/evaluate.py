@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -21,20 +22,33 @@ _FLOAT_BITS = re.compile(r"0[fF]([0-9a-fA-F]{8})|0[dD]([0-9a-fA-F]{16})")
 _DECIMAL = re.compile(r"-?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?")
 
 
-def evaluate_asm(op: Op, operands: Sequence[Array]) -> list[Array]:
-    """Groups of `pack` elements are taken along the last axis."""
+def evaluate_asm(
+    op: Op, operands: Sequence[Array], block: Sequence[Any] = (), grid: Sequence[int] = ()
+) -> list[Array]:
+    """Groups of `pack` elements are taken along the last axis.
+
+    `block` and `grid` have an entry per axis, for %ctaid and %nctaid.
+    """
+    special = {
+        f"%{name}.{axis}": np.atleast_1d(value).astype(np.uint64)
+        for name, values in (("ctaid", block), ("nctaid", grid))
+        for axis, value in zip("xyz", values, strict=False)
+        if f"%{name}.{axis}" in op.attrs["text"]
+    }
     try:
         with np.errstate(all="ignore"):
-            return _evaluate(op, [np.atleast_1d(x) for x in np.broadcast_arrays(*operands)])
+            return _evaluate(
+                op, [np.atleast_1d(x) for x in np.broadcast_arrays(*operands)], special
+            )
     except UnsupportedError as error:
         message = f"the inline PTX {error} cannot run on the CPU"
         hint = "run it on a GPU, or write it with the language's own operations"
         raise KernelError("run", "unsupported", message, op.location, hint=hint) from None
 
 
-def _evaluate(op: Op, operands: list[Array]) -> list[Array]:
+def _evaluate(op: Op, operands: list[Array], special: dict[str, Array]) -> list[Array]:
     pack = op.attrs["pack"]
-    *outer, length = operands[0].shape if operands else (1,)
+    *outer, length = np.broadcast_shapes((1,), *(x.shape for x in (*operands, *special.values())))
     constraints = [word.strip() for word in op.attrs["constraints"].split(",") if word.strip()]
     constraints = [word for word in constraints if not word.startswith("~")]
     dtypes = [numpy_dtype(result.type.element) for result in op.results]
@@ -43,7 +57,7 @@ def _evaluate(op: Op, operands: list[Array]) -> list[Array]:
     if outputs + len(inputs) != len(constraints):
         needed = f"{outputs} outputs and {len(inputs)} inputs"
         raise UnsupportedError(f"with {len(constraints)} constraints for {needed}")
-    registers = _Registers({f"${n}": np.zeros(1, np.uint64) for n in range(outputs)})
+    registers = _Registers({f"${n}": np.zeros(1, np.uint64) for n in range(outputs)} | special)
     for number, word in enumerate(inputs, outputs):
         registers.words[f"${number}"] = word
         if constraints[number].isdigit():  # shares an output's register

@@ -15,6 +15,7 @@ from tinytriton.runtime.cuda.device import Device, Function, api
 from tinytriton.runtime.cuda.tensor_maps import MAP_BYTES, TensorMaps, tensor_maps
 from tinytriton.runtime.errors import CudaError, launch_error
 from tinytriton.runtime.launch import GRID_LIMITS, Grid
+from tinytriton.runtime.overlaps import Pairs, check_overlaps
 
 # `struct` codes by IR type. Floats of under 32 bits arrive as their bits.
 _CODES = {"i1": "?", "f32": "f", "f64": "d", "f16": "H", "bf16": "H", "f8e4": "B", "f8e5": "B"}
@@ -30,10 +31,11 @@ class Style(NamedTuple):
     gaps: tuple[int, ...] = ()  # the positions of values that are None, and so no parameter
     dependent: bool = False  # may start before the kernel ahead of it ends
     cooperative: bool = False
+    overlaps: Pairs = ()  # the parameters whose arrays share memory
 
 
 class Plan(NamedTuple):
-    """The part of a launch that its grid and its integers decide."""
+    """The part of a launch that its grid, its integers and its overlaps decide."""
 
     launcher: Launcher  # of the variant whose preconditions they meet
     submit: Start  # takes `blocks`, the stream, the values, `grid` and the encoded maps
@@ -67,14 +69,17 @@ class Launcher:
         self._specs: Sequence[TensorMapSpec] = binary.attrs.get("tensor_maps", ())
         self._persistent = bool(binary.attrs.get("persistent"))
         self._is_planned = bool(
-            self._specs or self._persistent or binary.attrs.get("preconditions")
+            self._specs or self._persistent or binary.attrs.get("preconditions") or style.overlaps
         )
         types: list[str | None] = list(binary.parameters[: -3 if self._persistent else None])
         for gap in style.gaps:
             types.insert(gap, None)
         self._positions = [at for at, name in enumerate(types) if name]
         integers = [at for at, name in enumerate(types) if name and name[0] in "iu"]
-        self._integers = operator.itemgetter(*integers) if integers else len
+        self._integers: Callable[[Any], Any] = operator.itemgetter(*integers) if integers else len
+        if style.overlaps:
+            pairs = tuple((self._positions[i], self._positions[j]) for i, j in style.overlaps)
+            self._integers = functools.partial(_with_distances, self._integers, pairs)
         codes = [name and _CODES.get(name, "Q") for name in types]
         codes += ["i"] * 3 * self._persistent + [f"{MAP_BYTES}s"] * len(self._specs)
         self._submit = self._make_submit(codes)
@@ -91,7 +96,9 @@ class Launcher:
             raise ValueError(f"{grid} is no grid")  # the general path explains
         numbers = [values[at] for at in self._positions]
         try:
-            shapes = self.kernel.resolve_maps(self.kernel.binary.attrs, numbers, grid)
+            attrs = self.kernel.binary.attrs
+            check_overlaps(self.kernel, attrs, self._style.overlaps, numbers, grid)
+            shapes = self.kernel.resolve_maps(attrs, numbers, grid)
         except UnqualifiedError as refusal:
             plan = self._fallback(refusal).plan(grid, values)
         else:
@@ -163,6 +170,10 @@ class Launcher:
             return kernel
 
         return submit
+
+
+def _with_distances(integers: Callable[[Any], Any], pairs: Pairs, values: Sequence[Any]) -> Any:
+    return integers(values), *[values[j] - values[i] for i, j in pairs]
 
 
 def _launch_with_attributes(style: Style, handle: Any, *arguments: int) -> Any:
