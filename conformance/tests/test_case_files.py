@@ -131,4 +131,4 @@ def test_the_schema_lists_every_key_and_no_other(command):
     schema = json.loads(command("schema", status=0))
     assert list(schema["properties"]) == list(CaseSpec.model_fields)
     assert schema["additionalProperties"] is False
-    assert schema["required"] == ["title", "kernel"]
+    assert schema["required"] == ["title"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import ctypes
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -21,6 +22,9 @@ def map_arrays(value: Any, function: Callable[[Array], Any]) -> Any:
     """An argument with `function` applied to it if it is an array, or to the arrays in it."""
     if isinstance(value, tuple):
         return tuple(map_arrays(item, function) for item in value)
+    if hasattr(value, "block_shape"):  # a tensor descriptor, ours or an implementation's
+        value = copy.copy(value)
+        vars(value)["base"] = map_arrays(value.base, function)
     return function(value) if isinstance(value, np.ndarray) else value
 
 

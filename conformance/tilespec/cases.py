@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import ast
+import itertools
 import math
 import re
+import textwrap
+import traceback
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +19,12 @@ from pydantic import ValidationError
 
 from tilespec.errors import CaseError, suggest
 from tilespec.expressions import BUILT_IN, evaluate, evaluate_setting, show
-from tilespec.kernels import KernelSource, find_kernel
+from tilespec.importing import without_prefixes
+from tilespec.kernels import KernelSource, find_function, find_kernel, meant
 from tilespec.reading import Document, read_documents
-from tilespec.schema import CaseSpec, UnknownKeyError
+from tilespec.references import Reference, parse_reference
+from tilespec.schema import INPUT_SOURCE, CaseSpec, UnknownKeyError
+from tilespec.tuning import Config, Tuning
 
 MAX_COMBINATIONS = 100_000
 LAUNCH_OPTIONS = (
@@ -25,6 +32,8 @@ LAUNCH_OPTIONS = (
     "launch_pdl", "launch_cooperative_grid", "sanitize_overflow",
 )  # fmt: skip
 SECTIONS = ("params", "constexpr", "launch")
+_SANITIZER_KINDS = (None, "race", "value")
+_ABOUT_DECORATORS = ("launch.autotune", "launch.heuristics")
 
 Sections = Mapping[str, Mapping[str, list[Any]]]
 
@@ -37,10 +46,16 @@ class Combination:
     constexpr: dict[str, Any]
     launch: dict[str, Any]
     label: str  # the swept values, as in "n=127,dtype=float32"
+    config: Config = field(default_factory=Config)  # the autotuner's, if the kernel has one
 
     @property
     def names(self) -> dict[str, Any]:
-        return self.params | self.constexpr | self.launch
+        return self.config.values | self.params | self.constexpr | self.launch
+
+    @property
+    def settings(self) -> str:
+        """Equal for combinations that differ only in their config."""
+        return _label(self.params | self.constexpr | self.launch)
 
 
 @dataclass(frozen=True)
@@ -49,6 +64,7 @@ class Case:
     spec: CaseSpec
     kernel: KernelSource
     document: Document
+    call: Reference | None = None  # then `kernel` is this host function
 
     @property
     def title(self) -> str:
@@ -56,7 +72,37 @@ class Case:
 
     @property
     def requires(self) -> frozenset[str]:
-        return frozenset([*self.spec.requires, *(["sanitizer"] if self.spec.checks else [])])
+        needs, error = {*self.spec.requires}, self.spec.error
+        could_be_the_sanitizers = error and error.phase == "run" and error.kind in _SANITIZER_KINDS
+        if self.spec.checks and could_be_the_sanitizers:
+            needs.add("sanitizer")
+        if self.call:
+            needs.add("host-functions")
+        return frozenset(needs)
+
+    @property
+    def tuning(self) -> Tuning:
+        """Empty where the case is about the decorators, which are then left to do their work."""
+        about_them = self.spec.error or any(each in _ABOUT_DECORATORS for each in self.spec.covers)
+        with self.blaming({}, "kernel"):
+            return Tuning(None if about_them and not self.spec.config else self.kernel)
+
+    def check_bound(self, defined: Iterable[str]) -> None:
+        """Raise CaseError unless each of the kernel's arguments has a value."""
+        defined, parameters = {*defined}, {each.name: each for each in self.kernel.parameters}
+        unbound = [
+            name for name, each in parameters.items() if each.required and name not in defined
+        ]
+        if unbound and self.kernel.is_wrapped:
+            with self.blaming({}, "kernel"):
+                supplied = Tuning(self.kernel).supplied
+            if not self.tuning:  # some other decorator may supply constants too
+                supplied |= {name for name in unbound if parameters[name].is_constexpr}
+            unbound = [name for name in unbound if name not in supplied]
+        if unbound and not (self.spec.error and self.spec.error.phase == "launch"):
+            tail = suggest(unbound[0], sorted(defined - parameters.keys()), 0.3)
+            message = f"the kernel's argument `{unbound[0]}` is unbound"
+            raise self.mistake(f"{message}: no section of the case defines it{tail}", "kernel")
 
     def mistake(self, message: str, *keys: str | int) -> CaseError:
         return CaseError(self.path, self.document.line(*keys), message)
@@ -69,11 +115,12 @@ class Case:
         except CaseError:
             raise
         except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
+            cause = without_prefixes(f"{type(error).__name__}: {error}")
             if isinstance(error, NameError) and error.name:
                 cause = f"{error}{suggest(error.name, [*BUILT_IN, *names])}"
-            elif isinstance(error, SyntaxError):
+            elif isinstance(error, SyntaxError) and error.filename == "<expression>":
                 cause = f"not a Python expression: {error.msg}"
+            cause += _place_in_users_code(error)
             raise self.mistake(f"{'.'.join(keys)}: {cause}", *keys) from None
 
     def combinations(self) -> list[Combination]:
@@ -95,7 +142,7 @@ class Case:
                 sections[self._section_of(name, "params")][name] = [value]
             for name, values in config.items():
                 sections[self._section_of(name, "constexpr")][name] = values
-            found += self._expand(sections, labelled=tuple(config))
+            found += self._expand(sections, labelled=tuple(config), is_workload=True)
         return self._some(found)
 
     def _section_of(self, name: str, default: str) -> str:
@@ -107,9 +154,13 @@ class Case:
             raise self.mistake("`where` leaves out every combination", "where")
         return list({combination.label: combination for combination in combinations}.values())
 
-    def _expand(self, sections: Sections, labelled: tuple[str, ...] = ()) -> list[Combination]:
+    def _expand(
+        self, sections: Sections, labelled: tuple[str, ...] = (), is_workload: bool = False
+    ) -> list[Combination]:
         axes = [(section, *axis) for section in SECTIONS for axis in sections[section].items()]
-        count = math.prod(len(values) for _, _, values in axes)
+        tuning = self.tuning
+        configs = self._pinned(tuning.configs)
+        count = math.prod(len(values) for _, _, values in axes) * max(len(configs), 1)
         if count > MAX_COMBINATIONS:
             message = f"the sweep has {count:,} combinations; the limit is {MAX_COMBINATIONS:,}"
             raise self.mistake(message, *max(axes, key=lambda axis: len(axis[2]))[:2])
@@ -118,20 +169,80 @@ class Case:
             with self.blaming(rows[0], section, name):
                 seed = (self.title, name)
                 rows = [
-                    {**row, name: evaluate_setting(value, row, seed)}
+                    {**row, name: self._setting(value, row, seed)}
                     for row in rows
                     for value in values
                 ]
-        with self.blaming(rows[0], "where"):
-            rows = [row for row in rows if evaluate(self.spec.where, row, (self.title, "where"))]
+        passed = {*sections["launch"], *(each.name for each in self.kernel.parameters)}
+        passed &= rows[0].keys()
+        chooses = labelled or passed & tuning.supplied
+        if is_workload and chooses and all({*each.constants} <= passed for each in configs):
+            # A benchmark that makes the autotuner's choices itself takes none of its options.
+            configs = [replace(each, values=_only(each.values, passed)) for each in configs]
         swept = [name for _, name, values in axes if len(values) > 1 or name in labelled]
-        return [
-            Combination(
-                **{key: {name: row[name] for name in sections[key]} for key in SECTIONS},
-                label=",".join(f"{name}={show(row[name])}" for name in swept),
-            )
-            for row in rows
-        ]
+        found, varying = [], [name for name in tuning.varying if name not in passed]
+        for row in rows:
+            agreeing = [config for config in configs if config.agrees(_only(row, passed))]
+            for config in agreeing or configs or [Config()]:
+                names = config.values | row
+                with self.blaming(names, "where"):
+                    if not evaluate(self.spec.where, names, (self.title, "where")):
+                        continue
+                shown = _only(row, swept) | _only(config.values, varying)
+                found.append(
+                    Combination(
+                        **{key: _only(row, sections[key]) for key in SECTIONS},
+                        label=_label(shown),
+                        config=config,
+                    )
+                )
+        return found
+
+    def _setting(self, value: Any, names: Mapping[str, Any], seed: tuple[str, ...]) -> Any:
+        if reference := parse_reference(value):  # a jit function, passed as a constant
+            return find_function(reference, self.path.parent)
+        return evaluate_setting(value, names, seed)
+
+    def _pinned(self, configs: list[Config]) -> list[Config]:
+        """Those that the key `config` selects."""
+        if self.spec.config and not configs:
+            raise self.mistake(f"config: `{self.kernel.name}` has no @triton.autotune", "config")
+        known = {name for config in configs for name in config.values}
+        chosen = []
+        for pins in self.spec.config:
+            if unknown := sorted(pins.keys() - known):
+                message = f"config: no config sets `{unknown[0]}`{suggest(unknown[0], known, 0)}"
+                raise self.mistake(message, "config")
+            for values in itertools.product(*pins.values()):
+                with self.blaming({}, "config"):
+                    pin = {k: self._setting(v, {}, ()) for k, v in zip(pins, values, strict=True)}
+                matches = [c for c in configs if c.agrees(pin) and pin.keys() <= c.values.keys()]
+                if not matches:
+                    offered = "; ".join(
+                        dict.fromkeys(_label(_only(c.values, pin)) for c in configs)
+                    )
+                    message = f"config: no config has {_label(pin)}; there are {offered}"
+                    raise self.mistake(message, "config")
+                chosen += matches
+        return chosen or configs
+
+
+def _only(values: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    return {name: values[name] for name in names if name in values}
+
+
+def _label(values: Mapping[str, Any]) -> str:
+    return ",".join(f"{name}={show(value)}" for name, value in values.items())
+
+
+def _place_in_users_code(error: Exception) -> str:
+    """A tail that says where a function or a module of the user's raised it, if one did."""
+    frames = [
+        f" (at {frame.f_code.co_filename}:{line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if (name := frame.f_globals.get("__name__", "")) != without_prefixes(name)
+    ]
+    return "".join(frames[-1:])
 
 
 def tidy_title(title: str) -> str:
@@ -159,16 +270,50 @@ def _load_case(path: Path, document: Document) -> Case:
         spec = CaseSpec.model_validate(document.value)
     except ValidationError as error:
         raise explain_invalid(path, document, error) from None
+    key, call = "call" if spec.call else "kernel", None
     line = document.line("kernel")
     try:
-        kernel = find_kernel(spec.kernel, path, line)
+        if spec.call:
+            kernel, call = _find_host_function(spec.call, spec.kernel, path, line)
+        else:
+            kernel = find_kernel(spec.kernel, path, line)
     except SyntaxError as error:
         raise CaseError(path, line + (error.lineno or 1) - 1, f"kernel: {error.msg}") from None
     except ValueError as error:
-        raise CaseError(path, line, f"kernel: {error}") from None
-    case = Case(path, spec, kernel, document)
+        raise CaseError(path, document.line(key), f"{key}: {error}") from None
+    case = Case(path, spec, kernel, document, call)
+    _check_keys(case)
     _check_names(case)
     return case
+
+
+def _find_host_function(
+    call: str, kernel: str, path: Path, line: int
+) -> tuple[KernelSource, Reference]:
+    reference = parse_reference(call)
+    if reference and not kernel:
+        return find_function(reference, path.parent), reference
+    if reference or parse_reference(kernel):
+        raise ValueError("a case names a `kernel` or a function to `call`, not both")
+    reference = parse_reference(f"kernel:{call}")
+    if not (reference and kernel):
+        raise ValueError(f"expected `file.py:function` or `module:function`{meant(call)}")
+    source = KernelSource(f"{path}#{line}", reference.name, (), textwrap.dedent(kernel), line)
+    ast.parse(source.text or "")
+    return source, reference
+
+
+def _check_keys(case: Case) -> None:
+    spec = case.spec
+    if spec.outputs and spec.error:
+        raise case.mistake("a case has `outputs` or `error`, not both", "error")
+    for key in ("grid", "launch", "config") if spec.call else ():
+        if key in spec.model_fields_set:
+            raise case.mistake(f"`{key}` is for a kernel: a host function chooses its own", key)
+    if spec.gradients and not (spec.call and spec.outputs):
+        raise case.mistake(
+            "`gradients` needs a host function to `call`, and `outputs`", "gradients"
+        )
 
 
 def explain_invalid(path: Path, document: Document, invalid: ValidationError) -> CaseError:
@@ -193,8 +338,6 @@ def explain_invalid(path: Path, document: Document, invalid: ValidationError) ->
 
 def _check_names(case: Case) -> None:
     spec = case.spec
-    if spec.outputs and spec.error:
-        raise case.mistake("a case has `outputs` or `error`, not both", "error")
     defined: dict[str, str] = {}
     for section in (*SECTIONS, "inputs", "outputs"):
         for name in getattr(spec, section):
@@ -210,9 +353,5 @@ def _check_names(case: Case) -> None:
         if name not in (*LAUNCH_OPTIONS, *parameters):
             message = f"launch: unknown option `{name}`{suggest(name, LAUNCH_OPTIONS, 0)}"
             raise case.mistake(message, "launch", name)
-    for parameter in case.kernel.parameters:
-        if parameter.required and parameter.name not in defined:
-            unused = [name for name in defined if name not in parameters]
-            tail = suggest(parameter.name, unused, 0.3)
-            message = f"the kernel's argument `{parameter.name}` is unbound"
-            raise case.mistake(f"{message}: no section of the case defines it{tail}", "kernel")
+    if INPUT_SOURCE not in spec.inputs:  # or else the names are known only once it has run
+        case.check_bound(defined)

@@ -13,6 +13,7 @@ from tilespec.cases import Case, load_cases
 from tilespec.clauses import Clause, read_clauses
 from tilespec.discovery import case_files, spec_root
 from tilespec.errors import CaseError, suggest
+from tilespec.host_calls import HostCall
 from tilespec.instances import Instance
 
 _PUBLIC_MODULE = "tinytriton.language"
@@ -58,6 +59,8 @@ def _evaluate(case: Case, every_combination: bool) -> int:
     for combination in combinations if every_combination else combinations[:1]:
         instance = Instance(case, combination)
         _ = instance.inputs, instance.grid, instance.expectations
+        if case.call:
+            HostCall(instance).expectations()
     for workload in case.spec.benchmark.workloads if case.spec.benchmark else ():
         case.workload_combinations(workload)
     if case.requires and not any(case.requires <= offered for offered in _offers()):

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 SUFFIXES = (".yaml", ".yml")
+_NAMES_A_MODULE = re.compile(rb"""\b(kernel|call)["']? *:\s*["']?[\w./]+(::? *|\.)[a-zA-Z_]""")
 
 
 def shipped_spec() -> Path:
@@ -45,7 +46,9 @@ def is_case_file(path: Path) -> bool:
     keys = set(re.findall(rb"""(?:^|[\s{,\xbf\xfe\xff])["']?(\w+)["']? *:""", head))
     names_a_kernel = re.search(rb"@(triton\.)?jit|\.py *::? *\w", head)
     others = keys & {b"title", b"outputs", b"error", b"expect", b"constexpr", b"covers"}
-    return bool(names_a_kernel) and len(others) >= (1 if b"kernel" in keys else 3)
+    if names_a_kernel and len(others) >= (1 if b"kernel" in keys else 3):
+        return True
+    return bool(_NAMES_A_MODULE.search(head)) and len(others) >= 2
 
 
 def case_files(path: Path) -> Iterator[Path]:

@@ -62,6 +62,10 @@ def as_dtype(value: Any) -> np.dtype[Any]:
         return DTYPES[value].dtype
     if isinstance(value, DType | np.dtype | type) and np.dtype(value).name in DTYPES:
         return np.dtype(value)
+    if isinstance(value, np.dtype) and value.name.startswith("void"):
+        raise ValueError(
+            "NumPy's files do not say which of bfloat16 and fp8 they hold: give `dtype`"
+        )
     raise ValueError(f"`{value}` is not a dtype of the language")
 
 
@@ -79,6 +83,8 @@ def cast(value: Any, dtype: Any) -> Array:
     array, target = np.asarray(value), as_dtype(dtype)
     if array.dtype == target:
         return array
+    if array.dtype == f"V{target.itemsize}":  # how NumPy's files hold bfloat16 and fp8
+        return array.view(target)
     if array.dtype.kind in "USc":
         raise ValueError(f"`{value}` is not a real number")
     with np.errstate(all="ignore"):

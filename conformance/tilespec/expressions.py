@@ -13,6 +13,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
+from tilespec.descriptors import descriptor
 from tilespec.dtypes import DTYPES, Array, DType, cast
 from tilespec.samples import all_values, edge_values
 
@@ -28,12 +29,19 @@ def next_power_of_2(n: int) -> int:
     return 1 << max(int(n) - 1, 0).bit_length()
 
 
-def f64(x: Any) -> Array:
-    return np.asarray(x).astype(np.float64)
+def f64(x: Any) -> Any:
+    return x.double() if hasattr(x, "double") else np.asarray(x).astype(np.float64)
 
 
 def strides(x: Array) -> tuple[int, ...]:
     return tuple(stride // x.itemsize for stride in x.strides)
+
+
+def strided(memory: Array, shape: Any, strides: Any, offset: int = 0, dtype: Any = None) -> Array:
+    """A view of a contiguous array. Strides and offset count the view's own elements."""
+    element = np.dtype(memory.dtype if dtype is None else dtype)
+    steps = [stride * element.itemsize for stride in strides]
+    return np.ndarray(shape, element, memory, offset * element.itemsize, steps)
 
 
 BUILT_IN: dict[str, Any] = {
@@ -41,7 +49,9 @@ BUILT_IN: dict[str, Any] = {
     **_CONSTANTS,
     **{function.__name__: function for function in (cdiv, next_power_of_2, f64, strides, cast)},
     "all_values": all_values,
+    "descriptor": descriptor,
     "edge_values": edge_values,
+    "strided": strided,
     "np": np,
     "math": math,
     "ml_dtypes": ml_dtypes,

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import operator
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,11 @@ from tilespec.cases import Case, Combination
 from tilespec.dtypes import DTYPES, Array, as_dtype, cast, is_float
 from tilespec.errors import suggest
 from tilespec.expressions import evaluate, seeded_rng, show
-from tilespec.kernels import kernel_argument
-from tilespec.schema import ArrayInput, Output, Tolerance
+from tilespec.kernels import KernelSource, kernel_argument
+from tilespec.references import names_arrays, parse_reference, read_arrays
+from tilespec.schema import INPUT_SOURCE, ArrayInput, Output, Tolerance
+from tilespec.tensors import on_arrays
+from tilespec.tuning import Tuning, run_hook
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class Instance:
     def __init__(self, case: Case, combination: Combination) -> None:
         self.case, self.combination = case, combination
         params = sorted(f"{name}={show(value)}" for name, value in combination.params.items())
-        self._seed = (case.title, *params)
+        self.seed = (case.title, *params)
 
     def reconfigured(self, combination: Combination) -> Instance:
         """The same inputs under other constexpr and launch settings."""
@@ -54,27 +58,88 @@ class Instance:
 
     @property
     def names(self) -> dict[str, Any]:
-        return self.combination.names | self.inputs
+        return self._derived | self.combination.names | self.inputs
+
+    @property
+    def kernel(self) -> KernelSource:
+        """What to launch with `arguments`: the jit function, less the decorators applied here."""
+        return replace(self.case.kernel, is_bare=True) if self._tuning else self.case.kernel
+
+    @property
+    def pre_hook(self) -> Callable[[Mapping[str, Any]], None] | None:
+        """The config's own, to call with the arguments before each launch."""
+        hook = self.combination.config.pre_hook
+        return partial(run_hook, hook) if hook else None
+
+    def is_pruned(self, arguments: Mapping[str, Any]) -> bool:
+        """Whether the autotuner would never try this config on these arguments."""
+        own = self.combination.constexpr | self.combination.launch | self.combination.params
+        config = self.combination.config
+        is_forced = any(name in own for name in config.constants)
+        return not is_forced and self._tuning.prunes(config, arguments)
+
+    @cached_property
+    def _tuning(self) -> Tuning:
+        return self.case.tuning
+
+    @cached_property
+    def _derived(self) -> dict[str, Any]:
+        """The values of the kernel's heuristics."""
+        if not self._tuning.heuristics:
+            return {}
+        _ = self.inputs
+        before = copy.copy(self)
+        before._derived = {}
+        given: dict[str, Callable[[], Any]] = {
+            name: partial(lambda name: np.zeros(*before.output_layout(name)), name)
+            for name in self.case.spec.outputs
+        }
+        given |= {n: partial(lambda v: v, v) for n, v in before.arguments({}).items()}
+        with self.case.blaming({}, "kernel"):
+            return self._tuning.derive(given)
 
     def evaluate(self, expression: Any, *keys: str, names: Mapping[str, Any] | None = None) -> Any:
         """An expression that stands at `keys` in the file, by default over `self.names`."""
         names = self.names if names is None else names
+        folder, seed = self.case.path.parent, (*self.seed, *keys)
         with self.case.blaming(names, *keys):
-            return evaluate(expression, names, (*self._seed, *keys))
+            if reference := parse_reference(expression):
+                return reference.apply(on_arrays(reference.load(folder), seed), names, seed)
+            if names_arrays(expression):
+                whose = keys[1] if len(keys) > 1 else INPUT_SOURCE
+                return read_arrays(expression, folder, None if whose == INPUT_SOURCE else whose)
+            return evaluate(expression, names, seed)
 
     @cached_property
     def inputs(self) -> dict[str, Any]:
-        names = self.combination.names
+        settings = self.combination.names
+        found: dict[str, Any] = {}
         for name, written in self.case.spec.inputs.items():
+            names = settings | found
             with self.case.blaming(names, "inputs", name):
-                if isinstance(written, ArrayInput):
-                    value = self._array(name, written, names)
+                if name == INPUT_SOURCE:
+                    found |= self._several_inputs(written, names)
+                elif isinstance(written, ArrayInput):
+                    found[name] = self._array(name, written, names)
                 else:
                     value = self.evaluate(written, "inputs", name, names=names)
-                names[name] = np.asarray(value) if isinstance(value, list) else value
-                if isinstance(names[name], np.ndarray) and self._is_argument(name):
-                    as_dtype(names[name].dtype)
-        return {name: names[name] for name in self.case.spec.inputs}
+                    found[name] = np.asarray(value) if isinstance(value, list) else value
+        for name, value in found.items():
+            if isinstance(value, np.ndarray) and self._is_argument(name):
+                with self.case.blaming({}, "inputs", name):
+                    as_dtype(value.dtype)
+        if INPUT_SOURCE in self.case.spec.inputs:
+            self.case.check_bound([*settings, *found, *self.case.spec.outputs])
+        return found
+
+    def _several_inputs(self, written: Any, names: Mapping[str, Any]) -> dict[str, Any]:
+        """What `from` gives. A name that the case has defined already keeps its value."""
+        if not (parse_reference(written) or names_arrays(written)):
+            raise ValueError("expected `file.npz`, `file.py:function` or `module:function`")
+        given = self.evaluate(written, "inputs", INPUT_SOURCE, names=names)
+        if not isinstance(given, Mapping):
+            raise ValueError(f"expected arrays by name, as in a dict, not a {type(given).__name__}")
+        return {name: value for name, value in given.items() if name not in names}
 
     @cached_property
     def grid(self) -> tuple[Any, ...]:
@@ -86,12 +151,27 @@ class Instance:
     @cached_property
     def expectations(self) -> dict[str, Expectation]:
         names, found = self.names, {}
+        shared: dict[str, Any] = {}
         for name, output in self.case.spec.outputs.items():
             with self.case.blaming(names, "outputs", name):
-                found[name] = self._expectation(name, output, names)
+                if output.expect is not None and name not in shared:
+                    value = self.evaluate(output.expect, "outputs", name, "expect", names=names)
+                    shared |= self.share(value, name)
+                found[name] = self._expectation(name, output, names, shared.get(name))
             if found[name].expect is not None:
                 names.setdefault(name, found[name].expect)
         return found
+
+    def share(self, value: Any, name: str) -> dict[str, Any]:
+        """Deal the value of an output's `expect` among the outputs that have the same one."""
+        spec = self.case.spec
+        expect = spec.outputs[name].expect
+        if names_arrays(expect) or not (parse_reference(expect) or expect == spec.expect):
+            return {name: value}
+        sharing = [other for other, output in spec.outputs.items() if output.expect == expect]
+        if len(sharing) > 1 and not isinstance(value, tuple | list | Mapping):
+            raise ValueError(f"`expect` gives one value for the outputs {', '.join(sharing)}")
+        return by_output(value, sharing, "expect")
 
     def output_layout(self, name: str) -> tuple[tuple[int, ...], np.dtype[Any]]:
         """An output's shape and dtype, without computing `expect` if the case states both."""
@@ -112,7 +192,8 @@ class Instance:
         """Keyword arguments for the launch. `arrays` gives the outputs and may replace inputs."""
         spec, names = self.case.spec, {**self.names, **arrays}
         bound = {name: value for name, value in names.items() if self._is_argument(name)}
-        bound |= self.combination.launch
+        config = self.combination.config.values
+        bound = config | bound | self.combination.launch | self._derived
         if any(output.tolerance is None for output in spec.outputs.values()):
             bound.setdefault("enable_fp_fusion", False)
         return {name: kernel_argument(value, implementation) for name, value in bound.items()}
@@ -140,7 +221,7 @@ class Instance:
         if written.value is None:
             assert shape is not None
             dtype = np.dtype(np.float32) if dtype is None else dtype
-            return _random(seeded_rng(*self._seed, name), shape, dtype)
+            return _random(seeded_rng(*self.seed, name), shape, dtype)
         value = self.evaluate(written.value, "inputs", name, "value", names=names)
         array = np.asarray(value) if dtype is None else cast(value, dtype)
         return array if shape in (None, array.shape) else np.broadcast_to(array, shape).copy()
@@ -160,12 +241,15 @@ class Instance:
                 raise ValueError("an update in place keeps the input's shape and dtype")
             return array.shape, array.dtype
 
-    def _expectation(self, name: str, output: Output, names: Mapping[str, Any]) -> Expectation:
+    def _expectation(
+        self, name: str, output: Output, names: Mapping[str, Any], value: Any
+    ) -> Expectation:
         keys = ("outputs", name)
         shape, dtype = self._stated_layout(name, names)
         expect = allowance = None
         if output.expect is not None:
-            value = self.evaluate(output.expect, *keys, "expect", names=names)
+            if value is None:
+                raise ValueError("`expect` gives None; does its function return its result?")
             dtype = as_dtype(np.asarray(value).dtype) if dtype is None else dtype
             shape = np.shape(value) if shape is None else shape
             expect = _broadcast(cast(value, dtype), shape, "expect")
@@ -180,6 +264,24 @@ class Instance:
                 _broadcast(term, shape, key)
         live = _broadcast(np.asarray(mask, dtype=bool), shape, "mask")
         return Expectation(shape, dtype, expect, live, allowance)
+
+
+def by_output(value: Any, outputs: list[str], giver: str) -> dict[str, Any]:
+    """A function's result, as one value for each output: by name, or else in order."""
+    if hasattr(value, "_asdict") and {*outputs} <= {*value._fields}:
+        value = value._asdict()
+    if isinstance(value, Mapping):
+        if missing := [name for name in outputs if name not in value]:
+            raise ValueError(f"`{giver}` gives no `{missing[0]}`, but {', '.join(map(str, value))}")
+        return {name: value[name] for name in outputs}
+    is_several = isinstance(value, tuple) or (isinstance(value, list) and len(outputs) > 1)
+    values = [each for each in (value if is_several else [value]) if each is not None]
+    if outputs and len(values) != len(outputs):
+        raise ValueError(
+            f"`{giver}` gives {len(values)} values for the outputs {', '.join(outputs)}"
+            + ("; name each, or pick some, as in f(x)[0]" if len(values) > len(outputs) else "")
+        )
+    return dict(zip(outputs, values, strict=False))
 
 
 def _broadcast(array: Array, shape: tuple[int, ...], key: str) -> Array:

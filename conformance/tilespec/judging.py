@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import tempfile
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ from tilespec.backends.base import Backend, Launch, LaunchError
 from tilespec.comparison import describe_mismatch, poison
 from tilespec.dtypes import bits
 from tilespec.errors import CaseError
+from tilespec.host_calls import HostCall, poisoned_like
+from tilespec.importing import without_prefixes
 from tilespec.instances import Instance
 from tilespec.kernels import forget_kernels
 from tilespec.printed import capture_stdout
@@ -34,57 +36,104 @@ class Verdict:
     cause: str = ""  # equal for failures of different cases that have one reason
     raised: bool = False  # the backend did, so its process may be damaged
     cpu_seconds: float = 0.0
+    unfit: bool = False  # an autotuner would pass over a config that fails so
 
 
 def judge(
     instance: Instance, backend: Backend, variant: Variant = PLAIN, scratch: str | None = None
 ) -> Verdict:
     try:
-        return _judge(instance, backend, variant, scratch)
+        verdict = _judge(instance, backend, variant, scratch)
+        if verdict.unfit and _another_config_fits(instance, backend, variant, scratch):
+            why = verdict.message.partition("\n")[2].strip().partition("\n")[0]
+            return Verdict("not-applicable", f"the autotuner passes over it: {why}", raised=True)
+        return verdict
     except CaseError as error:
         return Verdict("invalid", str(error))
     except Exception as error:
         return crash_verdict(error)
 
 
+def _another_config_fits(
+    instance: Instance, backend: Backend, variant: Variant, scratch: str | None
+) -> bool:
+    case, own = instance.case, instance.combination
+    others = (
+        Instance(case, other)
+        for other in (case.combinations() if own.config.values else ())
+        if other.label != own.label and other.settings == own.settings
+    )
+    verdicts = (_judge(other, backend, variant, scratch) for other in others)
+    return any(not verdict.unfit and verdict.status != "not-applicable" for verdict in verdicts)
+
+
 def _judge(instance: Instance, backend: Backend, variant: Variant, scratch: str | None) -> Verdict:
     case, memory = instance.case, GuardedMemory()
-    placed = _place_arrays(instance, memory, backend.computes)
-    arguments = instance.arguments(placed, backend.implementation)
-    if variant.num_warps:
-        arguments["num_warps"] = variant.num_warps
-    checks = frozenset(case.spec.checks)
-    launch = Launch(case.kernel, instance.grid, arguments, memory.buffers, checks, variant, scratch)
+    if case.spec.prints is not None:
+        forget_kernels()
+    host = HostCall(instance, backend.implementation) if case.call else None
+    if host and (why := backend.cannot_call(host.uses_torch, "gpu" in case.requires)):
+        return Verdict("not-applicable", why)
+    placed = _place_arrays(instance, memory, backend.computes, host)
+    if host:
+        arguments = placed
+    else:
+        arguments = instance.arguments(placed, backend.implementation)
+        if instance.is_pruned(arguments):
+            return Verdict("not-applicable", "early_config_prune drops this config")
+        if instance.pre_hook:
+            with case.blaming({}, "kernel"):
+                instance.pre_hook(arguments)
+        if variant.num_warps:
+            arguments["num_warps"] = variant.num_warps
+    sanitized = "sanitizer" in backend.capabilities() if case.spec.checks else False
+    checks = frozenset(case.spec.checks if sanitized and not variant.name else ())
+    launch = Launch(
+        instance.kernel, instance.grid, arguments, memory.buffers, checks, variant, scratch
+    )
+    returned: dict[str, Any] = {}
+
+    def run(launch: Launch) -> None:
+        if host:
+            backend.call(launch, lambda device: returned.update(host.run(launch, device)))
+        else:
+            backend.launch(launch)
+
     expected = case.spec.error
     try:
         if case.spec.prints is None:
-            backend.launch(launch)
+            run(launch)
         else:
-            printed = _launch_afresh(backend, launch)
+            printed = _run_afresh(run, launch)
     except LaunchError as error:
         return _judge_error(error, expected, backend, variant)
     if not backend.computes and not (expected and expected.phase == "compile"):
         return Verdict("compiled")
     if expected:
         return Verdict("failed", f"expected {_describe(expected)}, but no error came")
-    problems = list(_wrong_outputs(instance, memory, placed))
+    problems = list(_wrong_outputs(instance, memory, placed, host, returned))
     if case.spec.prints is not None and not re.search(case.spec.prints, printed):
         problems.append(f"nothing that was printed matches `{case.spec.prints}`:\n{printed[:500]}")
     return Verdict("failed", "\n".join(problems)) if problems else Verdict("passed")
 
 
-def _launch_afresh(backend: Backend, launch: Launch) -> str:
+def _run_afresh(run: Callable[[Launch], None], launch: Launch) -> str:
     """What is printed with nothing cached, so that the compiler's own prints are there too."""
-    forget_kernels()
     with tempfile.TemporaryDirectory() as scratch, capture_stdout() as printed:
-        backend.launch(replace(launch, scratch=scratch))
+        run(replace(launch, scratch=scratch))
     return printed.getvalue()
 
 
-def _place_arrays(instance: Instance, memory: GuardedMemory, poisoned: bool) -> dict[str, Any]:
-    outputs = instance.case.spec.outputs
-    wanted = {*outputs, *(parameter.name for parameter in instance.case.kernel.parameters)}
+def _place_arrays(
+    instance: Instance, memory: GuardedMemory, poisoned: bool, host: HostCall | None
+) -> dict[str, Any]:
+    spec = instance.case.spec
+    outputs = [name for name in spec.outputs if not (host and name in host.returns)]
+    taken = host.takes if host else [each.name for each in instance.case.kernel.parameters]
+    wanted = {*outputs, *taken, *spec.gradients}
     values = {name: value for name, value in instance.names.items() if name in wanted}
+    if host:
+        values = {n: v for n, v in values.items() if isinstance(v, np.ndarray | tuple)}
     for name in outputs:
         if name not in values and poisoned:
             values[name] = poison(instance.expectations[name])
@@ -94,12 +143,29 @@ def _place_arrays(instance: Instance, memory: GuardedMemory, poisoned: bool) -> 
 
 
 def _wrong_outputs(
-    instance: Instance, memory: GuardedMemory, placed: dict[str, Any]
+    instance: Instance,
+    memory: GuardedMemory,
+    placed: dict[str, Any],
+    host: HostCall | None,
+    returned: dict[str, Any],
 ) -> Iterator[str]:
-    expectations = instance.expectations
-    names = instance.names | {name: placed[name] for name in expectations}
+    expectations = host.expectations() if host else instance.expectations
+    results = placed | returned
+    names = instance.names | {name: results[name] for name in expectations}
     for name, expectation in expectations.items():
-        actual, before = placed[name], memory.before(placed[name])
+        if results[name] is None:
+            yield f"{name}: no gradient reaches this input"
+            continue
+        actual = np.asarray(results[name])
+        if host and name in returned:
+            expectation = host.fitted(name, actual, expectation)
+            got, wanted = (f"{each.dtype}{list(each.shape)}" for each in (actual, expectation))
+            if got != wanted:
+                yield f"{name}: expected {wanted}, got {got}"
+                continue
+            before = poisoned_like(actual)
+        else:
+            before = memory.before(actual)
         if expectation.expect is not None:
             if mismatch := describe_mismatch(name, actual, before, expectation):
                 yield mismatch
@@ -120,9 +186,9 @@ def _judge_error(
         if variant.name and error.kind == "resource":
             return Verdict("not-applicable", f"does not fit with {variant.name}", raised=True)
         cause = re.sub(r"\d+", "N", error.message.strip().rpartition("\n")[2])[:200]
-        return Verdict(
-            "failed", f"unexpected {error.phase or 'kernel'} error:\n{error}", cause, True
-        )
+        message = f"unexpected {error.phase or 'kernel'} error:\n{error}"
+        unfit = error.kind == "resource" or (error.phase, error.kind) == ("compile", "assert")
+        return Verdict("failed", message, cause, raised=True, unfit=unfit)
     if difference := _difference(error, expected, backend.judged_on_phase_alone):
         message = f"expected {_describe(expected)}, but {difference}:\n{error}"
         return Verdict("failed", message, raised=True)
@@ -151,7 +217,7 @@ def _describe(expected: ExpectedError) -> str:
 
 def crash_verdict(error: BaseException) -> Verdict:
     """The innermost frames of the exception that started it, one line each."""
-    summary = f"{type(error).__name__}: {error}"[:1500]
+    summary = without_prefixes(f"{type(error).__name__}: {error}")[:1500]
     while error.__cause__ is not None:
         error = error.__cause__
     frames = traceback.extract_tb(error.__traceback__)[-_FRAMES_SHOWN:]

@@ -32,11 +32,13 @@ Capability = Literal[
     "extension",  # what TinyTriton adds to Triton
     "gpu",  # runs on real hardware
     "hardware-limits",  # a kernel that would not fit on the GPU is an error
+    "host-functions",  # runs a case's `call`
     "inline-ptx",
     "libdevice",
     "sanitizer",  # honours a case's `checks`
 ]
 CAPABILITIES: frozenset[str] = frozenset(get_args(Capability))
+INPUT_SOURCE = "from"  # a keyword of Python's, so no argument has this name
 
 
 class UnknownKeyError(ValueError):
@@ -128,7 +130,7 @@ class Tolerance(Keys):
 
 class Output(Keys):
     expect: Expression = None
-    """The right value, converted to the output's dtype by the language's cast rules."""
+    """The right value: an expression, a function or a file. It is cast to the output's dtype."""
     check: Expression = None
     """In place of `expect`: an expression that is true of a right output."""
     shape: Expression = None
@@ -145,6 +147,34 @@ class Output(Keys):
         if self.check is not None and self.tolerance is not None:
             raise ValueError("`tolerance` goes with `expect`, not with `check`")
         return self
+
+
+class Gradient(Keys):
+    expect: Expression = None
+    """By default PyTorch differentiates the function that the outputs' `expect` names."""
+    tolerance: Tolerance | None = None
+    """By default the case's, or else that of its first output."""
+
+
+def _by_name(value: Any) -> Any:
+    """A list of names, or a name with nothing under it, stands for names with empty mappings."""
+    if isinstance(value, list | str) and all(isinstance(name, str) for name in value):
+        value = dict.fromkeys(_as_words(value))
+    if not isinstance(value, dict):
+        return value
+    return {name: {} if keys is None else keys for name, keys in value.items()}
+
+
+def _from_one_source(value: Any) -> Any:
+    return {INPUT_SOURCE: value} if isinstance(value, str) else value
+
+
+def _as_pins(value: Any) -> Any:
+    if value == "each":
+        return [{}]
+    if not all(isinstance(pin, dict) for pin in _as_list(value)):
+        raise ValueError("expected a config's values, as in {BLOCK: 64, num_warps: 4}, or `each`")
+    return _as_list(value)
 
 
 def _compiles(pattern: str) -> str:
@@ -207,8 +237,15 @@ class CaseSpec(Keys):
     """What the case shows. Unique in its file."""
     covers: Words[str] = []
     """Ids of the clauses that it tests."""
-    kernel: str
-    """Source whose last jit function is launched, or `file.py:name`."""
+    kernel: str = ""
+    """Source whose last jit function is launched, or `file.py:name`, or `module:name`."""
+    call: str | None = None
+    """A host function to call, in place of launching a kernel."""
+    config: Annotated[
+        list[Sweeps],
+        BeforeValidator(_as_pins, json_schema_input_type=list[Sweeps] | Sweeps | Literal["each"]),
+    ] = []
+    """Test only the autotuner's configs that have these values."""
     params: Sweeps = {}
     """Name to a value, or to a list of values to sweep."""
     constexpr: Sweeps = {}
@@ -217,12 +254,27 @@ class CaseSpec(Keys):
     """`num_warps`, `num_stages` and the like."""
     where: Expression = True
     """Combinations for which it is false are left out."""
-    inputs: dict[Name, Input] = {}
-    """Name to an expression, a list, or `{shape, dtype, value}`."""
+    inputs: Annotated[
+        dict[Name, Input],
+        BeforeValidator(_from_one_source, json_schema_input_type=dict[Name, Input] | str),
+    ] = {}
+    """Name to an expression, a function, a file or `{shape, dtype, value}`; or `from`."""
     grid: Expressions = Field(default=[1])
     """One to three expressions."""
-    outputs: dict[Name, Output] = {}
+    expect: Expression = None
+    """For the outputs that have none of their own: their values, in order or by name."""
+    tolerance: Tolerance | None = None
+    """For the outputs and gradients that have none of their own."""
+    outputs: Annotated[
+        dict[Name, Output],
+        BeforeValidator(_by_name, json_schema_input_type=dict[Name, Output | None] | list[Name]),
+    ] = {}
     """A name that is also an input is updated in place."""
+    gradients: Annotated[
+        dict[Name, Gradient],
+        BeforeValidator(_by_name, json_schema_input_type=dict[Name, Gradient | None] | list[Name]),
+    ] = {}
+    """With `call`: the inputs whose gradients are checked."""
     error: ExpectedError | None = None
     """In place of `outputs`: how the kernel must fail."""
     prints: Pattern | None = None
@@ -230,11 +282,25 @@ class CaseSpec(Keys):
     requires: Words[Capability] = []
     """On a backend that lacks one of these, the case is not applicable."""
     checks: Words[str] = []
-    """Sanitizer checks to turn on."""
+    """Sanitizer checks to turn on, on the interpreter."""
     benchmark: Benchmark | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _share_with_outputs(cls, value: Any) -> Any:
+        outputs = _by_name(value.get("outputs")) if isinstance(value, dict) else None
+        if not isinstance(outputs, dict):
+            return value
+        shared = {key: value[key] for key in ("expect", "tolerance") if value.get(key) is not None}
+        for name, own in outputs.items():
+            if isinstance(own, dict) and own.get("check") is None:
+                outputs[name] = own | {k: v for k, v in shared.items() if own.get(k) is None}
+        return value | {"outputs": outputs}
 
     @model_validator(mode="after")
     def _checks_something(self) -> Self:
+        if not (self.kernel or self.call):
+            raise ValueError("the case runs nothing: give it `kernel` or `call`")
         if not self.outputs and self.error is None and self.prints is None:
             raise ValueError("the case checks nothing: give it `outputs` or `error`")
         return self

@@ -20,10 +20,10 @@ class Variant:
 
     def suits(self, case: Case) -> bool:
         """A case that chooses its warps keeps them, and only the plain run judges an error."""
-        if case.spec.error or case.spec.checks:
+        if case.spec.error:
             return not self.name
         chooses_warps = "num_warps" in {*case.spec.launch, *case.spec.params, *case.spec.constexpr}
-        return not (self.num_warps and (chooses_warps or case.kernel.is_tuned))
+        return not (self.num_warps and (chooses_warps or case.kernel.is_tuned or case.call))
 
 
 PLAIN = Variant()

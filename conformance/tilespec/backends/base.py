@@ -84,6 +84,17 @@ class Backend(ABC):
     def launch(self, launch: Launch) -> None:
         """Run the kernel to its end, leaving the results in `launch.buffers`."""
 
+    def call(self, launch: Launch, function: Callable[[str], None]) -> None:
+        """With the capability `host-functions`: run `function`, which launches kernels.
+
+        It takes the name of the PyTorch device to use, and sees to `launch.buffers` itself.
+        """
+        raise NotImplementedError
+
+    def cannot_call(self, uses_torch: bool, needs_gpu: bool) -> str | None:
+        """Why it cannot run such a host function, if it cannot."""
+        return None
+
     def is_healthy(self) -> bool:
         """Asked after an error. If not, the next item gets a fresh process."""
         return True

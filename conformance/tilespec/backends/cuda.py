@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import importlib
+import sys
+from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
@@ -63,14 +65,32 @@ class Cuda(Ptx):
         arguments = launch.relocated(lambda array, i, at: DeviceArray(array, pointers[i] + at))
         with self.configured(launch):
             load_kernel(launch.kernel)[launch.grid](**arguments)
+        self._finish()
+        for pointer, buffer in zip(pointers, launch.buffers, strict=True):
+            _call("cuMemcpyDtoH", address(buffer), pointer, buffer.size)
+
+    def call(self, launch: Launch, function: Callable[[str], None]) -> None:
+        """Arrays that cannot be put on the GPU are copied there and back at each launch."""
+        torch, device = sys.modules.get("torch"), "cpu"
+        if torch and torch.cuda.is_available():
+            torch.cuda.set_device(choose_gpu(torch.cuda.device_count()))
+            device = "cuda"
+        try:
+            with self.configured(launch):
+                function(device)
+        finally:
+            self._finish()  # PyTorch reports a kernel's fault later, as one of its own
+
+    def cannot_call(self, uses_torch: bool, needs_gpu: bool) -> str | None:
+        return None
+
+    def _finish(self) -> None:
         try:
             _call("cuCtxSynchronize")
         except DriverError as error:
             if str(error).startswith("CUDA_ERROR_ASSERT"):
                 raise LaunchError("run", "", kind="assert", shown=str(error)) from None
             raise  # a fault is a crash, whatever error the case expects
-        for pointer, buffer in zip(pointers, launch.buffers, strict=True):
-            _call("cuMemcpyDtoH", address(buffer), pointer, buffer.size)
 
     def is_healthy(self) -> bool:
         try:

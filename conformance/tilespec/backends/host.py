@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import importlib
 import linecache
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
@@ -13,7 +14,7 @@ from tilespec.backends.base import Backend, Launch, LaunchError
 from tilespec.kernels import load_kernel
 from tilespec.variants import Variant, compiler_variants, interpreter_variants
 
-_EVERYWHERE = frozenset(["extension", "device-assert", "inline-ptx"])
+_EVERYWHERE = frozenset(["extension", "device-assert", "host-functions", "inline-ptx"])
 _ON_THE_CPU = _EVERYWHERE | {"checked-memory", "deadlock-detection", "libdevice"}
 
 
@@ -27,12 +28,16 @@ class TinyTritonBackend(Backend):
 
     def launch(self, launch: Launch) -> None:
         with self.configured(launch):
-            load_kernel(launch.kernel)[launch.grid](**launch.arguments)
+            load_kernel(launch.kernel, self.implementation)[launch.grid](**launch.arguments)
+
+    def call(self, launch: Launch, function: Callable[[str], None]) -> None:
+        with self.configured(launch):
+            function("cpu")
 
     @contextmanager
     def configured(self, launch: Launch) -> Iterator[None]:
         """Apply the launch's settings, and turn a KernelError into a LaunchError."""
-        variant = launch.variant
+        variant, package = launch.variant, importlib.import_module(self.implementation)
         settings: dict[str, Any] = {
             "backend": self.runtime_backend,
             "arch": variant.arch,
@@ -42,9 +47,9 @@ class TinyTritonBackend(Backend):
             "cache_dir": os.environ.get("TINYTRITON_CACHE_DIR") or launch.scratch,
         }
         try:
-            with tinytriton.configure(**{key: value for key, value in settings.items() if value}):
+            with package.configure(**{key: value for key, value in settings.items() if value}):
                 yield
-        except tinytriton.KernelError as error:
+        except package.KernelError as error:
             at = error.location.user if error.location else None
             raise LaunchError(
                 error.phase,
@@ -84,4 +89,19 @@ class Ptx(TinyTritonBackend):
 
     def launch(self, launch: Launch) -> None:
         with self.configured(launch):
-            load_kernel(launch.kernel).warmup(**launch.arguments, grid=launch.grid)
+            kernel = load_kernel(launch.kernel, self.implementation)
+            kernel.warmup(**launch.arguments, grid=launch.grid)
+
+    def call(self, launch: Launch, function: Callable[[str], None]) -> None:
+        """What it launches next may depend on results, so the interpreter computes them."""
+
+        def compile_launched(event: Any) -> None:
+            if hasattr(event, "grid"):
+                event.kernel.prepare("cuda")
+
+        interpreting = tinytriton.configure(backend="interpreter")
+        with self.configured(launch), interpreting, tinytriton.observe(compile_launched):
+            function("cpu")
+
+    def cannot_call(self, uses_torch: bool, needs_gpu: bool) -> str | None:
+        return "the host function needs a GPU" if needs_gpu else None

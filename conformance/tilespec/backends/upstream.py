@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import os
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,12 @@ import numpy as np
 
 from tilespec.backends.base import Backend, Launch, LaunchError, choose_gpu
 from tilespec.dtypes import Array
+from tilespec.errors import CaseError
 from tilespec.kernels import load_kernel
 
 _LISTS = Path(__file__).parent / "expected-failures"
+_BOTH = frozenset(["device-assert", "host-functions"])
+_UNFIT = {"OutOfResources": "resource", "CompileTimeAssertionFailure": "assert"}
 _COMPILER_FILES = ("compiler.py", "code_generator.py")
 
 
@@ -28,12 +32,18 @@ class _Upstream(Backend):
             f"it needs {' and '.join(missing)}: install the extra `upstream`" if missing else None
         )
 
+    def cannot_call(self, uses_torch: bool, needs_gpu: bool) -> str | None:
+        return None if uses_torch else "Triton takes no NumPy arrays"
+
+    def _kernel(self, launch: Launch) -> Any:
+        return load_kernel(launch.kernel, self.implementation)[launch.grid]
+
 
 class Triton(_Upstream):
     expected_failures = _LISTS / "triton.yaml"
 
     def capabilities(self) -> frozenset[str]:
-        return frozenset(["device-assert", "gpu", "hardware-limits", "inline-ptx", "libdevice"])
+        return _BOTH | {"gpu", "hardware-limits", "inline-ptx", "libdevice"}
 
     def unavailable(self) -> str | None:
         from tilespec.backends.cuda import Cuda
@@ -55,16 +65,24 @@ class Triton(_Upstream):
         on_host = [torch.from_numpy(buffer) for buffer in launch.buffers]
         on_device = [buffer.cuda() for buffer in on_host]
         arguments = _tensors(launch, on_device)
+        self.call(launch, lambda _: self._kernel(launch)(**arguments))
+        for host, device in zip(on_host, on_device, strict=True):
+            host.copy_(device)
+
+    def call(self, launch: Launch, function: Callable[[str], None]) -> None:
+        import torch
+
         try:
-            load_kernel(launch.kernel, self.implementation)[launch.grid](**arguments)
+            function("cuda")
+        except CaseError:
+            raise
         except Exception as error:
-            raise LaunchError(_phase_of(error), _message(error)) from None
+            phase = _phase_of(error) if self.is_healthy() else "run"
+            raise LaunchError(phase, _message(error), kind=_kind_of(error)) from None
         try:
             torch.cuda.synchronize()
         except RuntimeError as error:
             raise LaunchError("run", str(error).partition("\n")[0]) from None
-        for host, device in zip(on_host, on_device, strict=True):
-            host.copy_(device)
 
     def is_healthy(self) -> bool:
         import torch
@@ -80,7 +98,7 @@ class TritonInterpreter(_Upstream):
     expected_failures = _LISTS / "triton-interpreter.yaml"
 
     def capabilities(self) -> frozenset[str]:
-        return frozenset(["device-assert"])
+        return _BOTH
 
     def unavailable(self) -> str | None:
         too_new = np.lib.NumpyVersion(np.__version__) >= "2.4.0"
@@ -93,9 +111,14 @@ class TritonInterpreter(_Upstream):
         import torch
 
         arguments = _tensors(launch, [torch.from_numpy(buffer) for buffer in launch.buffers])
+        self.call(launch, lambda _: self._kernel(launch)(**arguments))
+
+    def call(self, launch: Launch, function: Callable[[str], None]) -> None:
         try:
             with np.errstate(all="ignore"):
-                load_kernel(launch.kernel, self.implementation)[launch.grid](**arguments)
+                function("cpu")
+        except CaseError:
+            raise
         except Exception as error:
             in_kernel = type(error).__name__ == "InterpreterError"
             raise LaunchError(None if in_kernel else "launch", _message(error)) from None
@@ -126,6 +149,13 @@ def _phase_of(error: Exception) -> str:
         for frame in frames
     )
     return "compile" if compiling else "launch"
+
+
+def _kind_of(error: BaseException | None) -> str | None:
+    """Only the kinds for which an autotuner passes over a config."""
+    if error is None:
+        return None
+    return _UNFIT.get(type(error).__name__) or _kind_of(error.__cause__)
 
 
 def _message(error: BaseException) -> str:
