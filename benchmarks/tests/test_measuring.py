@@ -1,6 +1,7 @@
 """Whole runs through the command, with real workers, on the fake GPU and with no GPU."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -118,11 +119,30 @@ def test_compare_names_the_optimisation_that_was_slowed(fake_gpu, tmp_path):
     assert "load width 16 → 4" in report and "```diff\n--- old" in report
 
 
+def test_an_edit_that_slows_a_kernel_is_the_kernels_regression(fake_gpu, tmp_path):
+    """In a history and side by side. The newer source is longer, so the fake runs it slower."""
+    slower = RIGHT.replace(
+        "2 * tl.load(x + i, mask=i < n)", "tl.load(x + i, mask=i < n) / 0.5 + 0 * tl.exp(i / n)"
+    )
+    for tree, body in (("old", RIGHT), ("new", slower)):
+        (tmp_path / tree).mkdir()
+        cases = write_cases(tmp_path / tree, copy={"body": body, "blocks": [512]})
+        last = tilebench("run", cases, "--store", tmp_path, "--commit", tree, "--measure", "none")
+    beside = tilebench("compare", tmp_path / "old", tmp_path / "new")
+    for result, against in ((last, "PyTorch"), (beside, "the base")):
+        assert result.exit_code == 1, result.output
+        assert re.search(
+            f"copy regressed from old: .* against {against}.* the kernel\n", result.output
+        )
+
+
 def test_without_a_gpu_counts_are_recorded_and_no_time_is_invented(tmp_path):
     cases = write_cases(tmp_path, copy={"blocks": [512]})
     arguments = ("run", cases, "--store", tmp_path, "--no-gpu", "--contender", "none")
     assert tilebench(*arguments, "--ablate", "vectorize").exit_code == 0
     rows = load_history(tmp_path)
+    assert list(rows[rows.kind == "check"].status) == ["ok", "ok"]
+    rows = rows[rows.kind != "check"]
     assert list(rows.kind) == ["kernel", "ablation", "ablation", "compile"]
     assert list(rows.load_width[:3]) == [16, 16, 4]
     assert list(rows.seconds.notna()) == [False, False, False, True]

@@ -33,10 +33,13 @@ def test_shipped_references_agree_with_the_kernels(workload, device):
     assert isinstance(sketch(workload), Sketch)  # or its inputs would be drawn on the host
     problem = device.load(shrunk(workload))
     assert problem.facts()["bytes"] > 0 and problem.expected
+    variant = Variant(config=next(iter(workload.configs())))
+    digests = problem.baseline_digest(), variant.source(workload).digest
     problem.poison()
     assert "elements differ" in problem.mismatch()
-    problem.job(Variant(config=next(iter(workload.configs())))).launch()
+    problem.job(variant).launch()
     assert problem.mismatch() == ""
+    assert digests == (problem.baseline_digest(), variant.source(workload).digest)
 
 
 def test_inputs_that_depend_on_random_values_are_made_on_the_host(tmp_path, device):

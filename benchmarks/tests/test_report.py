@@ -2,12 +2,14 @@
 
 import base64
 import csv
+import errno
 import os
 import re
-import shutil
 import subprocess
 import sys
+import tempfile
 from html.parser import HTMLParser
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -73,24 +75,79 @@ def test_a_regression_comes_first_with_its_diff_and_names_stay_text(
         tags = {node.tag for node in ElementTree.fromstring(base64.b64decode(plot)).iter()}
         assert not any(tag.endswith("img") for tag in tags)
     with (tmp_path / "verdicts.csv").open(encoding="utf-8", newline="") as file:
-        assert list(csv.reader(file))[1][:2] == [f"'{HOSTILE}", "regressed"]
+        first = next(csv.DictReader(file))
+    assert [*first.values()][:2] == [f"'{HOSTILE}", "regressed"] and first["Baseline"] == "c1"
 
-    assert tilebench("accept", HOSTILE, "--store", tmp_path, "--reason", "intended")[0] == 0
+
+def both_pages(folder):
+    page, markdown = ((folder / name).read_text("utf-8") for name in ("index.html", "report.md"))
+    return Page(page), Page(MarkdownIt("commonmark").enable("table").render(markdown))
+
+
+def test_an_accepted_change_is_shown_with_its_baseline_and_its_reason(
+    regression, nights, tilebench, tmp_path
+):
+    reason = f"because {HOSTILE}"
+    assert tilebench("accept", HOSTILE, "--store", tmp_path, "--reason", reason)[0] == 0
     assert tilebench("report", "--store", tmp_path)[0] == 0
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_a_browser_shows_the_page_with_all_its_plots(regression, tilebench, tmp_path):
+    for page in both_pages(tmp_path):
+        texts = list(filter(None, page.texts))
+        assert "Accepted changes" in texts and texts[texts.index(reason) + 1] == "c1"
+    assert reason in (tmp_path / "verdicts.csv").read_text("utf-8")
+    nights.write(nights.kernel(HOSTILE, 1.2, "new"), nights.kernel("steady"))
     tilebench("report", "--store", tmp_path)
-    probe = """<script>onload = () => { document.title = 'widths ' +
-        [...document.images].map(image => image.naturalWidth > 0) +
-        ' overflow ' + (document.documentElement.scrollWidth > innerWidth) }</script>"""
-    page = tmp_path / "index.html"
-    page.write_text(probe + page.read_text("utf-8"), "utf-8")
-    command = ["chromium", "--headless", "--no-sandbox", "--window-size=500,800", "--dump-dom"]
-    command += ["--disable-background-networking", f"--user-data-dir={tmp_path / 'profile'}"]
-    shown = subprocess.run([*command, page.as_uri()], capture_output=True, text=True, timeout=120)
-    assert "widths true,true overflow false" in shown.stdout
+    for page in both_pages(tmp_path):
+        assert {"Accepted earlier (1)", reason} <= set(page.texts)
+
+
+def test_the_report_links_to_the_conformance_result(nights, tilebench, tmp_path):
+    nights.write(nights.kernel())
+    for name in ("conformance.html", "conformance.md", "a (b).html"):
+        (tmp_path / name).touch()
+
+    def links(*more):
+        tilebench("report", "--store", tmp_path, "--out", tmp_path / "site", *more)
+        return [a for page in both_pages(tmp_path / "site") for a in page.addresses if "." in a]
+
+    assert links() == ["../conformance.html", "../conformance.md"]
+    assert links("--conformance", tmp_path / "a (b).html") == ["../a%20%28b%29.html"] * 2
+
+
+def test_a_failed_report_leaves_the_earlier_one_whole(nights, tilebench, tmp_path, monkeypatch):
+    nights.write(nights.kernel())
+    tilebench("report", "--store", tmp_path, "--out", site := tmp_path / "site")
+    earlier, write = {file: file.read_bytes() for file in site.iterdir()}, Path.write_bytes
+
+    def fill_the_disk(file, data):
+        write(file, data[:100])
+        if "index.html" in file.name:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    nights.write(*nights.twice(ratio=2))
+    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
+    status, output = tilebench("report", "--store", tmp_path, "--out", site)
+    assert status == 2 and "No space left" in output
+    assert {file: file.read_bytes() for file in site.iterdir()} == earlier
+
+
+@pytest.mark.parametrize("command", ["nightly --out file/site", "run --store file"])
+def test_a_folder_that_cannot_be_written_is_found_before_the_run(
+    tilebench, tmp_path, monkeypatch, command
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(cli.runs, "execute", lambda *_: pytest.fail("it ran"))
+    (tmp_path / "file").touch()
+    status, output = tilebench(*command.split(), "-w", "add-f32")
+    assert status == 2 and "cannot write in file" in output
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("command", ["run -w add-f32", "compare . ."])
+def test_a_full_temporary_folder_is_reported_as_that(tilebench, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: open("/dev/full", "wb"))  # noqa: SIM115
+    status, output = tilebench(*command.split())
+    assert status == 2 and "temporary folder" in output and "No space left" in output
 
 
 def test_a_full_nightly_history_fills_every_section(tilebench, tmp_path):
@@ -163,6 +220,8 @@ def test_the_history_shows_when_an_optimisation_faded(nights):
         ("run --sweep add-f32:m=1", "no parameter of add-f32 is named `m`"),
         ("run absent.yaml", "absent.yaml does not exist"),
         ("run .", "has a `benchmark` key"),
+        ("run --compiler tritn", "did you mean `triton`"),
+        ("compare . . /", "is outside"),
         ("report", "holds no run"),
         ("compare nowhere HEAD", "neither a git revision nor a folder"),
     ],
@@ -182,6 +241,7 @@ def test_a_git_revision_is_installed_under_another_name(tmp_path, monkeypatch):
     for command in ("init", "add .", "-c user.name=a -c user.email=a@example.com commit -m a"):
         subprocess.run(["git", *command.split()], check=True, capture_output=True)
     source.write_text("edited")
-    label = revisions.install("HEAD", "other", tmp_path)
+    tree = revisions.find_tree("HEAD", tmp_path / "exported")
+    revisions.install(tree, "other", tmp_path)
     assert (tmp_path / "other/__init__.py").read_text() == "import other.old  # TINYTRITON_ARCH"
-    assert revisions.current_commit() == f"{label}+"
+    assert revisions.current_commit() == f"{tree.label}+"

@@ -1,12 +1,16 @@
+import csv
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pandas.testing import assert_frame_equal
 
 from tilebench import load_history
 from tilebench.errors import BenchError
+from tilebench.judge.history import History
+from tilebench.rows import COLUMNS
 from tilebench.store import DamagedFileWarning, Store, new_name
 
 STORED = Path(__file__).parents[2] / "reports"
@@ -69,3 +73,33 @@ def test_a_store_that_cannot_be_written_is_refused(tmp_path):
 def test_every_stored_run_loads():
     store = Store(STORED)
     assert store.load().run.nunique() == len(store.files()) and not store.damaged
+
+
+def test_every_stored_value_is_read_as_it_was_written():
+    history = load_history(STORED, list(COLUMNS))
+    for file in Store(STORED).files():
+        written = pq.read_table(file).to_pandas()
+        read = history[history.run == written.run[0]].reset_index(drop=True)
+        assert_frame_equal(read[written.columns].astype(written.dtypes), written)
+
+
+def test_released_runs_keep_their_verdicts():
+    """The file has what the first release said of each."""
+    with Path(__file__).with_name("released_verdicts.csv").open(newline="") as file:
+        _, *released = csv.reader(file)
+    history = History(Store(STORED))
+    assert released == [
+        [
+            run,
+            v.workload,
+            v.verdict,
+            v.reason,
+            v.baseline,
+            f"{v.change.value:.4f}",
+            f"{v.threshold:.4f}",
+        ]
+        if v.change
+        else [run, v.workload, v.verdict, v.reason, v.baseline, "", f"{v.threshold:.4f}"]
+        for run in dict.fromkeys(row[0] for row in released)
+        for v in history.judge(history.details(run))
+    ]

@@ -2,6 +2,8 @@
 and 2 if it could not run."""
 
 import contextlib
+import errno
+import io
 import signal
 import sys
 import tempfile
@@ -16,11 +18,12 @@ from typer import Argument, Option
 
 from tilebench import runs
 from tilebench.errors import BenchError
+from tilebench.files import require_temporary_room, require_writable
 from tilebench.judge.history import History
 from tilebench.judge.verdicts import IMPROVED
 from tilebench.plans import PARTS, Plan, Request, plan_comparison, plan_run
 from tilebench.report import console
-from tilebench.rows import COMPARISON
+from tilebench.rows import COMPARISON, OURS
 from tilebench.store import Store
 from tilebench.workloads import select
 from tilespec import CaseError
@@ -38,13 +41,22 @@ Workloads = Annotated[
 StoreFolder = Annotated[Path, Option("--store", help="The folder that holds the history.")]
 Commit = Annotated[str | None, Option(help="The name to record. Default: git's HEAD.")]
 Gpu = Annotated[
-    bool, Option(help="With --no-gpu, record counts and host times even if there is one.")
+    bool, Option(help="With --no-gpu, check and count on the CPU even if there is one.")
 ]
 TrustHash = Annotated[bool, Option(help="Call identical code unchanged, whatever its time.")]
 Deadline = Annotated[float | None, Option(min=0, help="Start nothing new after this many seconds.")]
-CompileLimit = Annotated[float, Option(min=1, help="Seconds that one compilation may take.")]
+CompileLimit = Annotated[
+    float, Option(min=1, help="Seconds for one compilation, or one check on the CPU.")
+]
 RunName = Annotated[str | None, Option("--run", help="A run's id or commit. Default: the latest.")]
 Out = Annotated[Path | None, Option(help="Where to write the report.")]
+Compiler = Annotated[str, Option(help="The one under test: tinytriton, or triton for upstream.")]
+Conformance = Annotated[
+    str | None,
+    Option(
+        help="The conformance result to link to. Default: a conformance.html beside the report."
+    ),
+]
 REPORTS = Path("reports")
 
 
@@ -53,7 +65,7 @@ def run(
     paths: Paths = None,
     workload: Workloads = None,
     contender: Annotated[
-        list[str] | None, Option(help="Rivals: triton, library or none. Default: those installed.")
+        list[str] | None, Option(help="Rivals: triton, library, tinytriton or none.")
     ] = None,
     ablate: Annotated[
         list[str] | None,
@@ -74,9 +86,10 @@ def run(
     verbose: Annotated[
         bool, Option("--verbose", "-v", help="Also print every configuration.")
     ] = False,
+    compiler: Compiler = OURS,
 ) -> None:
     """Check, measure and store; then print the results and the verdicts."""
-    request = Request(paths, workload, gpu, deadline, compile_limit, trust_hash)
+    request = Request(paths, workload, gpu, deadline, compile_limit, trust_hash, compiler)
     plan = plan_run(request, commit, measure, ablate, contender, sweep)
     raise typer.Exit(_execute(plan, store, verbose)[0])
 
@@ -85,7 +98,9 @@ def run(
 def compare(
     base: Annotated[str, Argument(help="A git revision, or a folder with an exported tree.")],
     head: Annotated[str, Argument(help="The same; `.` is the working tree.")],
-    paths: Paths = None,
+    paths: Annotated[
+        list[Path] | None, Argument(help="Case files or folders. Default: the repository's.")
+    ] = None,
     workload: Workloads = None,
     store: Annotated[Path | None, Option(help="Keep the samples in this history.")] = None,
     out: Out = None,
@@ -93,21 +108,28 @@ def compare(
     trust_hash: TrustHash = True,
     deadline: Deadline = None,
     compile_limit: CompileLimit = 90,
+    compiler: Compiler = OURS,
 ) -> None:
-    """Time two revisions of the compiler in the same rounds, and name what made one slower."""
-    request = Request(paths, workload, gpu, deadline, compile_limit, trust_hash)
+    """Compare the kernels of two revisions, or in TinyTriton's own repository its compiler."""
+    request = Request(paths, workload, gpu, deadline, compile_limit, trust_hash, compiler)
+    require_temporary_room()
     with tempfile.TemporaryDirectory() as scratch, _importable(scratch):
         plan = plan_comparison(request, base, head, Path(scratch))
-        status, name = _execute(plan, store or Path(scratch))
+        status, name = _execute(plan, store or Path(scratch), out=out, keeps=bool(store))
         if out:
             _render(store or Path(scratch), name, out)
     raise typer.Exit(status)
 
 
 @app.command()
-def report(store: StoreFolder = REPORTS, out: Out = None, run: RunName = None) -> None:
+def report(
+    store: StoreFolder = REPORTS,
+    out: Out = None,
+    run: RunName = None,
+    conformance: Conformance = None,
+) -> None:
     """Judge a stored run, and write report.md and index.html (by default into the store)."""
-    raise typer.Exit(_render(store, run, out or store))
+    raise typer.Exit(_render(store, run, out or store, conformance))
 
 
 @app.command()
@@ -143,39 +165,49 @@ def nightly(
     gpu: Gpu = True,
     deadline: Deadline = None,
     compile_limit: CompileLimit = 90,
+    compiler: Compiler = OURS,
+    conformance: Conformance = None,
 ) -> None:
     """Measure everything, write the report, and make each confirmed gain the new baseline."""
-    request = Request(paths, workload, gpu, deadline, compile_limit)
-    plan = plan_run(request, commit, measure=["all"], ablate=["each"])
-    status, name = _execute(plan, store)
-    _render(store, name, out or store)
+    request = Request(paths, workload, gpu, deadline, compile_limit, compiler=compiler)
+    plan = plan_run(request, commit, ["all"], ablate=["each"] if request.subject == OURS else [])
+    status, name = _execute(plan, store, out=out or store)
+    _render(store, name, out or store, conformance)
     history = History(Store(store))
     if gains := [v.workload for v in history.judge(history.details(name)) if v.verdict == IMPROVED]:
         history.store.accept(name, gains, "a confirmed improvement")
     raise typer.Exit(status)
 
 
-def _execute(plan: Plan, store: Path, verbose: bool = False) -> tuple[int, str]:
-    """The exit status, and the run's name."""
+def _execute(
+    plan: Plan, store: Path, verbose: bool = False, out: Path | None = None, keeps: bool = True
+) -> tuple[int, str]:
+    """The exit status, and the run's name. Whatever must be written is tried first."""
     history = History(Store(store))
     history.store.make_writable()
+    if out:
+        require_writable(out)
+    require_temporary_room()
     recorder = runs.execute(plan, history, console.Progress())
     if not recorder.tables:
         raise BenchError("nothing was measured")
     rows = history.details(recorder.run)
     verdicts = history.judge(rows)
     console.print_results(rows, verdicts, verbose)
-    print(f"{'Stored' if recorder.finished else 'Cut short, and stored'} in {recorder.path}")
+    if keeps:
+        print(f"{'Stored' if recorder.finished else 'Cut short, and stored'} in {recorder.path}")
+    elif not recorder.finished:
+        print("Cut short")
     return console.exit_status(rows, verdicts) or (0 if recorder.finished else 2), recorder.run
 
 
-def _render(store: Path, run: str | None, out: Path) -> int:
+def _render(store: Path, run: str | None, out: Path, conformance: str | None = None) -> int:
     from tilebench.report.document import write_report  # matplotlib is slow to import
 
     history = History(Store(store))
     rows = history.details(history.find_run(run))
     verdicts = history.judge(rows)
-    write_report(history, rows, verdicts, out)
+    write_report(history, rows, verdicts, out, conformance)
     print(f"{console.summary(rows, verdicts)}\nWrote {out / 'report.md'} and {out / 'index.html'}")
     return console.exit_status(rows, verdicts)
 
@@ -196,11 +228,17 @@ def _show_warning(message: Any, *_: Any, **__: Any) -> None:
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `timeout` ends a run well
     warnings.showwarning = _show_warning
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name outside the locale's letters
     try:
         app(prog_name="tilebench")
     except (BenchError, CaseError) as error:
         print(f"tilebench: {error}", file=sys.stderr)
         sys.exit(2)
-    except Exception:
-        traceback.print_exc()
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            where = error.filename or f"the temporary folder {tempfile.gettempdir()}"
+            print(f"tilebench: cannot write in {where}: {error.strerror}", file=sys.stderr)
+        else:
+            traceback.print_exc()
         sys.exit(2)  # 1 would read as a regression

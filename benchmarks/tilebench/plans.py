@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib.util
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tilebench import revisions, yardstick
@@ -15,7 +15,8 @@ from tilebench.measure.device import Device
 from tilebench.measure.session import Setup
 from tilebench.measure.torch_device import TorchDevice
 from tilebench.measure.workers import core_count
-from tilebench.rows import BASE, COMPARISON, LIBRARY, OURS, PART, SUITE, UPSTREAM
+from tilebench.pairing import pair_workloads
+from tilebench.rows import BASE, COMPARISON, COMPILER, KERNEL, LIBRARY, OURS, PART, SUITE, UPSTREAM
 from tilebench.workloads import Workload, find_workloads, select, sweep_points
 from tinytriton import OPTIMISATIONS, backends_available
 
@@ -34,12 +35,23 @@ class Request:
     deadline: float | None
     compile_limit: float
     trust_hash: bool = True
+    compiler: str = OURS
+
+    @property
+    def subject(self) -> str:
+        """The compiler under test."""
+        chosen = select([OURS, UPSTREAM], [self.compiler.lower()], "compiler")
+        if len(chosen) != 1:
+            raise BenchError(f"one compiler can be under test: {OURS} or {UPSTREAM}")
+        if not importlib.util.find_spec(PACKAGES[chosen[0]]):
+            raise BenchError(f"the compiler `{chosen[0]}` is not installed")
+        return chosen[0]
 
     def setup(
         self, packages: dict[str, str], device: type[Device] | None, standby: int = 1
     ) -> Setup:
         deadline = math.inf if self.deadline is None else self.deadline
-        return Setup(packages, device, self.compile_limit, deadline, standby)
+        return Setup(packages, device, self.compile_limit, deadline, standby, self.subject)
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,7 @@ class Plan:
     ablate: Sequence[str] = ()
     sweeps: Sequence[Workload] = ()
     base: str = ""  # in a comparison, the older revision
+    varied: str = ""  # and what the revisions are of: KERNEL or COMPILER
 
 
 def plan_run(
@@ -72,27 +85,44 @@ def plan_run(
         shipped = [workload.name for workload in workloads if workload.name in yardstick.SWEEPS]
         sweeps += [f"{name}:{yardstick.SWEEPS[name]}" for name in shipped]
     points = dict.fromkeys(point for text in sweeps for point in sweep_points(text, workloads))
+    ablated = _choose([*OPTIMISATIONS, "all"], ablate or (), "optimisation", everything="each")
+    if ablated and request.subject != OURS:
+        raise BenchError("only TinyTriton's optimisations can be turned off")
     standby = min(MOST_STANDBY, core_count() // 2 - 1) if "compile" in parts else 1
     return Plan(
         workloads,
-        request.setup(_packages(rivals), device, max(1, standby)),
+        request.setup(_packages(request.subject, rivals), device, max(1, standby)),
         commit or revisions.current_commit(),
         PART if request.paths or request.patterns else SUITE,
         request.trust_hash,
         parts,
-        _choose([*OPTIMISATIONS, "all"], ablate or (), "optimisation", everything="each"),
+        ablated,
         list(points) if device else [],
     )
 
 
 def plan_comparison(request: Request, base: str, head: str, folder: Path) -> Plan:
-    """Both revisions are installed in `folder`, which must be on `sys.path`."""
-    workloads = find_workloads(request.paths or (), request.patterns or ())
-    packages = {BASE: "tinytriton_base", OURS: "tinytriton_head"}
-    old = revisions.install(base, packages[BASE], folder)
-    new = revisions.install(head, packages[OURS], folder)
+    """Of the compiler if the revisions are TinyTriton's own, and otherwise of the kernels in them.
+
+    They are put in `folder`, which must be on `sys.path`.
+    """
+    old = revisions.find_tree(base, folder / "base.tree")
+    new = revisions.find_tree(head, folder / "head.tree")
+    paths, patterns, subject = request.paths or (), request.patterns or (), request.subject
+    unmatched: dict[str, str] = {}
+    if subject == OURS and (old.has_compiler or new.has_compiler):
+        varied, packages = COMPILER, {BASE: "tinytriton_base", OURS: "tinytriton_head"}
+        workloads = find_workloads(paths, patterns)
+        revisions.install(old, packages[BASE], folder)
+        revisions.install(new, packages[OURS], folder)
+    else:
+        varied, packages = KERNEL, dict.fromkeys((BASE, subject), PACKAGES[subject])
+        workloads, unmatched = pair_workloads(old, new, paths, patterns, folder)
     setup = request.setup(packages, find_device() if request.gpu else None)
-    return Plan(workloads, setup, new, COMPARISON, request.trust_hash, base=old)
+    return Plan(
+        workloads, replace(setup, unmatched=unmatched), new.label, COMPARISON, request.trust_hash,
+        base=old.label, varied=varied,
+    )  # fmt: skip
 
 
 def find_device() -> type[Device] | None:
@@ -108,12 +138,14 @@ def installed_contenders() -> list[str]:
     ]
 
 
-def _packages(rivals: Sequence[str] | None) -> dict[str, str]:
+def _packages(subject: str, rivals: Sequence[str] | None) -> dict[str, str]:
+    """Those who test upstream get TinyTriton beside it only if they ask."""
     installed = installed_contenders()
-    wanted = _choose(list(PACKAGES), rivals or installed, "contender", everything="all")
+    usual = [name for name in installed if name != OURS] or ["none"]
+    wanted = _choose(list(PACKAGES), rivals or usual, "contender", everything="all")
     if missing := [name for name in wanted if name not in installed]:
         raise BenchError(f"the contender `{missing[0]}` is not installed")
-    return {name: PACKAGES[name] for name in (OURS, *wanted)}
+    return {name: PACKAGES[name] for name in (subject, *wanted)}
 
 
 def _choose(names: Sequence[str], asked: Sequence[str], noun: str, everything: str) -> list[str]:

@@ -5,7 +5,10 @@ Stored files must keep loading, so columns are added and never changed.
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Row = dict[str, Any]
 
@@ -15,6 +18,7 @@ SUITE, PART, COMPARISON = "suite", "part", "comparison"  # what a run set out to
 
 # Contenders. BASE is the older revision of a comparison.
 OURS, BASE, UPSTREAM, LIBRARY = "tinytriton", "base", "triton", "library"
+KERNEL, COMPILER = "kernel", "compiler"  # what a comparison varies, and what causes a change
 
 # Statuses. The rest, such as "error", "crashed" and "timed out", are failures, and so is WRONG.
 OK, WRONG = "ok", "wrong"
@@ -28,15 +32,19 @@ RUN_COLUMNS = {
     "scope": "text",  # SUITE, PART or COMPARISON
     "machine": "text",  # the GPU's model: ratios compare within one
     "host": "text",  # the very card and computer: raw times compare within one
+    "subject": "text",  # the compiler under test: OURS, which a blank means too, or UPSTREAM
     "about": "text",  # JSON: versions, the GPU's limits, other processes
 }
 SUMMARY_COLUMNS = {
-    "kind": "text",  # kernel, confirm, tuning, ablation, sweep, compile, launch, interpret, ceiling
+    # kernel, confirm, check, tuning, ablation, sweep, compile, launch, interpret or ceiling
+    "kind": "text",
     "workload": "text",
     "contender": "text",
     "disabled": "text",
     "status": "text",
     "hash": "text",
+    "source": "text",  # a digest of what the user wrote; see measure/sources.py
+    "size": "text",  # the workload's `params`, or a digest of the check's
     "reference": "text",  # what the ratios divide by
     "seconds": "real",  # the median of `rounds`
     "ratio": "real",  # the median of `ratios`
@@ -61,6 +69,20 @@ DETAIL_COLUMNS = {
     "flops": "real",
     "operand_bits": "real",
     **dict.fromkeys(COUNTS, "real"),
+    "grids": "text",  # of its launches
+    "lines": "text",  # JSON: optimisations, widths and traffic; see measure/lines.py
     "ptx": "text",  # only in the first run that has this hash
 }
 COLUMNS = RUN_COLUMNS | SUMMARY_COLUMNS | DETAIL_COLUMNS
+
+
+def subject_of(run: pd.DataFrame) -> str:
+    """The compiler that a run tests."""
+    return str(run["subject"].iloc[0] or OURS) if len(run) else OURS
+
+
+def under_test(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows, from any number of runs, of the compiler that each run tests."""
+    upstream = rows["subject"] == UPSTREAM
+    contender = rows["contender"]
+    return rows[(upstream & (contender == UPSTREAM)) | (~upstream & (contender == OURS))]

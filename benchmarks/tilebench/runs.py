@@ -13,14 +13,28 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from os import environ
+from pathlib import Path
 from typing import Any
 
+import tinytriton
 from tilebench import yardstick
+from tilebench.files import require_temporary_room
 from tilebench.judge.history import History
 from tilebench.judge.verdicts import REGRESSED
 from tilebench.measure.session import Session
+from tilebench.measure.sources import package_digest
 from tilebench.plans import Plan
-from tilebench.rows import BASE, COMPARISON, LIBRARY, NO_GPU, OURS, UPSTREAM, Row
+from tilebench.rows import (
+    BASE,
+    COMPARISON,
+    COMPILER,
+    HARMLESS,
+    LIBRARY,
+    NO_GPU,
+    OURS,
+    UPSTREAM,
+    Row,
+)
 from tilebench.store import new_name, to_frame, to_table
 from tilebench.workloads import SHIPPED, Workload
 from tinytriton import OPTIMISATIONS
@@ -52,7 +66,7 @@ def _measure_kernels(plan: Plan, session: Session, recorder: Recorder) -> None:
     for workload in session.in_time(recorder.judged(lambda verdict: verdict.needs_rerun)):
         recorder.add(session.retime("confirm", workload))
     ablations = dict.fromkeys(plan.workloads, plan.ablate)
-    if plan.base:  # a slowdown gets the whole table, which is how its optimisation is named
+    if plan.varied == COMPILER:  # a slowdown gets the whole table, which names its optimisation
         slower = recorder.judged(lambda verdict: verdict.verdict == REGRESSED and verdict.change)
         ablations |= dict.fromkeys(slower, tuple(OPTIMISATIONS))
     for workload, names in ablations.items():
@@ -113,25 +127,32 @@ class Recorder:
             "versions": versions,
             "workloads": [workload.name for workload in plan.workloads],
             "trust_hash": plan.trust_hash,
-            **({"base": plan.base} if plan.scope == COMPARISON else {}),
+            "compiler_digest": package_digest(Path(tinytriton.__file__).parent),
         }
+        if plan.scope == COMPARISON:
+            about |= {"base": plan.base, "varied": plan.varied, "unmatched": plan.setup.unmatched}
         now = datetime.now(UTC)
         self.run = new_name(now)
         self.common: Row = {
             "run": self.run, "time": now, "commit": plan.commit, "scope": plan.scope,
-            "machine": _machine(gpu.get("gpu", NO_GPU)), "host": host, "about": json.dumps(about),
+            "machine": _machine(gpu.get("gpu", NO_GPU), plan.setup.subject), "host": host,
+            "subject": plan.setup.subject, "about": json.dumps(about),
         }  # fmt: skip
 
     def add(self, rows: Iterable[Row]) -> None:
         added: list[Row] = [
             self.common | row | {"elapsed": time.monotonic() - self._began} for row in rows
         ]
+        if any(row["status"] not in HARMLESS for row in added):
+            require_temporary_room()
         for row in added:
             if "reference" in row:
                 row["reference"] = self._references.get(row["reference"], row["reference"])
             is_new = row["kind"] == "kernel" and row.get("hash") not in self._has_ptx
-            if not (is_new and row["contender"] in (OURS, BASE)):
+            if not (is_new and row["contender"] in (self._plan.setup.subject, BASE)):
                 row["ptx"] = ""
+            if row["kind"] not in ("kernel", "check"):
+                row["lines"] = ""
         if added:
             self.tables.append(to_table(added))
             self._say(added)
@@ -147,8 +168,10 @@ class Recorder:
             self.path = self._history.store.write(self.run, self.tables, self.finished)
 
 
-def _machine(gpu: str) -> str:
-    """Runs made with other settings than the compiler's defaults have a history of their own."""
+def _machine(gpu: str, subject: str) -> str:
+    """Runs of upstream, or with other settings than our defaults, have a history of their own."""
+    if subject != OURS:
+        return f"{gpu} (Triton under test)"
     settings = [
         f"{name}={environ[name]}"
         for name in ("TINYTRITON_ARCH", "TINYTRITON_DISABLE")

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-import os
 import secrets
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from tilebench.errors import BenchError
+from tilebench.files import require_writable, write_together
 from tilebench.rows import COLUMNS, FORMAT, RUN_COLUMNS, SUMMARY_COLUMNS, Row
 
 _TYPES = {
@@ -34,6 +34,13 @@ _FILES_PER_BATCH = 200
 
 class DamagedFileWarning(UserWarning):
     """A file in the store cannot be read, and is left out."""
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    run: str
+    workloads: tuple[str, ...]
+    reason: str
 
 
 def new_name(time: datetime) -> str:
@@ -71,14 +78,12 @@ class Store:
         path = partial.with_name(f"{run}.parquet") if finished else partial
         sink = pa.BufferOutputStream()
         pq.write_table(pa.concat_tables(tables), sink, compression="zstd", write_statistics=False)
-        _write_atomically(partial, sink.getvalue().to_pybytes())
+        write_together(partial.parent, {partial.name: sink.getvalue().to_pybytes()})
         return partial.replace(path)
 
     def make_writable(self) -> None:
         """Fail now rather than after the measuring."""
-        probe = self.folder / "runs" / f".{secrets.token_hex(4)}"
-        _write_atomically(probe, b"")
-        probe.unlink()
+        require_writable(self.folder / "runs")
 
     def is_partial(self, run: str) -> bool:
         return (self.folder / "runs" / f"{run}.partial.parquet").exists()
@@ -135,19 +140,27 @@ class Store:
     def accept(self, run: str, workloads: Sequence[str], reason: str) -> None:
         """Make that run the baseline of these workloads."""
         note = {"format": FORMAT, "run": run, "workloads": list(workloads), "reason": reason}
-        path = self.folder / "accepted" / f"{new_name(datetime.now(UTC))}.json"
-        _write_atomically(path, json.dumps(note, indent=2).encode() + b"\n")
+        name, text = f"{new_name(datetime.now(UTC))}.json", json.dumps(note, indent=2) + "\n"
+        write_together(self.folder / "accepted", {name: text.encode()})
+
+    def acceptances(self) -> list[Acceptance]:
+        """Oldest first."""
+        found = []
+        for file in sorted((self.folder / "accepted").glob("*.json")):
+            try:
+                note = json.loads(file.read_bytes())
+                workloads, reason = tuple(map(str, note["workloads"])), note.get("reason", "")
+                found.append(Acceptance(str(note["run"]), workloads, str(reason)))
+            except (OSError, ValueError, KeyError, TypeError) as error:
+                self._skip(file, error)
+        return found
 
     def accepted(self) -> Mapping[str, set[str]]:
         """For each workload, the runs that were accepted as its baseline."""
         runs: dict[str, set[str]] = {}
-        for file in sorted((self.folder / "accepted").glob("*.json")):
-            try:
-                note = json.loads(file.read_bytes())
-                for workload in note["workloads"]:
-                    runs.setdefault(workload, set()).add(note["run"])
-            except (OSError, ValueError, KeyError, TypeError) as error:
-                self._skip(file, error)
+        for acceptance in self.acceptances():
+            for workload in acceptance.workloads:
+                runs.setdefault(workload, set()).add(acceptance.run)
         return runs
 
 
@@ -157,16 +170,6 @@ def _encode_text(table: Any) -> Any:
         for column in table.columns
     ]
     return pa.table(columns, table.schema.names)
-
-
-def _write_atomically(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(data)
-        os.replace(draft, path)
-    except OSError as error:
-        raise BenchError(f"cannot write in {path.parent}: {error.strerror}") from None
 
 
 def load_history(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import fnmatch
 import functools
+import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,9 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from tilebench.errors import BenchError
-from tilespec import Case, Combination, load_cases
+from tilebench.rows import BASE
+from tilespec import Case, CaseError, Combination, load_cases
 from tilespec.discovery import case_files
 from tilespec.errors import suggest
+from tilespec.expressions import show
 
 _PACKAGE = Path(__file__).parent
 SHIPPED = _PACKAGE / "cases" if (_PACKAGE / "cases").is_dir() else _PACKAGE.parent / "cases"
@@ -31,6 +34,15 @@ class Workload:
     title: str
     params: Settings = ()  # in place of the workload's own
     config: Settings = ()  # in place of its whole search space
+    root: Path = dataclasses.field(default_factory=Path.cwd)  # files are named from here
+    earlier: Workload | None = None  # the same in the base, where two kernels are compared
+
+    def seen_by(self, contender: str) -> Workload:
+        return self.earlier if self.earlier and contender == BASE else self
+
+    def shorten(self, message: str) -> str:
+        """With its paths as the user would write them."""
+        return message.replace(f"{self.root}{os.sep}", "") if self.root.name else message
 
     @property
     def point(self) -> str:
@@ -42,6 +54,27 @@ class Workload:
 
     def configs(self) -> dict[str, Combination]:
         return {c.label: c for c in self.case().workload_combinations(self.name)}
+
+    @property
+    def written(self) -> Any:
+        """Its entry under the case's `workloads`."""
+        benchmark = self.case().spec.benchmark
+        assert benchmark is not None
+        return benchmark.workloads[self.name]
+
+    @functools.cached_property
+    def size(self) -> str:
+        """The values that it gives to `params`. Times at two sizes say nothing of each other."""
+        names = next(iter(self.configs().values())).names
+        return ",".join(f"{name}={show(names[name])}" for name in sorted(self.written.params))
+
+    def small_configs(self) -> list[Combination]:
+        """Its configurations at the case's own first size, less those that `where` leaves out."""
+        small = _with_workload(self.case(), self.name, params={})
+        try:
+            return small.workload_combinations(self.name)
+        except CaseError:
+            return []
 
 
 _load_cases = functools.cache(load_cases)
@@ -55,20 +88,34 @@ def _case_of(workload: Workload) -> Case:
     changes: dict[str, Any] = {"params": written.params | dict(workload.params)}
     if workload.config:
         changes["configs"] = [{name: [value] for name, value in workload.config}]
-    workloads = {workload.name: written.model_copy(update=changes)}
+    return _with_workload(case, workload.name, **changes)
+
+
+def _with_workload(case: Case, name: str, **changes: Any) -> Case:
+    assert case.spec.benchmark is not None
+    workloads = {name: case.spec.benchmark.workloads[name].model_copy(update=changes)}
     benchmark = case.spec.benchmark.model_copy(update={"workloads": workloads})
     return dataclasses.replace(case, spec=case.spec.model_copy(update={"benchmark": benchmark}))
 
 
-def find_workloads(paths: Sequence[Path] = (), patterns: Sequence[str] = ()) -> list[Workload]:
+def workloads_in(file: Path, root: Path) -> list[Workload]:
+    return [
+        Workload(name, file, case.title, root=root)
+        for case in _load_cases(file)
+        for name in (case.spec.benchmark.workloads if case.spec.benchmark else ())
+    ]
+
+
+def find_workloads(
+    paths: Sequence[Path] = (), patterns: Sequence[str] = (), root: Path | None = None
+) -> list[Workload]:
     """The workloads in these files and folders whose names match one of the patterns."""
     found: dict[str, Workload] = {}
     for file in _case_files(paths or [SHIPPED / "yardstick", SHIPPED / "styles"]):
-        for case in _load_cases(file):
-            for name in case.spec.benchmark.workloads if case.spec.benchmark else ():
-                if name in found:
-                    raise BenchError(f"workload `{name}` is in both {found[name].path} and {file}")
-                found[name] = Workload(name, file, case.title)
+        for workload in workloads_in(file, root or Path.cwd()):
+            if other := found.get(workload.name):
+                raise BenchError(f"workload `{other.name}` is in both {other.path} and {file}")
+            found[workload.name] = workload
     if not found:
         raise BenchError(f"no case in {', '.join(map(str, paths))} has a `benchmark` key")
     workloads = [found[name] for name in select(found, patterns or ["*"], "workload")]

@@ -10,9 +10,18 @@ from typing import Any
 import pandas as pd
 
 from tilebench.errors import BenchError
+from tilebench.judge.evidence import CLOCK, STORED, Evidence, Reference, choose_reference
 from tilebench.judge.statistics import LOWEST_THRESHOLD, threshold
-from tilebench.judge.verdicts import REGRESSED, UNCHANGED, UNCLEAR, Evidence, Verdict, decide
-from tilebench.rows import BASE, COMPARISON, OK, OURS, SUITE
+from tilebench.judge.verdicts import (
+    IMPROVED,
+    REGRESSED,
+    UNCHANGED,
+    UNCLEAR,
+    Verdict,
+    decide,
+    find_cause,
+)
+from tilebench.rows import BASE, COMPARISON, OK, SUITE, under_test
 from tilebench.store import Store
 from tilespec.errors import suggest
 
@@ -24,15 +33,15 @@ class History:
 
     def __init__(self, store: Store) -> None:
         self.store, self.accepted = store, store.accepted()
+        self.acceptances = store.acceptances()
         self.summary = store.load()
         self.runs = self.summary.drop_duplicates("run")[
             ["run", "time", "commit", "scope", "machine"]
         ]
-        self.kernels = self.summary[
-            (self.summary["kind"] == "kernel")
-            & (self.summary["contender"] == OURS)
-            & (self.summary["scope"] != COMPARISON)
+        self._contenders = self.summary[
+            (self.summary["kind"] == "kernel") & (self.summary["scope"] != COMPARISON)
         ]
+        self.kernels = under_test(self._contenders)
         self._details: dict[str, pd.DataFrame] = {}
 
     def details(self, run: str) -> pd.DataFrame:
@@ -96,42 +105,62 @@ class History:
 
     def _as_accepted(self, verdict: Verdict, run: str) -> Verdict:
         """An accepted change is quiet, but keeps its figures. A gain stays a gain."""
-        if verdict.verdict in (REGRESSED, UNCLEAR) and run in self.accepted.get(
-            verdict.workload, ()
-        ):
+        notes = [a for a in self.acceptances if a.run == run and verdict.workload in a.workloads]
+        if not notes:
+            return verdict
+        verdict = replace(verdict, acceptance=notes[-1].reason)
+        if verdict.verdict in (REGRESSED, UNCLEAR):
             return replace(verdict, verdict=UNCHANGED, reason=f"accepted: {verdict.reason}")
         return verdict
 
     def _judge(
         self, rows: pd.DataFrame, name: str, past: pd.DataFrame, about: Any, trust_hash: bool
     ) -> Verdict | None:
-        now, run = evidence(rows, name), rows.iloc[0]
+        now, run = Evidence(rows, name), rows.iloc[0]
         if now.kernel is None and name in about["workloads"]:
             return Verdict(name, UNCLEAR, "the run ended before it")
         passed = now.kernel is not None and now.kernel.status == OK
         recent = self._since_accepted(past, name, run)
         good = recent[recent["status"] == OK]
-        alike = good[good["reference"] == now.kernel.reference] if passed else good
+        alike, lack = _comparable(good, now.kernel) if passed else (good, "")
         if alike.empty:
             if now.kernel is None:
                 return None
-            reason = "no baseline" if good.empty else f"no baseline against {now.kernel.reference}"
+            reason = "no baseline" if good.empty else f"no baseline {lack}"
             return Verdict(
                 name, UNCLEAR, reason if passed else f"{now.kernel.status}, with no baseline"
             )
         baseline = alike.iloc[0]
-        timed = past[(past["reference"] == baseline["reference"]) & past["ratio"].notna()]
+        before = Evidence(self.details(baseline["run"]), name)
+        reference = choose_reference(before, now) if passed else Reference(STORED)
+        past = past.assign(ratio=self._ratios(past, baseline, reference))
+        timed = past[past["ratio"].notna() & (past["size"] == baseline["size"])]
         timed = timed[-RUNS_FOR_THRESHOLD:]
         limit = threshold(list(timed["ratio"]), list(timed["hash"]))
-        verdict = decide(
-            name, evidence(self.details(baseline["run"]), name), now, limit, trust_hash
+        limit = max(limit, reference.lowest_threshold)
+        verdict = replace(
+            decide(name, before, now, reference, limit, trust_hash), baseline=baseline["commit"]
         )
-        since = _first_bad(recent, baseline, verdict) or run["commit"]
-        return replace(
-            verdict,
-            baseline=baseline["commit"],
-            since=since if verdict.verdict == REGRESSED else "",
-        )
+        if verdict.verdict in (REGRESSED, IMPROVED):
+            verdict = replace(verdict, cause=find_cause(before, now, verdict))
+        if verdict.verdict == REGRESSED:
+            since = _first_bad(past.loc[recent.index], past.loc[alike.index[0]], verdict)
+            verdict = replace(verdict, since=since or run["commit"])
+        return verdict
+
+    def _ratios(self, past: pd.DataFrame, baseline: Any, reference: Reference) -> Any:
+        """The time of each of a workload's earlier runs over that reference's, where it has one."""
+        if reference.key == STORED:
+            return past["ratio"].where(past["reference"] == baseline["reference"])
+        if reference.key == CLOCK:
+            return past["seconds"]
+        rivals = self._contenders
+        rivals = rivals[
+            (rivals["workload"] == baseline["workload"]) & (rivals["contender"] == reference.key)
+        ]
+        under = dict(zip(rivals["run"], rivals["seconds"], strict=True))
+        divided = past["seconds"] / [under.get(run, float("nan")) for run in past["run"]]
+        return past["ratio"].where(past["reference"] == reference.name, divided)
 
     def _since_accepted(self, past: pd.DataFrame, name: str, run: Any = None) -> pd.DataFrame:
         """The rows from the workload's last accepted run on. The first good one is the baseline."""
@@ -156,18 +185,30 @@ class History:
         return ""
 
 
-def evidence(rows: pd.DataFrame, workload: str, contender: str = OURS) -> Evidence:
-    return Evidence(rows[(rows["workload"] == workload) & (rows["contender"] == contender)])
+def _comparable(good: pd.DataFrame, now: Any) -> tuple[pd.DataFrame, str]:
+    """The runs that can be this one's baseline, and what the others lack.
+
+    Runs that record their source can be compared through whatever has not changed between them.
+    """
+    sized = good[good["size"].isin(["", now.size])]
+    if sized.empty:
+        return sized, "at this size"
+    knows_source = (sized["source"] != "") & bool(now.source)
+    return sized[knows_source | (sized["reference"] == now.reference)], f"against {now.reference}"
 
 
 def _judge_revisions(rows: pd.DataFrame, name: str, about: Any, trust_hash: bool) -> Verdict:
     """Both revisions were timed in the same rounds, so no night-to-night noise is allowed for."""
-    before, after = evidence(rows, name, BASE), evidence(rows, name)
+    before, after = Evidence(rows, name, BASE), Evidence(rows, name)
+    if lack := about.get("unmatched", {}).get(name):
+        return Verdict(name, UNCLEAR, f"no baseline: {lack}")
     if before.kernel is None or before.kernel.status != OK:
         reason = f"the base: {before.kernel.status}" if before.kernel else "the run ended before it"
         return Verdict(name, UNCLEAR, reason)
-    verdict = decide(name, before, after, LOWEST_THRESHOLD, trust_hash)
-    return replace(verdict, baseline=about["base"])
+    reference = Reference(STORED, "the base, in the same rounds")
+    verdict = decide(name, before, after, reference, LOWEST_THRESHOLD, trust_hash)
+    cause = about.get("varied", "") if verdict.verdict in (REGRESSED, IMPROVED) else ""
+    return replace(verdict, baseline=about["base"], cause=cause)
 
 
 def _first_bad(recent: pd.DataFrame, baseline: Any, verdict: Verdict) -> str:

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from tilebench.judge.evidence import (
+    FEWEST_ROUNDS,
+    STORED,
+    Evidence,
+    Reference,
+    same_code_upstream,
+    was_edited,
+)
+from tilebench.judge.losses import Loss, find_losses
 from tilebench.judge.statistics import LOWEST_THRESHOLD, Estimate, median_ratio
-from tilebench.rows import COUNTS, IDENTICAL, OK
+from tilebench.rows import COMPILER, COUNTS, IDENTICAL, KERNEL, OK, SKIPPED, UPSTREAM
 
 REGRESSED, UNCLEAR, IMPROVED, UNCHANGED = VERDICTS = "regressed", "unclear", "improved", "unchanged"
-FEWEST_ROUNDS = 10
 WIDEST_THRESHOLD = 0.05  # past it, "within the threshold" no longer means unchanged
 COUNT_GROWTH = 1.05
 
@@ -30,27 +38,19 @@ class Verdict:
     baseline: str = ""  # its commit
     since: str = ""  # the first commit that shows a regression
     optimisation: str = ""  # to blame for it
-
-
-class Evidence:
-    """One contender's rows for one workload in one run."""
-
-    def __init__(self, rows: pd.DataFrame) -> None:
-        self._rows: list[Any] = list(rows.itertuples())
-        self.kernel, self.confirm = self._first("kernel"), self._first("confirm")
-        self.ablations = {row.disabled: row for row in self._rows if row.kind == "ablation"}
-
-    def _first(self, kind: str) -> Any:
-        return next((row for row in self._rows if row.kind == kind), None)
-
-    def at(self, config: str) -> Any:
-        """The row whose counts compare with those of another run at that configuration."""
-        tuned = (r for r in self._rows if (r.kind, r.config, r.status) == ("tuning", config, OK))
-        return self.kernel if self.kernel.config == config else next(tuned, self.kernel)
+    against: str = ""  # what the times were divided by
+    cause: str = ""  # of a regression or a gain: the kernel or the compiler
+    losses: tuple[Loss, ...] = ()
+    acceptance: str | None = None  # the reason for which this run was accepted
 
 
 def decide(
-    workload: str, before: Evidence, after: Evidence, threshold: float, trust_hash: bool
+    workload: str,
+    before: Evidence,
+    after: Evidence,
+    reference: Reference,
+    threshold: float,
+    trust_hash: bool,
 ) -> Verdict:
     """For a workload that passed before. The first rule that matches wins."""
     old, new = before.kernel, after.kernel
@@ -60,27 +60,37 @@ def decide(
     alike = after.at(old.config)
     counts = {name: (getattr(old, name), getattr(alike, name)) for name in COUNTS}
     counts = {name: pair for name, pair in counts.items() if not np.isnan(pair).any()}
-    change = _change(old, new)
+    change = _change(before, after, reference)
     side = _side(change, threshold)
     found = Verdict(workload, UNCLEAR, "", change, threshold, False, counts, (old.hash, new.hash))
+    found = replace(found, against=reference.name if change else "")
 
     def because(verdict: str, reason: str) -> Verdict:
-        return replace(found, verdict=verdict, reason=reason)
+        losses = _losses(before, after) if verdict == REGRESSED else ()
+        return replace(found, verdict=verdict, reason=reason, losses=losses)
 
-    if trust_hash and old.hash and old.hash == new.hash:
+    for then, now in _paired_checks(before, after):
+        if now.status == SKIPPED:
+            detail = now.detail.partition("\n")[0]
+            return because(REGRESSED, f"passed before; now: {detail} ({then.config})")
+    if change is None and (losses := _losses(before, after)):
+        return because(REGRESSED, f"{losses[0].kind} at {losses[0].place}".removesuffix(" at "))
+    if trust_hash and old.hash and old.hash == new.hash and old.grids in ("", new.grids):
         return because(
             UNCHANGED, "same code" + ("; its time moved: check the machine" if side else "")
         )
-    doubt = _doubt(new) if change else ""
+    doubt = _doubt(after, "kernel", reference) if change else ""
     if side and not doubt:
         if after.confirm is None:
             return replace(because(UNCLEAR, "not confirmed by a rerun"), needs_rerun=True)
-        if _side(_change(old, after.confirm), threshold) != side or _doubt(after.confirm):
+        again = _side(_change(before, after, reference, "confirm"), threshold)
+        if again != side or _doubt(after, "confirm", reference):
             doubt = "a rerun disagreed"
         elif side < 0:
             return because(IMPROVED, "faster, twice")
         else:
-            blamed = blame(before, after, threshold)
+            assert change is not None
+            blamed = blame(before, after, change, threshold)
             return replace(because(REGRESSED, "slower, twice"), optimisation=blamed)
     if _grew(counts, "spill_bytes", 1):
         return because(REGRESSED, "more spill bytes")
@@ -96,14 +106,48 @@ def decide(
     return because(UNCLEAR, "the interval crosses the threshold")
 
 
-def blame(before: Evidence, after: Evidence, threshold: float) -> str:
+def find_cause(before: Evidence, after: Evidence, verdict: Verdict) -> str:
+    """Whichever of the source and the compiler has changed. If both have, Triton may tell."""
+    if after.kernel is None or not after.kernel.source:
+        return ""
+    if not was_edited(before, after):
+        if before.version != after.version or before.kernel.hash != after.kernel.hash:
+            return COMPILER
+        return ""
+    if before.version == after.version:
+        return KERNEL
+    same_upstream = same_code_upstream(before, after)
+    if same_upstream:
+        return COMPILER
+    beside = _change(before, after, Reference(UPSTREAM)) if same_upstream is False else None
+    if beside and verdict.change and _side(verdict.change, verdict.threshold):
+        moved_alike = abs(np.log(beside.value)) < abs(np.log(verdict.change.value)) / 2
+        if moved_alike:
+            return KERNEL
+    return f"{KERNEL} or {COMPILER}"
+
+
+def _paired_checks(before: Evidence, after: Evidence) -> list[tuple[Any, Any]]:
+    """The checks that passed before, each with the same one now. One that ran late has no size."""
+    pairs = [(row, after.checks.get(label)) for label, row in before.checks.items()]
+    return [(a, b) for a, b in pairs if a.status == OK and b and b.size in ("", a.size)]
+
+
+def _losses(before: Evidence, after: Evidence) -> tuple[Loss, ...]:
+    found: dict[tuple[str, str], Loss] = {}
+    for old, new in [(before.kernel, after.kernel), *_paired_checks(before, after)]:
+        if old.lines and new.lines and old.lines != new.lines:
+            for loss in find_losses(json.loads(old.lines), json.loads(new.lines)):
+                found.setdefault((loss.place, loss.kind), loss)
+    return tuple(found.values())
+
+
+def blame(before: Evidence, after: Evidence, slowdown: Estimate, threshold: float) -> str:
     """The optimisation without which the slowdown is gone, or "" if there is none.
 
     Turning one off also turns off those that build on it, so several may qualify. The one that
     is worth least is then the most specific. Identical code is better proof than equal time.
     """
-    slowdown = _change(before.kernel, after.kernel)
-    assert slowdown is not None
     suspects = []
     for name in (before.ablations.keys() & after.ablations.keys()) - {"", "all"}:
         old, new = before.ablations[name], after.ablations[name]
@@ -119,11 +163,14 @@ def _worth(ablation: Any) -> float:
     return 1.0 if ablation.status == IDENTICAL else float(ablation.ratio)
 
 
-def _change(old: Any, new: Any) -> Estimate | None:
-    if new.ratios is None or new.status != OK:
+def _change(
+    before: Evidence, after: Evidence, reference: Reference, kind: str = "kernel"
+) -> Estimate | None:
+    old, new = before.ratios("kernel", reference), after.ratios(kind, reference)
+    if new is None or (old is None and reference.key != STORED):
         return None
     # In a comparison the ratios are already to the older revision, which has none of its own.
-    return median_ratio(new.ratios) if old.ratios is None else median_ratio(new.ratios, old.ratios)
+    return median_ratio(new) if old is None else median_ratio(new, old)
 
 
 def _side(change: Estimate | None, threshold: float) -> int:
@@ -131,10 +178,11 @@ def _side(change: Estimate | None, threshold: float) -> int:
     return (change.low > 1 + threshold) - (change.high < 1 - threshold) if change else 0
 
 
-def _doubt(row: Any) -> str:
-    if row.stop in ("throttled", "latency showed"):
-        return str(row.stop)
-    return "too few rounds" if row.ratios is None or len(row.ratios) < FEWEST_ROUNDS else ""
+def _doubt(evidence: Evidence, kind: str, reference: Reference) -> str:
+    if (stop := evidence.first(kind).stop) in ("throttled", "latency showed"):
+        return str(stop)
+    ratios = evidence.ratios(kind, reference)
+    return "too few rounds" if ratios is None or len(ratios) < FEWEST_ROUNDS else ""
 
 
 def _grew(counts: dict[str, tuple[float, float]], name: str, factor: float) -> bool:

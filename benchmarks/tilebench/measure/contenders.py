@@ -9,16 +9,19 @@ import inspect
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any, cast
 
 from tilebench.measure.counts import describe_code
+from tilebench.measure.lines import Lines
 from tilebench.measure.placeholders import host_arrays, sketch
-from tilebench.rows import LIBRARY, OURS, UPSTREAM
+from tilebench.measure.sources import Source
+from tilebench.rows import OURS, Row
 from tilebench.workloads import Workload
 from tilespec import Instance, load_kernel
+from tilespec.expressions import show
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Variant:
 
     @property
     def is_ours(self) -> bool:
-        return self.contender not in (UPSTREAM, LIBRARY)
+        return self.package.startswith("tinytriton")
 
     def settings(self, backend: str, **more: Any) -> contextlib.AbstractContextManager[Any]:
         if not self.is_ours:
@@ -46,6 +49,25 @@ class Variant:
         """The jit function; with `fresh`, one that remembers no compilation."""
         jit = importlib.import_module(self.package).jit if fresh else None
         return _untuned(load_kernel(workload.case().kernel, self.package), jit)
+
+    def source(self, workload: Workload) -> Source:
+        """The kernel, and all that the case says of how to launch it."""
+        case = workload.case()
+        settings = case.spec.model_dump(include={"constexpr", "launch", "inputs", "grid"})
+        configs = [c.label for c in workload.configs().values()]
+        first = next(iter(workload.configs().values())).params
+        kernel = load_kernel(case.kernel, self.package)
+        return Source(kernel, settings, configs, {name: show(v) for name, v in first.items()})
+
+    def describe(self, workload: Workload, kernels: Sequence[Any], grids: Sequence[Any]) -> Row:
+        """The columns that need no clock."""
+        source = self.source(workload)
+        lines = Lines(source, workload.root)
+        for compiled in kernels:
+            lines.add_code(compiled)
+        launches = " ".join("x".join(map(str, (*grid, 1, 1)[:3])) for grid in grids)
+        written = {"source": source.digest, "grids": launches, "lines": lines.column()}
+        return describe_code(kernels, self.config) | written
 
     def arguments(self, instance: Instance, arrays: Mapping[str, Any]) -> dict[str, Any]:
         arguments, benchmark = (
@@ -80,25 +102,28 @@ def _untuned(kernel: Any, jit: Any) -> Any:
     return wrapper
 
 
-def precompile(workload: Workload, variant: Variant, capability: int) -> dict[str, Any]:
+def precompile(workload: Workload, variant: Variant, capability: int) -> Row:
     """Compile into the disk cache, where the process that times it finds it. Needs no GPU."""
+    workload = workload.seen_by(variant.contender)
+    compile_kernel, grid = _compiler(workload, variant, capability)
     with variant.settings("cuda"):
-        compiled = _compile(workload, variant, variant.kernel(workload), capability)
+        compiled = compile_kernel(variant.kernel(workload))
     if not variant.is_ours:
         with contextlib.suppress(Exception):  # its C launcher builds only where CUDA is
             driver = importlib.import_module("triton.backends.nvidia.driver")
             driver.CudaLauncher(compiled.src, compiled.metadata)
-    return describe_code(compiled, variant.config)
+    return variant.describe(workload, [compiled], [grid])
 
 
-def time_compile(workload: Workload, variant: Variant, capability: int) -> dict[str, Any]:
+def time_compile(workload: Workload, variant: Variant, capability: int) -> Row:
     """Compile time where there is no GPU to launch on. The first pass finishes the imports."""
+    compile_kernel, _ = _compiler(workload, variant, capability)
     with variant.settings("cuda"):
-        _compile(workload, variant, variant.kernel(workload), capability)
+        compile_kernel(variant.kernel(workload))
     kernel = variant.kernel(workload, fresh=True)
     with variant.without_caches("cuda"):
         began = time.perf_counter()
-        compiled = _compile(workload, variant, kernel, capability)
+        compiled = compile_kernel(kernel)
         return {"rounds": [time.perf_counter() - began], "stages": stage_times(compiled)}
 
 
@@ -106,13 +131,22 @@ def stage_times(compiled: Any) -> dict[str, float]:
     return dict(getattr(compiled, "timings", None) or {})
 
 
-def _compile(workload: Workload, variant: Variant, kernel: Any, capability: int) -> Any:
+def _compiler(
+    workload: Workload, variant: Variant, capability: int
+) -> tuple[Callable[[Any], Any], tuple[Any, ...]]:
+    """A function that only compiles, and the grid. The arguments, which may need `expect` for
+    their shapes, are made here."""
+    arrays = host_arrays(sketch(workload))
     instance = sketch(workload).reconfigured(workload.configs()[variant.config])
-    arrays = host_arrays(instance)
     if not variant.is_ours:
         arrays = {name: _as_upstream_tensor(array) for name, array in arrays.items()}
-    with contextlib.nullcontext() if variant.is_ours else _upstream_offline(capability):
-        return kernel.warmup(**variant.arguments(instance, arrays), grid=instance.grid)
+    arguments, grid = variant.arguments(instance, arrays), instance.grid
+
+    def compile_kernel(kernel: Any) -> Any:
+        with contextlib.nullcontext() if variant.is_ours else _upstream_offline(capability):
+            return kernel.warmup(**arguments, grid=grid)
+
+    return compile_kernel, grid
 
 
 def _as_upstream_tensor(array: Any) -> Any:

@@ -6,7 +6,7 @@ import hashlib
 import math
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 INSTRUCTION_BYTES = 16
@@ -14,6 +14,7 @@ NOP_OPCODE = 0x918  # the low 12 bits of the instruction that pads a function
 EXECUTABLE_FLAG, INFO_TYPE = 0x4, 0x70000000  # of a cubin's sections
 REGISTER_COUNT, FRAME_SIZE = 0x2F, 0x11  # attributes in its info sections
 
+_ADDED = ("instructions", "spill_bytes", "bulk_copies", "barriers")
 _GLOBAL_ACCESS = re.compile(r"\b(ld|st)(?:\.\w+)*?\.global([.:\w]*)")
 _ASYNC_COPY = re.compile(r"\bcp\.async\.c[ag]\.\S+\s+\[[^\]]*\],\s*\[[^\]]*\],\s*(\w+)")
 _BARRIER = re.compile(r"\b(?:bar|barrier)(?:\.cta)?\.(?:sync|arrive|red)\b")
@@ -21,8 +22,20 @@ _THREADS = re.compile(r"\.(?:req|max)ntid\s+([\d, ]+)")
 _DEBUG_LINE = re.compile(r"\s*(//|\.loc\b|\.file\b|\$L__(tmp|func_)\w*:|$)")
 
 
-def describe_code(compiled: Any, config: str) -> dict[str, Any]:
-    """The columns of a row that come from a compiled kernel. Without a cubin, some are missing."""
+def describe_code(kernels: Sequence[Any], config: str) -> dict[str, Any]:
+    """The columns of a row that come from its compiled kernels. Without cubins, some are missing.
+
+    A host function has several kernels. Their work is added up, and their resources are the most.
+    """
+    each = [_describe_kernel(compiled, config) for compiled in kernels]
+    if len(each) == 1:
+        return each[0]
+    merged = {key: (sum if key in _ADDED else max)(row[key] for row in each) for key in each[0]}
+    hashes = " ".join(row["hash"] for row in each).encode()
+    return merged | {"hash": _hash(hashes), "ptx": "\n".join(row["ptx"] for row in each)}
+
+
+def _describe_kernel(compiled: Any, config: str) -> dict[str, Any]:
     ptx, cubin = strip_debug(compiled.asm["ptx"]), compiled.asm.get("cubin")
     counts = count_ptx(ptx) | {"shared_bytes": compiled.metadata.shared}
     code = ptx.encode()
@@ -30,7 +43,11 @@ def describe_code(compiled: Any, config: str) -> dict[str, Any]:
         counts |= count_cubin(cubin)
         code = b"".join(body for _, flags, body in _sections(cubin) if flags & EXECUTABLE_FLAG)
     launch = f"{config} {counts['threads']} {counts['shared_bytes']}".encode()
-    return {**counts, "hash": hashlib.sha256(code + launch).hexdigest()[:16], "ptx": ptx}
+    return {**counts, "hash": _hash(code + launch), "ptx": ptx}
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def strip_debug(ptx: str) -> str:
@@ -74,18 +91,28 @@ def _attributes(info: bytes) -> Iterator[tuple[int, bytes]]:
             position += size
 
 
+def access_width(instruction: str) -> tuple[str, int] | None:
+    """For a global access, "loads" or "stores", and the bytes that one thread moves."""
+    if access := _GLOBAL_ACCESS.search(instruction):
+        lanes = re.search(r"\.v(\d)\b", access[2])
+        if bits := re.search(r"\.[bsuf](\d+)$", access[2]):
+            width = int(bits[1]) // 8 * (int(lanes[1]) if lanes else 1)
+            return "loads" if access[1] == "ld" else "stores", width
+    elif (copy := _ASYNC_COPY.search(instruction)) and copy[1][0].isdigit():
+        return "loads", int(copy[1], 0)
+    return None
+
+
 def count_ptx(ptx: str) -> dict[str, int]:
     """Barriers, threads per block, and one thread's widest global load and store, in bytes."""
-    widest = {"ld": 0, "st": 0}
-    for kind, suffixes in _GLOBAL_ACCESS.findall(ptx):
-        lanes = re.search(r"\.v(\d)\b", suffixes)
-        if bits := re.search(r"\.[bsuf](\d+)$", suffixes):
-            widest[kind] = max(widest[kind], int(bits[1]) // 8 * (int(lanes[1]) if lanes else 1))
-    copies = [int(size, 0) for size in _ASYNC_COPY.findall(ptx) if size[0].isdigit()]
+    widest = {"loads": 0, "stores": 0}
+    statements = (statement for statement in ptx.split(";") if "global" in statement)
+    for kind, width in filter(None, map(access_width, statements)):
+        widest[kind] = max(widest[kind], width)
     block = _THREADS.search(ptx)
     return {
-        "load_width": max([widest["ld"], *copies]),
-        "store_width": widest["st"],
+        "load_width": widest["loads"],
+        "store_width": widest["stores"],
         "bulk_copies": ptx.count("cp.async.bulk.tensor"),
         "barriers": len(_BARRIER.findall(ptx)),
         "threads": math.prod(map(int, block[1].split(","))) if block else 0,

@@ -1,4 +1,5 @@
-"""What a worker on the GPU can be asked to do. It keeps one workload's tensors at a time."""
+"""What a worker on the GPU can be asked to do. It keeps one workload's tensors at a time,
+for both revisions if two are compared."""
 
 from __future__ import annotations
 
@@ -10,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from tilebench.measure.contenders import Variant, stage_times
-from tilebench.measure.counts import describe_code
 from tilebench.measure.device import Device
 from tilebench.measure.problem import Problem
 from tilebench.measure.sampling import Effort, sample
@@ -51,7 +51,8 @@ def describe() -> dict[str, Any]:
 def _problem(workload: Workload) -> Iterator[Problem]:
     try:
         if workload not in _problems:
-            _problems.clear()
+            for other in [w for w in _problems if w.earlier != workload and w != workload.earlier]:
+                del _problems[other]
             _problems[workload] = _device.load(workload)
         yield _problems[workload]
     except FailedError:
@@ -70,23 +71,29 @@ def prepare(workload: Workload) -> Row:
 
 def check(workload: Workload, variant: Variant) -> Row:
     """Launch once and compare. The library's output is not compared: it may round elsewhere."""
+    workload = workload.seen_by(variant.contender)
     with _problem(workload) as problem:
         _ = problem.expected
         problem.poison()
         compiled = problem.job(variant).launch()
         _device.wait()
         if variant.contender == LIBRARY:
-            return {"status": OK}
+            return {"status": OK, "source": problem.baseline_digest()}
         if mismatch := problem.mismatch():
             _problems.clear()  # a stray write may have hit the inputs
         has_code = "ptx" in getattr(compiled, "asm", ())
-        code = describe_code(compiled, variant.config) if has_code else {}
+        code = (
+            variant.describe(workload, [compiled], [problem.call(variant)[0]]) if has_code else {}
+        )
         return {**code, "status": WRONG if mismatch else OK, "detail": mismatch}
 
 
 def time_variants(workload: Workload, variants: Sequence[Variant], effort: Effort) -> list[Row]:
-    with _problem(workload) as problem:
-        jobs = [problem.job(variant) for variant in variants]
+    jobs = []
+    for variant in variants:
+        with _problem(workload.seen_by(variant.contender)) as problem:
+            jobs.append(problem.job(variant))
+    with _problem(workload):
         for job in jobs:  # a worker that took over has yet to load them
             job.launch()
         _device.wait(len(jobs))

@@ -51,7 +51,7 @@ def undrawn(instance: Instance) -> list[str]:
     ]
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=2)
 def sketch(workload: Workload) -> Instance:
     """A Sketch if nothing on the host needs the random values, else an ordinary instance."""
     case, first = workload.case(), next(iter(workload.configs().values()))

@@ -10,6 +10,7 @@ import numpy as np
 
 from tilebench.measure.contenders import Variant
 from tilebench.measure.device import Job
+from tilebench.measure.sources import Source
 from tilebench.workloads import Workload
 from tilespec import Instance
 from tilespec.instances import Allowance
@@ -52,6 +53,11 @@ class Problem(ABC):
     def mismatch(self) -> str:
         """How the outputs are wrong, or "" if they are right."""
         return "; ".join(filter(None, map(self._mismatch, self.spec.outputs)))
+
+    def baseline_digest(self) -> str:
+        """While it stays the same, the library call can stand still for an edited kernel."""
+        inputs = self.spec.model_dump(include={"inputs"})
+        return Source(self.baseline(), self.benchmark.baseline, inputs).digest
 
     def facts(self) -> dict[str, Any]:
         """What the rates and the roofline need."""

@@ -18,8 +18,8 @@ SAMPLES_PER_ROUND = 3
 LONGEST_REST = 5e-3
 THROTTLE_PAUSE, MOST_THROTTLED_ROUNDS = 0.05, 4
 # A job this many times slower than the first, and this slow outright, needs only a few rounds.
-SLOW_FACTOR, SLOW_SECONDS, SLOW_ROUNDS = 2.5, 1e-3, 3
-SLOWEST_SECONDS = 0.1  # and one this slow, a single round
+SLOW_FACTOR, SLOW_SECONDS = 2.5, 1e-3
+SLOWEST_SECONDS = 0.1  # and one this slow, fewer still
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,11 @@ class Effort:
     most: int = 200
     seconds: float = 0.5
     standard_error: float = 0.002  # relative, of each job's ratio to the first job
+    slow_rounds: tuple[int, int] = 3, 1  # for a slow job, and for the slowest
 
 
 TUNING = Effort(fewest=3, most=8, seconds=0.15)
+COMPARING = Effort(slow_rounds=(10, 10))  # a revision that is far slower still needs its verdict
 ABLATING = Effort(fewest=10, seconds=0.25)
 
 
@@ -45,7 +47,7 @@ def sample(device: Device, jobs: Sequence[Job], effort: Effort) -> list[dict[str
     slow = max(SLOW_SECONDS, SLOW_FACTOR * warm_up[0])
     per_round = [1 if seconds > slow else SAMPLES_PER_ROUND for seconds in warm_up]
     quota = [
-        effort.most if seconds <= slow else SLOW_ROUNDS if seconds < SLOWEST_SECONDS else 1
+        effort.most if seconds <= slow else effort.slow_rounds[seconds >= SLOWEST_SECONDS]
         for seconds in warm_up
     ]
     rounds: list[list[list[float]]] = [[] for _ in jobs]

@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 
 from tilebench.errors import BenchError
-from tilebench.measure import contenders, on_device, on_host
+from tilebench.measure import checks, contenders, on_device, on_host
 from tilebench.measure.contenders import Variant
 from tilebench.measure.device import Device
 from tilebench.measure.monitor import survey
-from tilebench.measure.sampling import ABLATING, TUNING, Effort
+from tilebench.measure.sampling import ABLATING, COMPARING, TUNING, Effort
 from tilebench.measure.workers import FailedError, Pool, Worker, core_count, yield_to_timing
 from tilebench.rows import (
     BASE,
@@ -46,6 +46,8 @@ class Setup:
     compile_seconds: float = 90
     deadline: float = math.inf  # seconds after `began`; nothing new starts later
     standby: int = 1  # more GPU workers, which take over after a fault and time cold compiles
+    subject: str = OURS  # the compiler under test
+    unmatched: Mapping[str, str] = field(default_factory=dict)  # why the base lacks a workload
     began: float = field(default_factory=time.monotonic)
 
 
@@ -57,6 +59,7 @@ class Session:
         self.gpus = survey() if setup.device else {}
         self._capability = next((gpu["capability"] for gpu in self.gpus.values()), 90)
         self._compiled: dict[tuple[Workload, Variant], Future[Row]] = {}
+        self._checked: dict[tuple[Any, ...], Future[Row]] = {}
         self._working: set[str] = set()  # the packages that have precompiled something
         self._chosen: dict[Workload, Rows] = {}
         self._gpu: Pool | None = None
@@ -78,23 +81,29 @@ class Session:
 
     def precompile(self, workloads: Iterable[Workload]) -> None:
         for workload in workloads:
-            for compiler in self.compilers:
+            for compiler in self._compilers_of(workload):
                 self._submit(workload, self._candidates(workload, compiler))
+                self._submit_checks(workload, compiler)
 
     def kernel(self, workload: Workload) -> list[Row]:
         """Check every configuration, choose each compiler's best, and time those afresh."""
         try:
             facts = self._on_gpu(on_device.prepare, workload) if self._gpu else {}
         except FailedError as error:
-            return _label("kernel", workload, {Variant(): error.row})
+            return _label("kernel", workload, {Variant(self.setup.subject): error.row})
         tuning: Rows = {}
-        for compiler in self.compilers:
+        for compiler in self._compilers_of(workload):
             tuning |= self._check_all(workload, self._candidates(workload, compiler))
         self._time(workload, tuning, TUNING, (OK, WRONG))
         chosen: Rows = {}
-        for compiler in self.compilers:
+        checked: list[Row] = []
+        for compiler in self._compilers_of(workload):
             best = self._choose(workload, compiler.contender, tuning, chosen)
             chosen[best] = _untimed(tuning[best]) | facts
+            if chosen[best]["status"] == OK:
+                checked += (own := self._small_checks(workload, compiler))
+                for failed in [row for row in own if row["status"] not in HARMLESS][:1]:
+                    chosen[best] |= {"status": failed["status"], "detail": failed["detail"]}
         benchmark = workload.case().spec.benchmark
         if self._gpu and LIBRARY in self.setup.packages and benchmark and benchmark.baseline:
             library = Variant(LIBRARY, "")
@@ -103,16 +112,17 @@ class Session:
         if workload.point:
             return self.retime("sweep", workload)
         tuned = {variant: row | facts | {"ptx": ""} for variant, row in tuning.items()}
-        return self.retime("kernel", workload) + _label("tuning", workload, tuned if facts else {})
+        tried = _label("tuning", workload, tuned if facts else {})
+        return self.retime("kernel", workload) + tried + checked
 
     def retime(self, kind: str, workload: Workload) -> list[Row]:
-        """Time the chosen configurations; ours is divided by the first reference that ran."""
+        """Time the chosen configurations. The one under test is divided by its first rival."""
         rows = {variant: dict(row) for variant, row in self._chosen[workload].items()}
-        self._time(workload, rows, Effort())
+        self._time(workload, rows, COMPARING if BASE in self.setup.packages else Effort())
         timed = {variant.contender: row for variant, row in rows.items() if "rounds" in row}
-        if OURS in timed:
+        if own := timed.pop(self.setup.subject, None):
             reference = next((name for name in (BASE, UPSTREAM, LIBRARY) if name in timed), "")
-            timed[OURS] |= _divide(timed[OURS], timed.get(reference)) | {"reference": reference}
+            own |= _divide(own, timed.get(reference)) | {"reference": reference}
         return _label(kind, workload, rows)
 
     def precompile_ablations(self, workload: Workload, names: Sequence[str]) -> None:
@@ -141,10 +151,10 @@ class Session:
         return _label("ablation", workload, rows)
 
     def cold_compiles(self, workloads: Iterable[Workload]) -> Iterator[Row]:
-        """Every compiler at the same configuration: our best."""
+        """Every compiler at the same configuration: the best of the one under test."""
         jobs = []
         for workload in workloads:
-            ours = [v for v in self._passed(workload) if v.contender == OURS]
+            ours = [v for v in self._passed(workload) if v.contender == self.setup.subject]
             for variant in [replace(c, config=v.config) for v in ours for c in self.compilers]:
                 if self._gpu:
                     job = self._gpu.submit(
@@ -200,9 +210,42 @@ class Session:
         assert self._gpu
         return self._gpu.submit(function, *args, timeout=self.setup.compile_seconds).result()
 
+    def _compilers_of(self, workload: Workload) -> list[Variant]:
+        is_new = workload.name in self.setup.unmatched
+        return [each for each in self.compilers if not (is_new and each.contender == BASE)]
+
+    def _submit_checks(self, workload: Workload, compiler: Variant) -> dict[str, Future[Row]]:
+        """By label. The workloads of one case share theirs."""
+        if self._gpu or compiler.contender not in (BASE, self.setup.subject):
+            return {}
+        own, jobs = workload.seen_by(compiler.contender), {}
+        for number, check in enumerate(checks.checks_of(own)):
+            key = own.path, own.title, compiler, check.label
+            if key not in self._checked:
+                self._checked[key] = self._cpu.submit(
+                    checks.run_check, workload, compiler, number,
+                    timeout=self.setup.compile_seconds,
+                )  # fmt: skip
+            jobs[check.label] = self._checked[key]
+        return jobs
+
+    def _small_checks(self, workload: Workload, compiler: Variant) -> list[Row]:
+        """A case that is too large for the CPU is not thereby wrong."""
+        jobs, rows = self._submit_checks(workload, compiler), {}
+        for label, job in jobs.items():
+            if job.cancelled():
+                continue
+            row = _outcome(job.result)
+            if row["status"] == "timed out":
+                row = {"status": SKIPPED, "detail": f"{row['detail']} on the CPU", "size": ""}
+                for other in jobs.values():
+                    other.cancel()
+            rows[replace(compiler, config=label)] = row
+        return _label("check", workload, rows)
+
     def _candidates(self, workload: Workload, compiler: Variant) -> list[Variant]:
         """Without a GPU nothing can be tuned, so the first configuration stands for the rest."""
-        configs = list(workload.configs())
+        configs = list(workload.seen_by(compiler.contender).configs())
         return [replace(compiler, config=config) for config in configs[: None if self._gpu else 1]]
 
     def _passed(self, workload: Workload) -> list[Variant]:
@@ -274,12 +317,14 @@ class Session:
     def _choose(self, workload: Workload, contender: str, tuning: Rows, chosen: Rows) -> Variant:
         own = {v.config: v for v in tuning if v.contender == contender}
         right = [v for v in own.values() if tuning[v]["status"] == OK]
-        for variant, row in chosen.items():  # two revisions are compared at one configuration
-            if variant.contender == BASE and contender == OURS and row["status"] == OK:
-                return own[variant.config]
+        preferred = self.preferred.get((workload.name, contender))
+        for variant, row in chosen.items():
+            if variant.contender == BASE and row["status"] == OK:
+                if not workload.earlier:  # two compilers are compared at one configuration
+                    return own[variant.config]
+                preferred = variant.config
         if not right:
             return min(own.values(), key=lambda v: tuning[v]["status"] in HARMLESS)
-        preferred = self.preferred.get((workload.name, contender))
 
         def cost(variant: Variant) -> float:
             seconds = float(np.median(tuning[variant].get("rounds", 0)))
@@ -307,6 +352,7 @@ def _divide(row: Row, reference: Row | None) -> Row:
 
 def _label(kind: str, workload: Workload, rows: Mapping[Variant, Row]) -> list[Row]:
     common = {"kind": kind, "workload": workload.name, "point": workload.point, "status": OK}
+    common["size"] = workload.size
     return [
         {**common, "contender": v.contender, "config": v.config, "disabled": v.disabled, **row}
         for v, row in rows.items()

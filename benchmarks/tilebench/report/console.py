@@ -10,10 +10,12 @@ from statistics import median
 import pandas as pd
 
 from tilebench.judge.verdicts import REGRESSED, VERDICTS, Verdict
-from tilebench.report import tables
+from tilebench.report import changes, tables
 from tilebench.report.figures import headline_table
 from tilebench.report.text import for_terminal, plain
-from tilebench.rows import HARMLESS, OK, OURS, Row
+from tilebench.rows import HARMLESS, OK, Row, under_test
+
+QUIET = ("no baseline", "the run ended before it")  # the summary says enough of these
 
 
 class Progress:
@@ -49,16 +51,28 @@ def _outcome(row: Row) -> str:
 
 def print_results(rows: pd.DataFrame, verdicts: Sequence[Verdict], verbose: bool = False) -> None:
     timed = tables.speed_table(rows)
-    compared = [verdict for verdict in verdicts if verdict.baseline]
+    compared = [verdict for verdict in verdicts if verdict.baseline or verdict.reason not in QUIET]
     shown = [
         *([tables.tuning_table(rows)] if verbose else []),
         *([tables.count_table(rows)] if verbose or not timed.rows else []),
         tables.compile_table(rows), tables.launch_table(rows), tables.interpreter_table(rows),
-        tables.ablation_table(rows), tables.verdict_table(compared), tables.failure_table(rows),
-        timed, headline_table(rows),
+        tables.ablation_table(rows), tables.unchecked_table(rows), changes.verdict_table(compared),
+        changes.loss_table(verdicts), tables.failure_table(rows), timed, headline_table(rows),
     ]  # fmt: skip
     print("\n".join(for_terminal(table) for table in shown if table.rows))
+    for verdict in verdicts:
+        if verdict.verdict == REGRESSED:
+            print(plain(_sentence(verdict)))
     print(summary(rows, verdicts))
+
+
+def _sentence(verdict: Verdict) -> str:
+    """A regression in one line, for the end of a log."""
+    what = verdict.reason
+    if verdict.change and verdict.change.low > 1 + verdict.threshold:
+        what = f"{verdict.change.value - 1:.1%} slower, measured against {verdict.against}"
+    cause = f"; the cause is the {verdict.cause}" if verdict.cause else ""
+    return f"{verdict.workload} regressed from {verdict.baseline}: {what}{cause}"
 
 
 def summary(rows: pd.DataFrame, verdicts: Sequence[Verdict]) -> str:
@@ -73,4 +87,4 @@ def summary(rows: pd.DataFrame, verdicts: Sequence[Verdict]) -> str:
 def exit_status(rows: pd.DataFrame, verdicts: Sequence[Verdict]) -> int:
     if len(tables.failures(rows)) or any(verdict.verdict == REGRESSED for verdict in verdicts):
         return 1
-    return 0 if (tables.of_kind(rows, "kernel", OURS)["status"] == OK).any() else 2
+    return 0 if (tables.of_kind(under_test(rows), "kernel")["status"] == OK).any() else 2

@@ -5,21 +5,24 @@ from __future__ import annotations
 import base64
 import difflib
 import json
+import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import quote, urlsplit
 
 import jinja2
 import pandas as pd
 
 from tilebench.errors import BenchError
+from tilebench.files import write_together
 from tilebench.judge.history import History
 from tilebench.judge.verdicts import REGRESSED, UNCHANGED, UNCLEAR, Verdict
-from tilebench.report import console, plots, roofline, tables, text, trends
+from tilebench.report import changes, console, plots, roofline, tables, text, trends
 from tilebench.report.figures import headline_table
 from tilebench.report.tables import Table
-from tilebench.rows import COMPARISON, OURS
+from tilebench.rows import COMPARISON, OURS, subject_of, under_test
 
 DIFF_LINES, DIFF_LINES_IN_MARKDOWN, DIFFS_IN_MARKDOWN = 400, 40, 5
 LONGEST_ALIGNED = 4000  # lines; aligning more than this takes difflib minutes
@@ -55,9 +58,17 @@ class Section:
 
 
 def write_report(
-    history: History, rows: pd.DataFrame, verdicts: Sequence[Verdict], out: Path
+    history: History,
+    rows: pd.DataFrame,
+    verdicts: Sequence[Verdict],
+    out: Path,
+    conformance: str | None = None,
 ) -> None:
     speed = plots.speed(rows)
+    on_page, in_markdown = (
+        _conformance_link(conformance, out, history.store.folder, suffixes)
+        for suffixes in ((".html",), (".md", ".html"))
+    )
     sections = [
         s
         for s in map(_without_blanks, _sections(history, rows, verdicts, speed))
@@ -74,17 +85,25 @@ def write_report(
         lstrip_blocks=True,
     ).get_template("page.html.j2")
     files = {
-        "report.md": _markdown(headline, facts, sections),
-        "index.html": page.render(headline=headline, tone=tone, facts=facts, sections=sections),
-        "verdicts.csv": text.as_csv(tables.verdict_table(verdicts)),
+        "report.md": _markdown(headline, facts, in_markdown, sections),
+        "index.html": page.render(
+            headline=headline, tone=tone, facts=facts, sections=sections, conformance=on_page
+        ),
+        "verdicts.csv": text.as_csv(changes.verdict_records(verdicts)),
         **({"speed.svg": speed} if speed else {}),
     }
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        for name, content in files.items():
-            (out / name).write_text(content, encoding="utf-8", newline="")
-    except OSError as error:
-        raise BenchError(f"cannot write the report in {out}: {error.strerror}") from None
+    write_together(out, {name: content.encode() for name, content in files.items()})
+
+
+def _conformance_link(given: str | None, out: Path, store: Path, suffixes: Sequence[str]) -> str:
+    """The address of the result that was named, or of one in either folder; "" if there is none."""
+    if given and urlsplit(given).scheme in ("http", "https"):
+        return quote(given, safe=":/?#&=%+@")
+    if given and not Path(given).is_file():
+        raise BenchError(f"the conformance result {given} does not exist")
+    beside = (folder / f"conformance{suffix}" for folder in (out, store) for suffix in suffixes)
+    found = Path(given) if given else next(filter(Path.is_file, beside), None)
+    return quote(os.fsencode(Path(os.path.relpath(found, out)).as_posix())) if found else ""
 
 
 def _sections(
@@ -93,22 +112,34 @@ def _sections(
     alone = rows["scope"].iloc[0] == COMPARISON
     series = [] if alone else trends.histories(history, rows)
     ablations = trends.ablation_history(history, rows)[: 0 if alone else None]
-    loud = tables.verdict_table([v for v in verdicts if v.verdict != UNCHANGED and v.baseline])
-    quiet = tables.verdict_table([v for v in verdicts if v.verdict == UNCHANGED])
-    open_ = tables.verdict_table([v for v in verdicts if v.verdict != UNCHANGED and not v.baseline])
+    accepted = [v for v in verdicts if v.acceptance is not None]
+    rest = [v for v in verdicts if v.acceptance is None]
+    loud = [v for v in rest if v.verdict != UNCHANGED and v.baseline]
+    quiet = [v for v in rest if v.verdict == UNCHANGED]
+    open_ = [v for v in rest if v.verdict != UNCHANGED and not v.baseline]
     diffs = [_diff(history, v) for v in verdicts if v.verdict == REGRESSED and v.counts]
-    references = ", ".join(dict.fromkeys(one.reference for one in series))
+    references = ", ".join(dict.fromkeys(one.reference for one in series if one.reference))
+    plotted = f"Time over that of {references}, unless it is in µs" if references else "Time"
+    rivals = "Triton and PyTorch" if subject_of(rows) == OURS else "PyTorch"
     return [
         Section(
             "Verdicts",
-            [replace(loud, title="Changes"), tables.failure_table(rows), *diffs],
             [
-                replace(open_, title=f"Not judged ({len(open_.rows)})", caption=""),
-                replace(quiet, title=f"Unchanged ({len(quiet.rows)})"),
+                changes.verdict_table(loud, "Changes"),
+                changes.loss_table(verdicts),
+                tables.failure_table(rows),
+                *diffs,
+                changes.accepted_table(accepted),
+            ],
+            [
+                changes.verdict_table(open_, f"Not judged ({len(open_)})"),
+                changes.verdict_table(quiet, f"Unchanged ({len(quiet)})"),
+                tables.unchecked_table(rows),
+                *([] if alone else [changes.earlier_acceptances(history, rows)]),
             ],
         ),
         Section(
-            "Against the base" if alone else "Against Triton and PyTorch",
+            "Against the base" if alone else f"Against {rivals}",
             [headline_table(rows), Plot("", speed), tables.speed_table(rows)],
         ),
         Section(
@@ -131,7 +162,7 @@ def _sections(
                 Plot(
                     "",
                     plots.history(series),
-                    f"Our time over that of {references}; lower is better. Dashes mark steps.",
+                    f"{plotted}; lower is better. Dashes mark steps.",
                 ),
                 trends.step_table(series),
             ],
@@ -230,7 +261,7 @@ def _facts(history: History, rows: pd.DataFrame) -> list[str]:
     commit = f"{run['commit']} against {about['base']}" if "base" in about else run["commit"]
     versions = about["versions"] | {"driver": about.get("driver")}
     versions = [f"{name} {version}" for name, version in versions.items() if version]
-    clocks = tables.of_kind(rows, "kernel", OURS)["clock_mhz"].dropna()
+    clocks = tables.of_kind(under_test(rows), "kernel")["clock_mhz"].dropna()
     facts = [
         f"Commit {commit} on {run['machine']}, {run['time']:%Y-%m-%d %H:%M} UTC ({run['run']}).",
         ", ".join(versions) + ".",
@@ -247,12 +278,15 @@ def _facts(history: History, rows: pd.DataFrame) -> list[str]:
     ]
 
 
-def _markdown(headline: str, facts: Sequence[str], sections: Sequence[Section]) -> str:
+def _markdown(
+    headline: str, facts: Sequence[str], conformance: str, sections: Sequence[Section]
+) -> str:
     escape = text.escape_markdown
     parts = [
         "# Benchmarks",
         f"**{escape(headline)}**",
         "\n".join(f"- {escape(fact)}" for fact in facts),
+        *([f"[Conformance result]({conformance})"] if conformance else []),
     ]
     diffs = 0
     for section in sections:

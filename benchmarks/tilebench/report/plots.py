@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+import textwrap
 import warnings
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -20,11 +21,12 @@ from tilebench.report.roofline import ceilings, classify
 from tilebench.report.tables import NAMES, of_kind, seconds_by_contender
 from tilebench.report.text import plain
 from tilebench.report.trends import Series
-from tilebench.rows import BASE, LIBRARY, OK, OURS, UPSTREAM
+from tilebench.rows import BASE, LIBRARY, OK, OURS, UPSTREAM, subject_of
 
 P = ParamSpec("P")
 COLOURS = {OURS: "#1f6fd0", UPSTREAM: "#e08a1e", LIBRARY: "#6b7580", BASE: "#8a5cc2"}
 RED, GREEN, WIDTH = "#c9372c", "#1f845a", 11
+LABEL_HEIGHT, PANEL_GAP, LONGEST_LABEL = 0.28, 0.65, 34  # inches, inches, characters
 FEW_RUNS = 12  # up to this many are labelled by commit, and more by date
 STYLE: Any = {
     "svg.fonttype": "none", "svg.hashsalt": "tilebench", "text.parse_math": False,
@@ -61,26 +63,27 @@ def _legend(figure: Figure, axes: Sequence[Any]) -> None:
     entries = {
         label: h for ax in axes for h, label in zip(*ax.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(entries.values(), entries.keys(), loc="upper right", ncols=4, borderpad=0)
+    figure.legend(entries.values(), entries.keys(), loc="upper left", ncols=4, borderpad=0)
 
 
 @_as_svg
 def speed(rows: pd.DataFrame) -> Figure | None:
-    seconds = seconds_by_contender(rows, "kernel")
-    rivals = [
-        name for name in (BASE, UPSTREAM, LIBRARY) if (seconds[name] / seconds[OURS]).notna().any()
-    ]
+    seconds, subject = seconds_by_contender(rows, "kernel"), subject_of(rows)
+    others = [name for name in (BASE, UPSTREAM, LIBRARY, OURS) if name != subject]
+    rivals = [name for name in others if (seconds[name] / seconds[subject]).notna().any()]
     if not rivals:
         return None
     figure = Figure((WIDTH, 4.2), layout="constrained")
     ax, places = figure.add_subplot(), np.arange(len(seconds))
-    shown = [name for name in (OURS, LIBRARY) if name != rivals[0] and seconds[name].notna().any()]
+    shown = [
+        name for name in (subject, LIBRARY) if name != rivals[0] and seconds[name].notna().any()
+    ]
     speeds = {name: seconds[rivals[0]] / seconds[name] for name in shown}
     for index, (name, values) in enumerate(speeds.items()):
         offset = (index - (len(shown) - 1) / 2) * 0.4
-        colour = COLOURS[name] if name == OURS else "#b9c0c8"
+        colour = COLOURS[name] if name == subject else "#b9c0c8"
         bars = ax.bar(places + offset, values, 0.4, color=colour, label=NAMES[name])
-        if name == OURS:
+        if name == subject:
             backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.4, "alpha": 0.85}
             ax.bar_label(bars, fmt="%.2f", fontsize=8, padding=2, color=colour, bbox=backing)
     ax.axhline(1, color=COLOURS[rivals[0]], linewidth=1.2, label=NAMES[rivals[0]])
@@ -136,7 +139,7 @@ def history(series: Sequence[Series]) -> Figure | None:
     for ax, one in zip(axes, series, strict=True):
         ratios = one.runs["ratio"].to_numpy()
         x = _label_runs(ax, one.runs["time"], one.runs["commit"])
-        _draw_series(ax, one.workload, x, ratios)
+        _draw_series(ax, one.workload if one.reference else f"{one.workload}, µs", x, ratios)
         for step in one.steps:
             colour = RED if ratios[step] > ratios[step - 1] else GREEN
             ax.axvline(x[step], color=colour, linewidth=0.9, linestyle="--")
@@ -218,12 +221,14 @@ def block_sweeps(rows: pd.DataFrame) -> Figure | None:
     groups = tuned.groupby("workload", sort=False)
     if not len(groups):
         return None
-    figure, axes = _panels(len(groups), columns=3, height=1.9)
-    figure.axes[0].get_gridspec().update(left=0.13, wspace=0.75, hspace=0.45)  # type: ignore[union-attr]
+    figure, axes = _labelled_panels([group["config"].nunique() for _, group in groups])
     for ax, (workload, group) in zip(axes, groups, strict=True):
         configs = list(group["config"].unique())
         for name, own in group.groupby("contender", sort=False):
-            places = [configs.index(config) for config in own["config"]]
+            apart = (
+                0.15 if name == subject_of(rows) else -0.15
+            )  # or equal times would hide each other
+            places = [configs.index(config) - apart for config in own["config"]]
             style = {"marker": "o" if name == OURS else "D", "markersize": 4.5, "alpha": 0.8}
             ax.plot(
                 own["seconds"] * 1e6,
@@ -233,21 +238,41 @@ def block_sweeps(rows: pd.DataFrame) -> Figure | None:
                 label=NAMES[str(name)],
                 **style,
             )
-        ax.set_yticks(range(len(configs)), map(_config_label, configs), fontsize=7.5)
-        ax.set(title=f"{plain(str(workload))[:26]}, µs", ylim=(len(configs) - 0.5, -0.5))
+        ax.set_yticks(range(len(configs)), _config_labels(configs), fontsize=8)
+        ax.set(title=f"{plain(str(workload))[:30]}, µs", ylim=(len(configs) - 0.5, -0.5))
         ax.set_xlim(0, 1.08e6 * group["seconds"].max())
         ax.xaxis.set_major_locator(MaxNLocator(4))
     _legend(figure, axes)
     return figure
 
 
-def _config_label(config: str) -> str:
-    """`BM=128,BN=64,num_warps=4,num_stages=3` as `128x64 w4 s3`."""
-    settings = dict(item.partition("=")[::2] for item in plain(config).split(","))
-    launch = [
-        f"{key[4]}{settings.pop(key)}" for key in ("num_warps", "num_stages") if key in settings
-    ]
-    return " ".join(["x".join(settings.values()), *launch]).strip()[:24]
+def _labelled_panels(heights: Sequence[int]) -> tuple[Figure, list[Any]]:
+    """Two to a line, each as tall as its number of labels, with room for them on its left."""
+    pairs = [heights[start : start + 2] for start in range(0, len(heights), 2)]
+    total = sum(LABEL_HEIGHT * max(pair) + PANEL_GAP for pair in pairs) + 0.3
+    figure, axes, top = Figure((WIDTH, total)), [], total - 0.55
+    for pair in pairs:
+        for column, count in enumerate(pair):
+            height = LABEL_HEIGHT * count
+            place = (column / 2 + 0.25, (top - height) / total, 0.235, height / total)
+            axes.append(figure.add_axes(place))
+        top -= LABEL_HEIGHT * max(pair) + PANEL_GAP
+    return figure, axes
+
+
+def _config_labels(configs: Sequence[str]) -> list[str]:
+    """`BM=128,BN=64,num_warps=4,num_stages=3` as `BM=128 BN=64 w4 s3`, or if that is too long for
+    any of them, as `128x64 w4 s3`."""
+    named, bare = [], []
+    for config in configs:
+        settings = dict(item.partition("=")[::2] for item in plain(config).split(","))
+        launch = [
+            f"{key[4]}{settings.pop(key)}" for key in ("num_warps", "num_stages") if key in settings
+        ]
+        named.append(" ".join([*(f"{name}={value}" for name, value in settings.items()), *launch]))
+        bare.append(" ".join(["x".join(settings.values()), *launch]).strip())
+    labels = named if max(map(len, named)) <= LONGEST_LABEL else bare
+    return [textwrap.fill(label, LONGEST_LABEL, max_lines=2, placeholder="…") for label in labels]
 
 
 @_as_svg

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tilebench.report.tables import Table, number, of_kind, seconds_by_contender
-from tilebench.rows import OK, OURS
+from tilebench.rows import OK, subject_of
 
 SHORTEST_LAUNCH = 5e-6  # stands in for the launch cost in a run that did not measure it
 REGISTER_GRANULE, RESERVED_SHARED, MOST_BLOCKS = 8, 1024, 32
@@ -25,11 +25,11 @@ def ceilings(rows: pd.DataFrame) -> dict[str, float]:
 def classify(rows: pd.DataFrame) -> pd.DataFrame:
     """Our timed kernels and sweep points, with the largest of their three floors."""
     peaks = ceilings(rows)
-    timed = rows[rows["kind"].isin(["kernel", "sweep"]) & (rows["contender"] == OURS)]
+    timed = rows[rows["kind"].isin(["kernel", "sweep"]) & (rows["contender"] == subject_of(rows))]
     timed = timed[(timed["status"] == OK) & timed["seconds"].notna() & (timed["bytes"] > 0)]
     if "copy" not in peaks or timed.empty:
         return timed[:0].assign(bound="", floor=0.0)
-    launch = seconds_by_contender(rows, "launch")[OURS].min()
+    launch = seconds_by_contender(rows, "launch")[subject_of(rows)].min()
     arithmetic = [peaks.get(f"{bits:.0f}-bit", np.nan) for bits in timed["operand_bits"]]
     floors = pd.DataFrame(
         {

@@ -11,10 +11,22 @@ import numpy as np
 import pandas as pd
 
 from tilebench.judge.statistics import median_ratio
-from tilebench.judge.verdicts import VERDICTS, Verdict
-from tilebench.rows import BASE, HARMLESS, IDENTICAL, LIBRARY, OK, OURS, TOO_LARGE, UPSTREAM
+from tilebench.rows import (
+    BASE,
+    HARMLESS,
+    IDENTICAL,
+    LIBRARY,
+    OK,
+    OURS,
+    SKIPPED,
+    TOO_LARGE,
+    UPSTREAM,
+    subject_of,
+    under_test,
+)
 
 NAMES = {OURS: "TinyTriton", BASE: "Base", UPSTREAM: "Triton", LIBRARY: "PyTorch"}
+HOTTEST = 32  # the worth that gets the darkest colour
 MINOR_STAGE = 0.025  # of all compile time; smaller stages share a column
 
 
@@ -39,6 +51,7 @@ class Table:
     rows: Sequence[Sequence[str | Cell]]
     caption: str = ""
     left: Sequence[int] = (0,)  # the columns of text; the rest are numbers
+    legend: Sequence[Cell] = ()  # what its colours mean
 
 
 def number(value: float, unit: float = 1) -> str:
@@ -75,8 +88,8 @@ def seconds_by_contender(rows: pd.DataFrame, kind: str) -> pd.DataFrame:
 
 
 def failures(rows: pd.DataFrame) -> pd.DataFrame:
-    """Our faults. With an optimisation off, compiling may take past any limit; that is none."""
-    failed = rows[~rows["status"].isin(HARMLESS) & (rows["contender"] == OURS)]
+    """Of the compiler under test. A slow compilation with an optimisation off is none."""
+    failed = under_test(rows[~rows["status"].isin(HARMLESS)])
     compiled = failed["hash"] != ""
     return failed[(failed["kind"] != "ablation") | (failed["status"] != "timed out") | compiled]
 
@@ -88,59 +101,48 @@ def failure_table(rows: pd.DataFrame) -> Table:
     )
     cells: Cells = []
     for _, group in failed.groupby(["workload", "point", "contender", "status"], sort=False):
+        if (group["kind"] == "check").any():  # the kernel's row only repeats them
+            group = group[group["kind"] == "check"]
         row, places = group.iloc[0], group["where"].unique()
         where = places[0] + (f" and {len(places) - 1} more" if len(places) > 1 else "")
-        detail = " ".join(row["detail"].partition("\n")[0].split())[:160]
+        detail = _gist(row["detail"])
         name = f"{row['workload']} {row['point']}".strip()
         cells.append([name, NAMES[row["contender"]], Cell(row["status"], "bad"), where, detail])
     header = ["Workload", "Contender", "Status", "Where", "Detail"]
     return Table("Failures", header, cells, "The store has each detail in full.", range(5))
 
 
-def verdict_table(verdicts: Sequence[Verdict]) -> Table:
-    cells: Cells = []
-    for v in sorted(verdicts, key=lambda verdict: VERDICTS.index(verdict.verdict)):
-        change = interval = limit = ""
-        if v.change:
-            change, limit = f"{v.change.value - 1:+.1%}", f"{v.threshold:.1%}"
-            interval = f"{v.change.low - 1:+.1%} to {v.change.high - 1:+.1%}"
-        counts = [_count_change(v, name) for name in ("instructions", "registers", "spill_bytes")]
-        blame = f"; in {v.optimisation}" if v.optimisation else ""
-        reason = v.reason + (f"; since {v.since}" if v.since else "") + blame
-        cells.append(
-            [v.workload, Cell(v.verdict, v.verdict), reason, change, interval, limit, *counts]
-        )
-    header = ["Workload", "Verdict", "Why", "Time", "99% interval", "Threshold"]
-    caption = "Time is the change since the baseline, in our time over the reference's."
-    return Table(
-        "Verdicts", [*header, "Instructions", "Registers", "Spill bytes"], cells, caption, range(3)
-    )
+def unchecked_table(rows: pd.DataFrame) -> Table:
+    skipped = of_kind(under_test(rows[rows["status"] == SKIPPED]), "check")
+    cells: Cells = [
+        [str(r.workload), str(r.config), _gist(str(r.detail))] for r in skipped.itertuples()
+    ]
+    caption = "At the case's own size. That is no failure, unless they passed in the baseline."
+    return Table("Not checked", ["Workload", "Where", "Why"], cells, caption, range(3))
 
 
-def _count_change(verdict: Verdict, name: str) -> str:
-    before, after = verdict.counts.get(name, (np.nan, np.nan))
-    return (
-        whole(after) if before == after or pd.isna(after) else f"{whole(before)} → {whole(after)}"
-    )
+def _gist(detail: str) -> str:
+    return " ".join(detail.partition("\n")[0].split())[:200]
 
 
 def speed_table(rows: pd.DataFrame) -> Table:
     seconds = seconds_by_contender(rows, "kernel")
-    rivals = [name for name in NAMES if name != OURS and seconds[name].notna().any()]
-    ours = of_kind(rows, "kernel", OURS).set_index("workload")
+    subject = subject_of(rows)
+    rivals = [name for name in NAMES if name != subject and seconds[name].notna().any()]
+    ours = of_kind(rows, "kernel", subject).set_index("workload")
     cells: Cells = []
     for name, row in ours.iterrows() if seconds.notna().any(axis=None) else ():
         took: Any = seconds.loc[str(name)]
-        own = number(took[OURS], 1e-6) or Cell(row["status"], "bad")
+        own = number(took[subject], 1e-6) or Cell(row["status"], "bad")
         cells.append([
             str(name), own, *(number(took[rival], 1e-6) for rival in rivals),
-            *(times(took[rival] / took[OURS]) for rival in rivals),
-            rate(row["flops"], row["bytes"], took[OURS]), row["config"].replace(",", " "),
+            *(times(took[rival] / took[subject]) for rival in rivals),
+            rate(row["flops"], row["bytes"], took[subject]), row["config"].replace(",", " "),
         ])  # fmt: skip
-    header = ["Workload", "TinyTriton, µs", *(f"{NAMES[rival]}, µs" for rival in rivals)]
-    header += [*(f"vs {NAMES[rival]}" for rival in rivals), "Our rate", "Our configuration"]
+    header = ["Workload", *(f"{NAMES[name]}, µs" for name in (subject, *rivals))]
+    header += [*(f"vs {NAMES[rival]}" for rival in rivals), "Rate", "Configuration"]
     caption = "Median device time at the chosen configurations, with rests between samples so that"
-    caption += " the GPU stays near its full clock. Above 1x we are faster."
+    caption += f" the GPU stays near its full clock. Above 1x {NAMES[subject]} is faster."
     return Table("Speed", header, cells, caption, (0, len(header) - 1))
 
 
@@ -159,16 +161,18 @@ def count_table(rows: pd.DataFrame) -> Table:
         "shared_bytes": "Shared bytes", "threads": "Threads", "load_width": "Widest load",
         "store_width": "Widest store", "bulk_copies": "Bulk copies", "barriers": "Barriers",
     }  # fmt: skip
-    theirs = of_kind(rows, "kernel", UPSTREAM).set_index("workload")
+    subject = subject_of(rows)
+    rival = next(name for name in (UPSTREAM, OURS) if name != subject)
+    rival = BASE if (rows["contender"] == BASE).any() else rival
+    theirs = of_kind(rows, "kernel", rival).set_index("workload")
     cells: Cells = []
-    for name, row in of_kind(rows, "kernel", OURS).set_index("workload").iterrows():
+    for name, row in of_kind(rows, "kernel", subject).set_index("workload").iterrows():
         other = theirs.reindex([name]).iloc[0]
         pairs = [(whole(row[column]), whole(other[column])) for column in columns]
         if row["hash"]:
             cells.append([str(name), *(f"{a} ({b})" if b else a for a, b in pairs)])
-    caption = (
-        "From the assembled code. Widths are bytes per thread. Triton's counts are in brackets."
-    )
+    caption = "From the assembled code. Widths are bytes per thread."
+    caption += f" {NAMES[rival]}'s counts are in brackets." if len(theirs) else ""
     return Table("Counts", ["Workload", *columns.values()], cells, caption)
 
 
@@ -179,13 +183,18 @@ def ablation_table(rows: pd.DataFrame) -> Table:
     for workload, group in ablated.groupby("workload", sort=False):
         by_name: dict[Any, Any] = {row.disabled: row for row in group.itertuples()}
         cells.append([str(workload), *(_ablation_cell(by_name.get(n), by_name[""]) for n in names)])
+    legend = []
     if ablated["ratio"].notna().any():
+        legend = [
+            Cell(f"{worth:g}x", heat=_heat(worth))
+            for worth in (0.8, 1.1, 1.5, 2, 4, 8, 16, HOTTEST)
+        ]
         caption = "Time with the optimisation off, over time with all on, with its 99% interval."
     else:
         caption = "Not timed: the change in the number of instructions with the optimisation off."
     caption += " A dot marks identical code, which is not timed."
     header = ["Workload", *("all off" if name == "all" else name for name in names)]
-    return Table("What each optimisation is worth", header, cells, caption)
+    return Table("What each optimisation is worth", header, cells, caption, legend=legend)
 
 
 def _ablation_cell(row: Any, all_on: Any) -> Cell:
@@ -211,11 +220,16 @@ def _ablation_cell(row: Any, all_on: Any) -> Cell:
 
 
 def _heat(ratio: float) -> float:
-    return float(np.sign(ratio - 1) * min(1, abs(np.log2(ratio)) ** 0.6))
+    return float(np.sign(ratio - 1) * min(1, abs(np.log(ratio) / np.log(HOTTEST)) ** 0.75))
 
 
 def compile_table(rows: pd.DataFrame) -> Table:
     seconds = seconds_by_contender(rows, "compile")
+    if seconds[OURS].isna().all():
+        alone: Cells = [
+            [str(name), number(took, 1e-3)] for name, took in seconds[UPSTREAM].dropna().items()
+        ]
+        return Table("Cold compile time", ["Workload", "Triton, ms"], alone, "With empty caches.")
     ours = of_kind(rows, "compile", OURS)
     stages = pd.DataFrame([json.loads(s or "{}") for s in ours["stages"]], ours["workload"])
     minor = stages.columns[stages.sum() < MINOR_STAGE * stages.sum().sum()]
@@ -231,7 +245,7 @@ def compile_table(rows: pd.DataFrame) -> Table:
     ]  # fmt: skip
     header = ["Workload", "TinyTriton, ms", "Triton, ms", "Ours / Triton's", *map(str, stages)]
     caption = (
-        "With empty caches, both at our configuration. The columns on the right are our stages."
+        "With empty caches, both at one configuration. The columns on the right are our stages."
     )
     return Table("Cold compile time", header, cells, caption)
 

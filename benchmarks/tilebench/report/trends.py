@@ -11,7 +11,7 @@ import pandas as pd
 from tilebench.judge.history import RUNS_FOR_THRESHOLD, History
 from tilebench.judge.statistics import find_steps, threshold
 from tilebench.report.tables import Cell, Cells, Table, of_kind
-from tilebench.rows import COMPARISON, IDENTICAL, OK, OURS
+from tilebench.rows import COMPARISON, IDENTICAL, OK, under_test
 
 PAYS, NO_LONGER_PAYS = 1.05, 1.02  # apart, so that noise alone does not cross both
 RECENT_RUNS, MOST_STEPS = 90, 30
@@ -19,10 +19,10 @@ RECENT_RUNS, MOST_STEPS = 90, 30
 
 @dataclass(frozen=True)
 class Series:
-    """One workload's ratio to its reference, run by run."""
+    """One workload's ratio to its reference, run by run, or its time if its source was edited."""
 
     workload: str
-    reference: str
+    reference: str  # "" for a time, in microseconds
     runs: pd.DataFrame
     steps: list[int]
 
@@ -30,22 +30,26 @@ class Series:
 def comparable(history: History, run: Any, kind: str) -> pd.DataFrame:
     """Our rows of that kind, from this run and the earlier ones on the same model of GPU."""
     rows = history.summary
-    alike = (rows["kind"] == kind) & (rows["contender"] == OURS) & (rows["scope"] != COMPARISON)
-    chosen: pd.DataFrame = rows[
-        alike & (rows["machine"] == run["machine"]) & (rows["time"] <= run["time"])
-    ]
-    return chosen
+    alike = (rows["kind"] == kind) & (rows["scope"] != COMPARISON)
+    return under_test(
+        rows[alike & (rows["machine"] == run["machine"]) & (rows["time"] <= run["time"])]
+    )
 
 
 def histories(history: History, rows: pd.DataFrame) -> list[Series]:
     past, found = comparable(history, rows.iloc[0], "kernel").dropna(subset="ratio"), []
-    for now in of_kind(rows, "kernel", OURS).itertuples():
-        runs = past[(past["workload"] == now.workload) & (past["reference"] == now.reference)]
+    for now in of_kind(under_test(rows), "kernel").itertuples():
+        runs = past[(past["workload"] == now.workload) & past["size"].isin(["", now.size])]
+        reference = str(now.reference)
+        if len({*runs["source"]} - {""}) > 1 or reference.startswith("the clock"):
+            runs, reference = runs.assign(ratio=runs["seconds"] * 1e6), ""
+        else:
+            runs = runs[runs["reference"] == reference]
         if len(runs) > 1:
             recent = runs[-RUNS_FOR_THRESHOLD:]
             smallest = 1.5 * threshold(list(recent["ratio"]), list(recent["hash"]))
             steps = find_steps(runs["ratio"], smallest)
-            found.append(Series(str(now.workload), str(now.reference), runs, steps))
+            found.append(Series(str(now.workload), reference, runs, steps))
     return found
 
 
@@ -57,6 +61,8 @@ def step_table(series: list[Series]) -> Table:
             change = np.median(ratios[step:end]) / np.median(ratios[start:step]) - 1
             before, after = one.runs.iloc[step - 1], one.runs.iloc[step]
             code = "the same" if before["hash"] == after["hash"] else "changed"
+            if before["source"] not in ("", after["source"]):
+                code = "edited"
             cells = [
                 one.workload,
                 f"{after['time']:%Y-%m-%d}",
