@@ -22,6 +22,7 @@ from tilebench.files import require_temporary_room, require_writable
 from tilebench.judge.history import History
 from tilebench.judge.verdicts import IMPROVED
 from tilebench.plans import PARTS, Plan, Request, plan_comparison, plan_run
+from tilebench.ptx_diff.command import ptx_diff
 from tilebench.report import console
 from tilebench.rows import COMPARISON, OURS
 from tilebench.store import Store
@@ -177,6 +178,9 @@ def nightly(
     if gains := [v.workload for v in history.judge(history.details(name)) if v.verdict == IMPROVED]:
         history.store.accept(name, gains, "a confirmed improvement")
     raise typer.Exit(status)
+
+
+app.command()(ptx_diff)
 
 
 def _execute(

@@ -1,0 +1,78 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+import tinytriton
+from tilebench.cli import app
+from tilebench.errors import BenchError
+
+CASE = """
+title: copy
+kernel: |
+  @triton.jit
+  def copy(x, out, n):
+      at = tl.arange(0, 128)
+      tl.device_assert(n > 0, "empty")
+      tl.store(out + at, tl.load(x + at))
+launch: {debug: true}
+inputs: {x: {shape: [128], dtype: float32}, n: 128}
+outputs: {out: {shape: [128], dtype: float32, expect: never_evaluated}}
+grid: [1]
+benchmark: {workloads: {small: {}}, baseline: x, bytes: 1024}
+"""
+
+
+@pytest.fixture(scope="module")
+def diff(tmp_path_factory):
+    """Compares the compiler with a copy in which `edit` has rewritten each file."""
+    folder = tmp_path_factory.mktemp("ptx")
+    (folder / "copy.yaml").write_text(CASE)
+
+    def export(name, edit):
+        package = folder / name / "impl/tinytriton"
+        ignore = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(Path(tinytriton.__file__).parent, package, ignore=ignore)
+        for file in package.rglob("*.py"):
+            file.write_text(edit(file.read_text("utf-8")), "utf-8")
+        return folder / name
+
+    base = export("base", str)
+
+    def run(name, edit, *more):
+        arguments = [base, export(name, edit), folder / "copy.yaml", "--cache", folder / "cache"]
+        arguments += ["--arch", "sm_80", "--jobs", "1", *more]
+        return CliRunner().invoke(app, ["ptx-diff", *map(str, arguments)])
+
+    return run
+
+
+def test_comments_change_nothing(diff):
+    result = diff("comments", lambda text: f"# a comment\n{text}")
+    assert result.exit_code == 0, result.output
+    assert "2 same, 0 changed" in result.output
+
+
+def test_a_change_of_the_compiler_is_shown(diff, tmp_path):
+    def plant(text):
+        return text.replace("__assertfail", "__planted")
+
+    result = diff("planted", plant, "--output", tmp_path)
+    assert result.exit_code == 1, result.output
+    assert "0 same, 2 changed" in result.output
+    assert "workload small" in result.output
+    assert "+.extern .func __planted" in result.output
+    assert ["__planted" in file.read_text() for file in tmp_path.glob("a/*")] == [False] * 2
+    assert ["__planted" in file.read_text() for file in tmp_path.glob("b/*")] == [True] * 2
+
+
+def test_a_compiler_that_breaks_is_a_difference(diff):
+    result = diff("broken", lambda text: f"{text}\nraise ImportError('moved')\n")
+    assert result.exit_code == 1, result.output
+    assert "2 compile on one side only" in result.output
+    assert "ImportError: moved" in result.output
+
+
+def test_selecting_nothing_proves_nothing(diff):
+    assert isinstance(diff("unused", str, "-k", "no such case").exception, BenchError)

@@ -1,0 +1,1 @@
+"""`tilebench ptx-diff`: where two revisions of the compiler generate different code."""
