@@ -1,5 +1,6 @@
 import pytest
 
+from tinytriton.runtime import launch
 from tinytriton.runtime.arrays import torch_classes
 from tinytriton.runtime.compiled import CompiledKernel
 from tinytriton.runtime.cuda import device, launcher, tensor_maps, timing, transfer
@@ -11,6 +12,14 @@ def own_cache(tmp_path, monkeypatch):
     for name in ("BACKEND", "ARCH", "DISABLE"):
         monkeypatch.delenv(f"TINYTRITON_{name}", raising=False)
     return tmp_path / "cache"
+
+
+@pytest.fixture
+def cold(monkeypatch):
+    """Grows by one with each call that takes the general path."""
+    calls, run = [], launch.Call.run
+    monkeypatch.setattr(launch.Call, "run", lambda *a: calls.append(1) or run(*a))
+    return calls
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import ctypes
 import struct
 import threading
+from collections import defaultdict
 from types import SimpleNamespace
 
 import numpy as np
@@ -40,9 +41,12 @@ class MockDriver:
     def __init__(self):
         self.kernels = []  # every CompiledKernel that may be loaded
         self.blocks, self.launches, self.events, self.calls = {}, [], {}, []
+        self.recorded, self.copies = {}, []
         self.room, self.capturing, self.clock, self.fault = 1 << 24, False, 0.0, None
         self.cost = lambda kernel: 1.0
         self.thread = threading.local()
+        # Work runs at once, but each stream, event and the host knows which work it has followed.
+        self.followed, self.captured, self.capture_mode = defaultdict(set), set(), None
         self.checks_types = not _has_real_driver()
 
     def __getattr__(self, name):
@@ -68,6 +72,12 @@ class MockDriver:
 
         return call
 
+    def enqueue(self, stream, work):
+        """Puts a name for some work on a stream, and gives the names that it surely follows."""
+        before = self.followed[stream or 1] | self.followed["host"]
+        self.followed[stream or 1] = before | {work}
+        return before
+
     def _need_context(self):
         if not getattr(self.thread, "context", 0):
             raise Refusal("INVALID_CONTEXT")
@@ -75,7 +85,20 @@ class MockDriver:
     def _nothing(self, *arguments):
         return None
 
-    _cuInit = _cuStreamWaitEvent = _cuEventDestroy = _cuCtxSynchronize = _nothing
+    _cuInit = _cuEventDestroy = _nothing
+
+    def _cuCtxSynchronize(self):
+        self.followed["host"] = set().union(*self.followed.values())
+
+    def _cuStreamWaitEvent(self, stream, event, flags):
+        recorded_on, work = self.recorded[int(event)]
+        assert stream not in self.captured or recorded_on in self.captured
+        assert recorded_on not in self.captured or stream in self.captured
+        self.followed[stream or 1] |= work
+
+    def _cuThreadExchangeStreamCaptureMode(self, mode):
+        before, self.capture_mode = self.capture_mode, mode
+        return before or real.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_GLOBAL
 
     def _cuDeviceGetCount(self):
         return 2
@@ -139,6 +162,7 @@ class MockDriver:
 
     def _copy(self, target, source, size, stream=None):
         self._need_context()
+        self.copies.append(self.enqueue(stream, "copy"))
         ends = (x if isinstance(x, int) else np.asarray(x).ctypes.data for x in (target, source))
         ctypes.memmove(*ends, size)
 
@@ -151,12 +175,14 @@ class MockDriver:
         self.clock += 50  # a flush
 
     def _cuStreamSynchronize(self, stream):
-        assert not self.capturing
+        assert not self.capturing and stream not in self.captured
+        assert not self.captured or "RELAXED" in self.capture_mode.name
+        self.followed["host"] |= self.followed[stream or 1]
         if self.fault:
             raise Refusal(self.fault)
 
     def _cuStreamIsCapturing(self, stream):
-        return real.CUstreamCaptureStatus(int(self.capturing))
+        return real.CUstreamCaptureStatus(int(self.capturing or stream in self.captured))
 
     def _cuEventCreate(self, flags):
         self.events[len(self.events) + 1] = None
@@ -164,6 +190,7 @@ class MockDriver:
 
     def _cuEventRecord(self, event, stream):
         self.events[int(event)] = self.clock
+        self.recorded[int(event)] = stream, set(self.followed[stream or 1])
 
     def _cuEventElapsedTime(self, start, end):
         return self.events[int(end)] - self.events[int(start)]
@@ -205,6 +232,7 @@ class MockDriver:
         self.launches.append(
             SimpleNamespace(kernel=kernel, grid=(x, y, z), stream=stream, values=values, maps=maps)
         )
+        self.launches[-1].follows = self.enqueue(stream, "launch")
         self.clock += self.cost(kernel)
         grid = tuple(values[-3:]) if attrs.get("persistent") else (x, y, z)
         arguments = [

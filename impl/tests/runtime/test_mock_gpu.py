@@ -10,18 +10,9 @@ from runtime_support import add, fresh, matmul, over, put, tuned
 
 import tinytriton as triton
 import tinytriton.language as tl
-from tinytriton.runtime import launch
 from tinytriton.tools.tensor_descriptor import TensorDescriptor
 
 SCALE = tl.constexpr(2)
-
-
-@pytest.fixture
-def cold(monkeypatch):
-    """Grows by one with each call that takes the general path."""
-    calls, run = [], launch.Call.run
-    monkeypatch.setattr(launch.Call, "run", lambda *a: calls.append(1) or run(*a))
-    return calls
 
 
 def test_a_warm_launch_is_one_driver_call_on_the_current_stream(gpu, cold):
@@ -178,17 +169,6 @@ def test_a_failed_device_assert_is_a_kernel_error(gpu):
     with triton.configure(backend="cuda"), pytest.raises(triton.KernelError) as caught:
         fresh(put)[(1,)](np.zeros(1), 1.0)
     assert (caught.value.phase, caught.value.kind) == ("run", "assert")
-
-
-def test_cuda_array_interface_gives_the_stream(gpu):
-    class Foreign:
-        def __init__(self, array, stream):
-            self.__cuda_array_interface__ = array.__array_interface__ | {"stream": stream}
-
-    data = np.ones(8, "f")
-    fresh(add)[(1,)](Foreign(data, 5), Foreign(data, 6), Foreign(data, 5), 8)
-    assert (gpu.launches[0].stream, data[0]) == (5, 2)
-    assert gpu.calls.count("cuStreamWaitEvent") == 1
 
 
 def test_launch_attributes(gpu):

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
 from tinytriton.frontend.frames import FLAGS, RESULT, RETURNED, SKIP, Frame, Unavailable, is_defined
 from tinytriton.frontend.function import MISSING
+from tinytriton.frontend.reads import recorder
 from tinytriton.ir.core import Block, Op, Value
 from tinytriton.language import dtypes
 from tinytriton.language.checks import describe
@@ -35,7 +37,7 @@ def same_type(a: Any, b: Any) -> bool:
         return False
     left, right = parts_of(a), parts_of(b)
     if left is None or right is None:
-        return a is b or bool(a == b)
+        return a is b or bool(recorder().call(bool, recorder().call(operator.eq, a, b)))
     return len(left) == len(right) and all(map(same_type, left, right))
 
 

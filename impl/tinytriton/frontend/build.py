@@ -8,6 +8,7 @@ from typing import Any
 from tinytriton.errors import CompilerBugError, KernelError
 from tinytriton.frontend import statements
 from tinytriton.frontend.function import KernelFunction
+from tinytriton.frontend.reads import Reads
 from tinytriton.frontend.signature import (
     Argument,
     ConstantArgument,
@@ -32,16 +33,18 @@ def build_kernel(
     arguments: Mapping[str, Argument],
     options: Options,
     on_statement: StatementHook | None = None,
+    reads: Reads | None = None,
 ) -> Kernel:
     """Unoptimised tile IR, with calls inlined. `arguments` has one entry per Python parameter.
 
     A debugger's `on_statement` gets the builder and the variables before each statement.
+    `reads` records all else that the result depends on.
     """
     body, source = Block(), function.source
     trace, divisors = Trace(body, options, statements.call), list[int]()
     trace.on_statement = on_statement
     try:
-        with trace.active():
+        with trace.active(), (reads or Reads()).recording(trace):
             trace.location = header = source.locate(source.tree, None)
             values = {
                 name: _declare(name, arguments[name], body, divisors) for name in function.arg_names

@@ -7,12 +7,14 @@ import enum
 import functools
 import inspect
 from collections.abc import Callable
-from types import MethodType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from tinytriton.errors import KernelError
 from tinytriton.frontend.frames import suggest
 from tinytriton.frontend.function import MISSING, KernelFunction
+from tinytriton.frontend.purity import is_library
+from tinytriton.frontend.reads import recorder
 from tinytriton.language import dtypes, loops
 from tinytriton.language.blocks import tensor_descriptor
 from tinytriton.language.checks import describe, known
@@ -53,7 +55,7 @@ _METHODS_INSTEAD = {
 def at_compile_time(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     """Lets Python evaluate something, and turns its exceptions into the kernel's errors."""
     try:
-        return unwrap(function(*args, **kwargs))
+        return unwrap(recorder().call(function, *args, **kwargs))
     except (KernelError, RecursionError, MemoryError):
         raise
     except Exception as cause:
@@ -97,8 +99,22 @@ def _isinstance(value: Any, classes: Any, /) -> Any:
 
 
 def _getattr(value: Any, name: Any, default: Any = MISSING, /) -> Any:
-    name = str(known(name, "the name of an attribute"))
-    return attribute(value, name) if default is MISSING or hasattr(value, name) else default
+    name = at_compile_time(str, known(name, "the name of an attribute"))
+    return attribute(value, name) if default is MISSING or _hasattr(value, name) else default
+
+
+def _hasattr(value: Any, name: Any, /) -> bool:
+    return recorder().attribute(value, at_compile_time(str, name)) is not MISSING
+
+
+def _print(*args: Any, **kwargs: Any) -> None:
+    recorder().lose_sight_of((*args, *kwargs.values()))
+    _call_builtin(device_print, "print", list(args), kwargs)
+
+
+def _make_slice(start: Any, stop: Any, step: Any = None, /) -> slice:
+    recorder().lose_sight_of((start, stop, step))
+    return slice(start, stop, step)
 
 
 def _len(value: Any, /) -> Any:
@@ -127,11 +143,11 @@ _BUILTINS: dict[Any, Callable[..., Any]] = {
     bool: _of_constant(bool, "int1"),
     list: _tuple,
     tuple: _tuple,
-    slice: lambda start, stop, step=None, /: slice(start, stop, step),
+    slice: _make_slice,
     isinstance: _isinstance,
     getattr: _getattr,
-    hasattr: lambda value, name, /: hasattr(value, str(name)),
-    print: device_print,
+    hasattr: _hasattr,
+    print: _print,
 }
 
 
@@ -144,9 +160,12 @@ def call_python(function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         hint = "use tl.full, tl.arange or tl.load, or tl.make_tensor_descriptor"
         raise error("type", f"tl.{name} is a class, and makes no values", "call.values", hint)
     is_users = isinstance(function, constexpr_function) or hasattr(function, "__triton_builtin__")
+    if module.startswith(_LANGUAGE) and type(function) is FunctionType:
+        is_users = is_users or not is_library(function)  # a wrapper that has taken its name
     if is_users or module in _ON_CONSTANTS:
         return at_compile_time(function, *args, **kwargs)
     if module.startswith(_LANGUAGE):
+        recorder().lose_sight_of((*args, *kwargs.values()))
         return _call_builtin(function, name, args, kwargs)
     if vars(builtins).get(name) is function:
         if function in _BUILTINS:
@@ -204,14 +223,18 @@ def bind(
 
 
 def attribute(value: Any, name: str) -> Any:
-    found = (
-        MISSING if name.startswith("__") and name != "__name__" else getattr(value, name, MISSING)
-    )
+    is_hidden = name.startswith("__") and name != "__name__"
+    found = MISSING if is_hidden else recorder().attribute(value, name)
     if found is MISSING:
         return _missing_attribute(value, name)
-    if isinstance(found, KernelFunction) and name in vars(type(value)):
+    if isinstance(found, KernelFunction) and _is_method(found, value, name):
         return MethodType(found, value)  # type: ignore[arg-type]
     return unwrap(found) if isinstance(found, constexpr | list) else found
+
+
+def _is_method(function: KernelFunction, value: Any, name: str) -> bool:
+    """Whether `value.name` came from its class, and not by way of `staticmethod`."""
+    return inspect.getattr_static(type(value), name, None) is function
 
 
 def _type_of(value: Any) -> dtypes.dtype:
@@ -226,6 +249,7 @@ def _missing_attribute(value: Any, name: str) -> Any:
         if name == "value" or (name == "values" and isinstance(value, tuple)):
             return value
         if name == "type":
+            recorder().lose_sight_of(value)
             return _type_of(value)
     owner, hint = describe(value), suggest(name, dir(value))
     if isinstance(value, ModuleType):

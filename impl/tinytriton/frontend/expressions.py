@@ -13,7 +13,9 @@ from tinytriton.frontend.branches import CHOSEN, branch, scalar_truth
 from tinytriton.frontend.calls import at_compile_time, attribute, call_python
 from tinytriton.frontend.frames import Frame
 from tinytriton.frontend.function import KernelFunction
+from tinytriton.frontend.reads import recorder
 from tinytriton.ir.types import I1
+from tinytriton.language import loops
 from tinytriton.language.checks import describe, known
 from tinytriton.language.conversion import operand, to_tensor
 from tinytriton.language.indexing import subscript
@@ -67,7 +69,8 @@ def evaluate(frame: Frame, node: ast.expr) -> Any:
 def evaluate_test(frame: Frame, node: ast.expr, keyword: str) -> bool | tensor:
     """The truth of a condition: known, or a runtime scalar."""
     value = _boolean(frame, node, True) if type(node) is ast.BoolOp else evaluate(frame, node)
-    value = getattr(value, "condition", value) if keyword == "while" else value
+    if keyword == "while" and isinstance(value, loops.condition):
+        value = value.condition
     frame.point_at(node)
     return scalar_truth(value, keyword) if isinstance(value, tensor) else _holds(value)
 
@@ -204,6 +207,7 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Any:
         if value.dtype.is_ptr() and not value.shape and not _only_adds_axes(key):
             hint = "read with tl.load(pointer + offsets)"
             raise error("type", "a pointer cannot be indexed like an array", "load.values", hint)
+        recorder().lose_sight_of(key)
         return subscript(value, key)
     if type(node.value) is ast.Attribute and node.value.attr == "shape" and value == ():
         message = "a scalar or a pointer has no shape to index"
@@ -217,7 +221,9 @@ def _only_adds_axes(key: Any) -> bool:
 
 
 def _slice(frame: Frame, node: ast.Slice) -> slice:
-    return slice(*(part and evaluate(frame, part) for part in (node.lower, node.upper, node.step)))
+    bounds = tuple(part and evaluate(frame, part) for part in (node.lower, node.upper, node.step))
+    recorder().lose_sight_of(bounds)
+    return slice(*bounds)
 
 
 def as_items(value: Any) -> tuple[Any, ...]:
@@ -262,7 +268,7 @@ def _formatted(frame: Frame, node: ast.FormattedValue) -> Any:
     if runtime := tensors_in(value):
         known(runtime[0], "a value in an f-string")
     convert = {ord("r"): repr, ord("s"): str, ord("a"): ascii}.get(node.conversion)
-    return at_compile_time(format, convert(value) if convert else value, spec)
+    return at_compile_time(format, at_compile_time(convert, value) if convert else value, spec)
 
 
 def _call(frame: Frame, node: ast.Call) -> Any:

@@ -12,6 +12,7 @@ from typing import Any
 
 from tinytriton.errors import KernelError, Location
 from tinytriton.frontend.function import MISSING, KernelFunction
+from tinytriton.frontend.reads import recorder
 from tinytriton.language.checks import describe
 from tinytriton.language.constants import PropagateNan, constexpr, unwrap
 from tinytriton.language.dtypes import dtype
@@ -87,7 +88,7 @@ class Frame:
 
     def _look_outside(self, node: ast.Name) -> Any:
         name, namespace = node.id, self.function.namespace_of(node.id)
-        value = namespace.get(name, MISSING)
+        value = recorder().outside(self.function.fn, name)
         if value is MISSING:
             value = vars(builtins).get(name, MISSING)
         if isinstance(value, constexpr):
@@ -95,7 +96,7 @@ class Frame:
         if isinstance(value, (ModuleType, KernelFunction, dtype, PropagateNan)) or callable(value):
             return value
         if value is not MISSING and self.trace.options.plain_globals:
-            return value
+            return unwrap(value)
         self.point_at(node)
         if value is MISSING:
             hint = "import triton.language as tl" if name == "tl" else None

@@ -83,7 +83,11 @@ class KernelFunction:
 
     @property
     def cache_key(self) -> str:
-        """A digest of this function, its callees and every global that shapes their code."""
+        """A digest of its source, and of the callees and globals that the source names.
+
+        That is not all that can shape its code, which `CompiledKernel.hash` identifies.
+        """
+        self.__dict__.pop("_dependencies", None)
         return self._dependencies[0]
 
     @property
@@ -114,7 +118,7 @@ class KernelFunction:
 
 
 def constant_key(value: Any) -> str:
-    """Text that is equal, in any process, for constants that give the same code."""
+    """A description that is the same in any process. Code is never looked up by it."""
     return value.cache_key if isinstance(value, KernelFunction) else _Scan().key(value)
 
 
@@ -144,7 +148,7 @@ class _Scan:
         if isinstance(value, KernelFunction):
             chains = _dotted_names(value.source.tree, set(value.arg_names))
             return value.src + self.globals(value.fn, value.closure, chains)
-        if isinstance(value, constexpr_function | staticmethod):
+        if isinstance(value, constexpr_function | staticmethod | classmethod):
             return self.key(value.__wrapped__)  # type: ignore[union-attr]
         if isinstance(value, FunctionType | type):
             return self.definition(value)
@@ -158,7 +162,8 @@ class _Scan:
             return self.key(value.__wrapped__) if hasattr(value, "__wrapped__") else name
         if isinstance(value, type):
             kinds = (KernelFunction, constexpr_function, constexpr, int, float, str, tuple, dtype)
-            members = [(k, v) for k, v in vars(value).items() if isinstance(v, kinds)]
+            members = [(k, getattr(v, "__func__", v)) for k, v in vars(value).items()]
+            members = [(k, v) for k, v in members if isinstance(v, kinds)]
             return name + "".join(f"{k}={self.key(v)};" for k, v in members)
         code, names = _describe_code(value.__code__)
         # Any name in the bytecode may be an attribute of a module that another one names.

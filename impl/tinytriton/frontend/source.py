@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import hashlib
 import inspect
 import linecache
 import re
@@ -32,7 +33,8 @@ class Source:
 
     @classmethod
     def from_text(cls, name: str, text: str) -> Source:
-        file, lines = f"<{name}, edited {hash(text) & 0xFFFFFFFF:x}>", text.splitlines(True)
+        digest = hashlib.sha256(text.encode()).hexdigest()[:8]
+        file, lines = f"<{name}, edited {digest}>", text.splitlines(True)
         linecache.cache[file] = (len(text), None, lines, file)
         return cls(name, file, lines, 1)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tinytriton.frontend.branches import branch
-from tinytriton.frontend.calls import bind, call_python
+from tinytriton.frontend.calls import at_compile_time, bind, call_python
 from tinytriton.frontend.expressions import (
     as_items,
     as_runtime,
@@ -28,6 +28,7 @@ from tinytriton.frontend.frames import (
 )
 from tinytriton.frontend.function import MISSING, KernelFunction
 from tinytriton.frontend.loops import build_for, build_while
+from tinytriton.frontend.reads import recorder
 from tinytriton.language import loops
 from tinytriton.language.blocks import block_pointer
 from tinytriton.language.checks import describe
@@ -46,6 +47,9 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if not isinstance(function, KernelFunction):
         return call_python(function, list(args), kwargs)
     bound = bind(function.signature, function.__name__, args, kwargs)
+    for name, parameter in function.signature.parameters.items():
+        if name not in bound.arguments:
+            recorder().follow(parameter.default)
     bound.apply_defaults()
     return inline(function, {name: unwrap(value) for name, value in bound.arguments.items()})
 
@@ -60,6 +64,7 @@ def inline(function: KernelFunction, arguments: dict[str, Any]) -> Any:
         hint = "calls are inlined, so a recursion must end on a compile-time condition"
         raise error("unsupported", message, "limits.calls", hint)
     trace.spend(_CALL_COST)
+    recorder().inline(function)
     frame = Frame(trace, function, arguments)
     outer = trace.arguments
     trace.arguments = {each.handle for each in tensors_in(tuple(arguments.values()))}
@@ -209,7 +214,7 @@ def _update(frame: Frame, node: ast.AugAssign) -> None:
 
 def _means_constexpr(frame: Frame, annotation: ast.expr) -> bool:
     text = ast.unparse(annotation)
-    return "constexpr" in text or frame.function.namespace_of(text).get(text) is constexpr
+    return "constexpr" in text or recorder().outside(frame.function.fn, text) is constexpr
 
 
 def _declaration(frame: Frame, node: ast.AnnAssign) -> None:
@@ -243,7 +248,10 @@ def _assert(frame: Frame, node: ast.Assert) -> None:
     condition = evaluate(frame, node.test)
     message = "" if node.msg is None else evaluate(frame, node.msg)
     frame.point_at(node)
-    device_assert(condition if isinstance(condition, tensor) else bool(condition), message)
+    if not isinstance(condition, tensor):
+        condition = at_compile_time(bool, condition)
+    recorder().lose_sight_of(message)
+    device_assert(condition, message)
 
 
 def _raise(frame: Frame, node: ast.Raise) -> None:

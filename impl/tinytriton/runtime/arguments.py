@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tinytriton.errors import KernelError
-from tinytriton.frontend.function import KernelFunction, constant_key
+from tinytriton.frontend.function import KernelFunction
+from tinytriton.frontend.keys import is_definition, is_value
 from tinytriton.frontend.signature import (
     Argument,
     ConstantArgument,
@@ -30,6 +31,7 @@ Facts = tuple[int, ...]
 IS_ONE, NOTHING = 0, 1
 DIVISORS = tuple(next((d for d in (16, 8, 4) if low % d == 0), NOTHING) for low in range(16))
 
+_CONSTANTS = constexpr | KernelFunction | constexpr_function  # whatever the parameter
 _PYTHON_TYPES: dict[str, Element] = {"int": I32, "float": F32, "bool": I1}
 
 
@@ -92,7 +94,7 @@ class Binding:
         self.names: list[str] = []
         self.values: list[Any] = []  # an Array or a number
         self.facts: list[int] = []
-        self.functions: list[KernelFunction] = []  # passed as constants
+        self.constants = constants_among(parameters, given)
         self.types = {
             parameter.name: self._constant(value)
             if parameter.is_constexpr
@@ -102,7 +104,7 @@ class Binding:
         self.arrays: list[Array] = [value for value in self.values if type(value) is Array]
 
     def signature(self) -> tuple[str, ...]:
-        """Per Python parameter, text that differs wherever the code would, facts aside."""
+        """Per Python parameter, its type or its constant, in words."""
         return tuple(map(_spell, self.types.values()))
 
     def specialised(self, facts: Facts) -> dict[str, Argument]:
@@ -115,12 +117,10 @@ class Binding:
         return [value.address if type(value) is Array else value for value in self.values]
 
     def _constant(self, value: Any) -> ConstantArgument:
-        value = _plain_constant(unwrap(value))
-        self.functions += _functions_in(value)
-        return ConstantArgument(value)
+        return ConstantArgument(_plain_constant(unwrap(value)))
 
     def _bind(self, parameter: Parameter, name: str, value: Any) -> Argument:
-        if value is None or isinstance(value, constexpr | KernelFunction | constexpr_function):
+        if value is None or isinstance(value, _CONSTANTS):
             return self._constant(value)
         if isinstance(value, tuple):
             inner = Parameter(parameter.num, name)
@@ -197,10 +197,18 @@ def _plain_constant(value: Any) -> Any:
     return value.item() if is_scalar and hasattr(value, "item") else value
 
 
-def _functions_in(value: Any) -> list[KernelFunction]:
+def constants_among(parameters: Sequence[Parameter], given: Sequence[Any]) -> tuple[Any, ...]:
+    """All of a launch's arguments that the front end sees more of than a type."""
+    found: list[Any] = []
+    for parameter, value in zip(parameters, given, strict=True):
+        found += (value,) if parameter.is_constexpr else _constants_in(value)
+    return tuple(found)
+
+
+def _constants_in(value: Any) -> list[Any]:
     if isinstance(value, tuple):
-        return [function for item in value for function in _functions_in(item)]
-    return [value] if isinstance(value, KernelFunction) else []
+        return [type(value), *(found for item in value for found in _constants_in(item))]
+    return [value] if isinstance(value, _CONSTANTS) else []
 
 
 def _natural_type(value: int | float) -> Element:
@@ -241,8 +249,18 @@ def _spell(argument: Argument) -> str:
         case RuntimeArgument(element):
             return element.name
         case ConstantArgument(value):
-            return f"={constant_key(value)}"
+            return f"={_spell_constant(value)}"
         case TupleArgument(items, named):
             return f"{getattr(named, '_fields', '')}({', '.join(map(_spell, items))})"
         case DescriptorArgument(base, _, _, block_shape, padding):
             return f"descriptor({_spell(base)}, {block_shape}, {padding})"
+
+
+def _spell_constant(value: Any) -> str:
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_spell_constant, value))})"
+    if is_value(value):
+        return repr(value)
+    if is_definition(value) or isinstance(value, constexpr_function):
+        return str(getattr(value, "__name__", value))
+    return f"a {type(value).__name__}"

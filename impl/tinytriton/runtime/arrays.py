@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import gc
 import itertools
@@ -13,6 +14,7 @@ from typing import Any
 from tinytriton.ir import types
 from tinytriton.ir.types import Element
 from tinytriton.language.dtypes import dtype
+from tinytriton.runtime import driver
 
 __all__ = ["Array", "MockTensor", "TensorWrapper", "describe", "element_of", "reinterpret"]
 
@@ -50,6 +52,7 @@ class Array:
     read_only: bool = False
     owner: Any = None  # keeps the memory alive during the launch
     name: str = ""
+    hides_stream: bool = False  # its library cannot be told to wait, so the host must
 
     @property
     def is_empty(self) -> bool:
@@ -127,8 +130,7 @@ def describe(value: Any, element: Element | None = None) -> Array | None:
     if isinstance(value, type):
         return None
     if interface := getattr(value, "__cuda_array_interface__", None):
-        array = _from_interface(value, interface, element)
-        return replace(array, device=_ordinal(value, array), stream=interface.get("stream") or 0)
+        return _from_cuda_interface(value, interface, element)
     if interface := getattr(value, "__array_interface__", None):
         return _from_interface(value, interface, element)
     if hasattr(value, "__dlpack__"):
@@ -222,6 +224,25 @@ def _from_interface(value: Any, interface: dict[str, Any], element: Element | No
     return Array(element or element_of(kind), address, low, high, None, 0, read_only, value)
 
 
+def _from_cuda_interface(value: Any, interface: dict[str, Any], element: Element | None) -> Array:
+    array = _from_interface(value, interface, element)
+    array.device, array.stream = _ordinal(value, array), interface.get("stream") or 0
+    if not array.stream and hasattr(value, "__dlpack__"):
+        # Only DLPack can wait for an array that names no stream, as JAX's do not.
+        with contextlib.suppress(BufferError):
+            _, array.stream = _export(value, array.device)
+        array.hides_stream = True
+    return array
+
+
+def _export(value: Any, device: int) -> tuple[Any, int]:
+    """The DLPack capsule of an array on a GPU, and a stream on which its contents are ready."""
+    stream = driver.current_stream(device)
+    if hasattr(value, "block_until_ready"):  # JAX's waits on a stream would break a graph capture
+        return value.block_until_ready().__dlpack__(), stream
+    return value.__dlpack__(stream=stream or 1), stream  # DLPack's default stream is 1
+
+
 def _ordinal(value: Any, array: Array) -> int:
     from tinytriton.runtime.cuda.device import ordinal_of
 
@@ -262,7 +283,7 @@ def _from_dlpack(value: Any, element: Element | None) -> Array:
         raise ArrayError("is neither on the CPU nor on an NVIDIA GPU")
     device = ordinal if place in _DLPACK_GPUS else None
     try:
-        capsule = value.__dlpack__() if device is None else value.__dlpack__(stream=1)
+        capsule, stream = (value.__dlpack__(), 0) if device is None else _export(value, device)
     except BufferError as error:
         raise ArrayError(f"cannot be shared: {error}") from None
     prototype = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object, ctypes.c_char_p)
@@ -272,4 +293,5 @@ def _from_dlpack(value: Any, element: Element | None) -> Array:
     strides = [s * size for s in tensor.strides[: tensor.rank]] if tensor.strides else None
     low, high = _span(address, tensor.shape[: tensor.rank], strides, size)
     name = _DLPACK_KINDS.get(tensor.code, f"DLPack code {tensor.code}").format(tensor.bits)
-    return Array(element or element_of(name), address, low, high, device, 0, owner=capsule)
+    array = Array(element or element_of(name), address, low, high, device, stream, owner=capsule)
+    return replace(array, hides_stream=device is not None)

@@ -10,12 +10,15 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from types import NoneType
 from typing import Any
 
 from tinytriton import settings
 from tinytriton.errors import KernelError
 from tinytriton.frontend.function import constant_key
+from tinytriton.ir.printer import print_kernel
+from tinytriton.options import Target
 from tinytriton.runtime import cache, workers
 from tinytriton.runtime.dynamo import untraced
 from tinytriton.runtime.errors import launch_error
@@ -135,6 +138,8 @@ class Autotuner(_Wrapper):
         super().__init__(fn, arg_names)
         self.configs = list(configs or ()) or [Config({})]
         self.keys = [key] if isinstance(key, str) else list(key or ())
+        declared = getattr(self.base_fn, "__annotations__", {})
+        self._constants = {name for name in self.keys if "constexpr" in str(declared.get(name))}
         self.reset_to_zero, self.restore_value = [*(reset_to_zero or ())], [*(restore_value or ())]
         self.pre_hook, self.post_hook = pre_hook or _NoHook(), post_hook or _NoHook()
         self.do_bench = do_bench
@@ -159,7 +164,11 @@ class Autotuner(_Wrapper):
             return launch(self.configs[0])
         key = self._key(args, kwargs)
         if config := self.cache.get(key):
-            return launch(config)
+            try:
+                return launch(config)
+            except KernelError as error:  # a constant or a global outside the key has changed
+                _raise_unless_unfit(error)
+                self.cache.pop(key, None)
         with _tuning:
             candidates, final = self._candidates(key, args, kwargs, None if warmup else grid)
         for number, config in enumerate(candidates, 1):
@@ -219,7 +228,7 @@ class Autotuner(_Wrapper):
         named = self._by_name(args, kwargs)
         arrays = [value for value in named.values() if hasattr(value, "dtype")]
         place = getattr(arrays[0], "is_cuda", type(arrays[0])) if arrays else None
-        values = map(_key_part, map(named.get, self.keys))
+        values = [_key_part(named.get(name), name in self._constants) for name in self.keys]
         return *values, *map(_dtype_of, arrays), place, settings.overrides.get()
 
     def _candidates(
@@ -236,19 +245,24 @@ class Autotuner(_Wrapper):
             return configs, True
         from tinytriton.runtime.cuda import tuning
 
-        entry, gpu = self._disk_key(key, call), tuning.gpu_name(call)
+        entry, gpu = self._disk_key(key, configs, args, kwargs), tuning.gpu_name(call)
+        if entry is None:
+            return configs, True
+        labels = _labels(configs)
         stored: dict[str | None, str] = cache.load(entry) or {}
         choice = stored.get(gpu) if gpu else next(iter(stored.values()), None)
-        if remembered := [config for config in configs if _spell(config) == choice]:
-            return sorted(configs, key=lambda config: config not in remembered), True
+        if choice in labels:
+            at = labels.index(choice)
+            return [configs[at], *configs[:at], *configs[at + 1 :]], True
         if gpu is None or grid is None or tuning.is_capturing(call):
             return configs, gpu is None
         timings = self._time(configs, call, args, kwargs, grid)
         if not timings:
             return configs, timings is None
-        configs = sorted(timings, key=timings.__getitem__)
-        cache.store(entry, stored | {gpu: _spell(configs[0])})
-        return configs, True
+        ranked = sorted(timings, key=timings.__getitem__)
+        best = next(at for at, config in enumerate(configs) if config is ranked[0])
+        cache.store(entry, stored | {gpu: labels[best]})
+        return ranked, True
 
     def _time(
         self,
@@ -302,15 +316,32 @@ class Autotuner(_Wrapper):
                 configs = sorted(configs, key=lambda c: model(**named | c.all_kwargs()))[:count]
         return configs
 
-    def _disk_key(self, key: tuple[Any, ...], call: Call) -> str:
-        return cache.make_key(
-            call.function.cache_key,
-            [_spell(config) for config in self.configs],
-            constant_key(key[: len(self.keys)]),
-            [array.element.name for array in call.binding.arrays],
-            call.kernel.options.target.arch,
-            sorted(call.settings.disable),
-        )
+    def _disk_key(
+        self,
+        key: tuple[Any, ...],
+        configs: list[Config],
+        args: Sequence[Any],
+        kwargs: dict[str, Any],
+    ) -> str | None:
+        """The tile IR of the first config that has any stands for the kernel. None if none has."""
+        for config in configs:
+            call = self.fn.plan(*args, **self._completed(config, args, kwargs, hook=False))
+            try:
+                tile_ir, options = call.kernel.tile_ir, call.kernel.options
+            except KernelError as error:
+                _raise_unless_unfit(error)
+                continue
+            return cache.make_key(
+                print_kernel(tile_ir).partition("\n")[2],  # the first line has the divisors
+                call.function.cache_key,  # for callees that only other configs reach
+                [_spell(config) for config in self.configs],
+                constant_key(key[: len(self.keys)]),
+                [array.element.name for array in call.binding.arrays],
+                options.target.arch,
+                replace(options, target=Target(), disabled=frozenset()),
+                sorted(call.settings.disable),
+            )
+        return None
 
 
 def autotune(
@@ -337,9 +368,17 @@ def _spell(config: Config) -> str:
     return constant_key(config.all_kwargs())
 
 
-def _key_part(value: Any) -> Any:
+def _labels(configs: Sequence[Config]) -> list[str]:
+    """A name for each, which also parts those that differ only in a hook or inside an object."""
+    texts = list(map(_spell, configs))
+    return [f"{text} {texts[:at].count(text)}" for at, text in enumerate(texts)]
+
+
+def _key_part(value: Any, is_constant: bool) -> Any:
     if type(value) in (int, bool, str, NoneType) or isinstance(value, numbers.Real):
         return value
+    if is_constant and hasattr(value, "tolist"):
+        return constant_key(value.tolist())
     shape = getattr(value, "shape", None)  # an array itself must not be kept
     return constant_key(value) if shape is None else tuple(shape)
 

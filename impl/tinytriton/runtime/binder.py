@@ -5,23 +5,32 @@ They have the kernel's own parameters, so Python binds the arguments. A launch t
 1. The repeater compares it with one recent launch, from which only addresses and floats may differ.
 2. The binder sums it up in a key, and looks that up among the launches that have gone to the GPU.
 3. Anything else, a failure included, takes the general path in `launch.py`.
+
+The first two also check that what tracing read is unchanged: see `frontend/reads.py`.
 """
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
+import keyword
 import numbers
 import os
+import sys
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from types import CodeType, NoneType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from tinytriton import settings
-from tinytriton.frontend.function import KernelFunction, UsedGlobal, constant_key
+from tinytriton.frontend.function import MISSING as ABSENT
+from tinytriton.frontend.function import KernelFunction
+from tinytriton.frontend.keys import key_of
+from tinytriton.frontend.purity import Guard
+from tinytriton.frontend.reads import Reads
 from tinytriton.language.constants import constexpr
-from tinytriton.language.dtypes import dtype
-from tinytriton.runtime.arguments import DIVISORS, Parameter
+from tinytriton.runtime.arguments import DIVISORS, Parameter, constants_among
 from tinytriton.runtime.arrays import torch_classes
 from tinytriton.runtime.dynamo import untraced
 from tinytriton.runtime.events import WarmTable
@@ -29,22 +38,58 @@ from tinytriton.tools.tensor_descriptor import TensorDescriptor
 
 if TYPE_CHECKING:
     from tinytriton.runtime.cuda.launcher import Launcher
+    from tinytriton.runtime.jit import JITFunction
 
 MISSING: Any = object()
 COMMON_OPTIONS = ("num_warps", "num_stages")
 PLAIN_TYPES = frozenset({int, float, bool, NoneType})
+_MAX_KEYS, _MAX_PER_KEY = 4096, 16
 
 # `os.environ.get` would cost as much as all the rest.
 _environment: Any = getattr(os.environ, "_data", os.environ)
 _VARIABLES = [getattr(os.environ, "encodekey", str)(name) for name in settings.CODE_VARIABLES]
 
 
-class Shortcut(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Shortcut:
     start: Callable[..., Any]  # takes the grid, the stream and every argument but the constexprs
     launcher: Launcher | None  # if each of those arguments is one value
-    guards: tuple[UsedGlobal, ...]
     current_stream: Callable[[int], int]
     device: int
+    guards: Sequence[Guard]
+    unchanged: Callable[[], bool]  # whether the guards hold
+    replay: Callable[[Sequence[Any]], bool] | None  # whether the steps do, given the arguments
+
+
+def leave_shortcut(
+    function: JITFunction,
+    key: Any,
+    reads: Reads,
+    start: Callable[..., Any],
+    launcher: Launcher | None,
+    device: int,
+) -> None:
+    """A key has several shortcuts if launches differ in what tracing reads."""
+    table, parameters = function.shortcuts, function.params
+    current_stream = sys.modules["torch"]._C._cuda_getCurrentRawStream
+
+    def replay(given: Sequence[Any]) -> bool:
+        objects: list[Any] = []
+        if reads.takes_objects and key_of(constants_among(parameters, given), objects) != reads.key:
+            return False
+        return reads.replay(objects)
+
+    # A change to the kernel's own source clears its table.
+    guards = [each for each in reads.guards if each.value is not function.source]
+    quote = _Quoter()
+    text = f"lambda: {' and '.join(_condition(guard, quote) for guard in guards) or True}"
+    unchanged = eval(_compiled(text, "eval"), _scope(quote.known))
+    steps = replay if reads.has_steps else None
+    shortcut = Shortcut(start, launcher, current_stream, device, guards, unchanged, steps)
+    if len(table) >= _MAX_KEYS:
+        table.clear()
+    with contextlib.suppress(TypeError):  # an option that cannot be hashed
+        table[key] = (shortcut, *table.get(key, ()))[:_MAX_PER_KEY]
 
 
 # Every name of these functions' own starts with `_tt_`, written `$` here.
@@ -70,13 +115,9 @@ def launch($grid, /, {parameters}):
         $key = ($overrides(), {keys})
         if $options or $extra:
             $key += (*$options.items(), $len($extra))
-        $shortcut = $table.get($key)
-        if $shortcut is not None:
-            $start, $launcher, $guards, $current_stream, $device = $shortcut
-            for $name, $namespace, $value in $guards:
-                if $namespace[$name] is not $value:
-                    break
-            else:
+        for $shortcut in $table.get($key, ()):
+            $unchanged, $replay = $shortcut.unchanged, $shortcut.replay
+            if $unchanged() and ($replay is None or $replay(({names}))):
                 if $callable($grid):
                     $grid = $grid({named})
                 if $len($grid) == 1:
@@ -86,9 +127,11 @@ def launch($grid, /, {parameters}):
                 else:
                     $x, $y, $z = $grid
                 if $x and $y and $z and $x | $y | $z > 0:  # `|` refuses floats
-                    if $launcher and not $count() & 127:
+                    if $shortcut.launcher and not $count() & 127:
                         $remember($shortcut, $grid, ({names}), {options}, $options)
-                    return $start($x, $y, $z, $current_stream($device), {values})
+                    $start, $stream = $shortcut.start, $shortcut.current_stream
+                    return $start($x, $y, $z, $stream($shortcut.device), {values})
+                break
     except $Exception:
         pass
     return $general($grid, ({names}), $extra, {{**{options}, **$options}}, $key)
@@ -162,18 +205,16 @@ class Binder:
         assert shortcut.launcher
         if type(grid) is not tuple or any(type(size) is not int for size in grid):
             return
-        known: dict[str, Any] = {}
-
-        def quote(value: Any) -> str:
-            known[f"known{len(known)}"] = value
-            return f"$known{len(known) - 1}"
+        quote = _Quoter()
 
         def same_constant(name: str, value: Any) -> str:
-            if type(value) is int:
-                return f"$type({name}) is $int and {name} == {quote(value)}"
             if value is None or type(value) is bool:
                 return f"{name} is {value}"
-            return f"$constant({name}) == {quote(_constant(value))}"
+            if type(value) is int and 0 <= value <= 256:  # Python has one object for each
+                return f"{name} is {quote(value)}"
+            if type(value) is int:
+                return f"$type({name}) is $int and {name} == {quote(value)}"
+            return f"$constant({name}) == {quote(key_of(value))}"
 
         # Sizes come first, as they are cheap to compare and the likeliest to differ.
         sizes = [same_constant(name, value) for name, value in options.items()]
@@ -188,21 +229,27 @@ class Binder:
                 value, kind = value.data_ptr(), quote(value.dtype)
                 rest.append(f"{name}.dtype is {kind} and {name}.get_device() == $device")
                 address = f"($value{parameter.num} := {name}.data_ptr())"
-                rest.append(f"$divisors[{address} & 15] == {DIVISORS[value & 15]}")
+                same_divisor = f"$divisors[{address} & 15] == {DIVISORS[value & 15]}"
+                rest.append(same_divisor if value & 15 else f"not {address} & 15")
                 name = f"$value{parameter.num}"
             if not parameter.is_constexpr:
                 values.append(name)
                 launched.append(value)
-        rest += [f"$environment({v!r}) == {quote(_environment.get(v))}" for v in _VARIABLES]
-        rest += [
-            f"{quote(space)}[{name!r}] is {quote(was)}" for name, space, was in shortcut.guards
-        ]
+        for variable in _VARIABLES:
+            if (setting := _environment.get(variable)) is None:
+                rest.append(f"{variable!r} not in $variables")
+            else:
+                rest.append(f"$variables[{variable!r}] == {quote(setting)}")
+        rest += [_condition(guard, quote) for guard in shortcut.guards]
+        if shortcut.replay:
+            rest.append(f"$replay(({self._fields['names']}))")
         plan = shortcut.launcher.plan((*grid, 1, 1)[:3], launched)
         values += [
             *map(quote, plan.grid),
             *(f"{quote(m)}[{values[m.position]}]" for m in plan.maps),
         ]
-        known |= shortcut._asdict() | dict(zip("xyz", plan.blocks, strict=True))
+        known = quote.known | dict(zip("xyz", plan.blocks, strict=True))
+        known |= {name: getattr(shortcut, name) for name in ("current_stream", "device", "replay")}
         known |= {"submit": plan.submit, "sizes": grid, "binder": self.bind}
         known |= {"overridden": settings.overrides.get(), "other_options": other_options}
         same = " and ".join(sizes + rest)
@@ -210,17 +257,43 @@ class Binder:
 
     def _define(self, template: str, known: dict[str, Any], **fields: str) -> Callable[..., Any]:
         defaults = [each.default if each.has_default else MISSING for each in self._parameters]
-        scope: dict[str, Any] = {
-            f"_tt_{k}": v for k, v in (_HELPERS | known | {"defaults": defaults}).items()
-        }
+        scope = _scope(known | {"defaults": defaults})
         exec(_compiled(template.format(**self._fields, **fields)), scope)
         scope["launch"].__qualname__ = self._name  # for Python's own errors
         return untraced(scope.pop("launch"))  # type: ignore[no-any-return]
 
 
+class _Quoter:
+    """Gives each value a name that generated code can use."""
+
+    def __init__(self) -> None:
+        self.known: dict[str, Any] = {}
+
+    def __call__(self, value: Any) -> str:
+        self.known[f"known{len(self.known)}"] = value
+        return f"$known{len(self.known) - 1}"
+
+
+def _condition(guard: Guard, quote: _Quoter) -> str:
+    """`guard.holds()` as text that is quick to run. Where that would be false, this may raise."""
+    owner, name, value = guard
+    if name.isascii() and name.isidentifier() and not keyword.iskeyword(name):
+        if type(owner) is dict and value is ABSENT:
+            return f"{name!r} not in {quote(owner)}"
+        if type(owner) is dict:
+            return f"{quote(owner)}[{name!r}] is {quote(value)}"
+        if value is not ABSENT and not isinstance(owner, dict):
+            return f"{quote(owner)}.{name} is {quote(value)}"
+    return f"{quote(guard.holds)}()"
+
+
+def _scope(known: dict[str, Any]) -> dict[str, Any]:
+    return {f"_tt_{name}": value for name, value in (_HELPERS | known).items()}
+
+
 @functools.lru_cache(maxsize=1024)
-def _compiled(text: str) -> CodeType:
-    return compile(text.replace("$", "_tt_"), "<binder>", "exec")
+def _compiled(text: str, mode: str = "exec") -> CodeType:
+    return compile(text.replace("$", "_tt_"), "<binder>", mode)
 
 
 def flatten(value: Any, values: list[Any]) -> Any:
@@ -235,7 +308,7 @@ def flatten(value: Any, values: list[Any]) -> Any:
         parts = value.base, *value.shape, *value.strides
         return kind, flatten(parts, values), *value.block_shape, value.padding
     if isinstance(value, constexpr | KernelFunction):
-        return constexpr, _constant(value)
+        return constexpr, key_of(value)
     if kind is int or (kind is not bool and isinstance(value, numbers.Integral)):
         values.append(int(value))
         return _unusual_integer(values[-1])
@@ -258,24 +331,15 @@ def _unusual_integer(value: int) -> Any:
     return divisor if -(1 << 31) <= value < 1 << 31 else (divisor, value >> 63)
 
 
-def _constant(value: Any) -> Any:
-    """Equal only for constants that give the same code, which 1, True and 1.0 do not."""
-    kind = type(value)
-    if kind is bool or kind is str or value is None:
-        return kind, value
-    if kind is dtype:
-        return kind, value.name
-    return repr(value) if kind is float else constant_key(value)
-
-
 _HELPERS: dict[str, Any] = {
     **{each.__name__: each for each in (type, int, float, len, callable, Exception)},
     "plain": PLAIN_TYPES,
     "flatten": flatten,
     "divisors": DIVISORS,
     "unusual": _unusual_integer,
-    "constant": _constant,
+    "constant": key_of,
     "torch_classes": torch_classes,
     "overrides": settings.overrides.get,
     "environment": _environment.get,
+    "variables": _environment,
 }

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 import math
+import struct
 import sys
 import threading
 import time
@@ -15,7 +17,9 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tinytriton import settings
+from tinytriton.errors import Location
 from tinytriton.frontend.function import KernelFunction
+from tinytriton.frontend.reads import Reads
 from tinytriton.frontend.signature import Argument
 from tinytriton.ir.core import Kernel
 from tinytriton.ir.tensor_maps import ArrayShape, UnqualifiedError
@@ -64,7 +68,6 @@ class CompiledKernel:
         function: KernelFunction,
         arguments: Mapping[str, Argument],
         options: Options,
-        identity: str,
         reason: str,
     ) -> None:
         self.function, self.arguments, self.options = function, arguments, options
@@ -72,17 +75,24 @@ class CompiledKernel:
         self.reason = reason  # why no earlier variant would do
         self.timings: dict[str, float] = {}  # seconds by stage; empty after a hit on disk
         self.launchers: dict[Any, Any] = {}
-        self._identity = identity
-        self._source = function.cache_key
         self._stages: dict[Any, Any] = {}
         self._launch_remarks: list[Remark] = []
         self._lock = threading.RLock()
+
+    def trace(self, constants: tuple[Any, ...] = ()) -> Reads:
+        """Run the front end. `constants` are those among the arguments, as they were given."""
+        from tinytriton.frontend.build import build_kernel
+
+        reads, inputs = Reads(constants), (self.function, self.arguments, self.options)
+        with _collector_paused():
+            self._stage("frontend", build_kernel, *inputs, None, reads)
+        return reads
 
     def prepare(self, backend: str) -> None:
         """Compile as far as `backend` needs, and tell whoever watches."""
         if ("ready", backend) in self._stages:
             return
-        start = time.perf_counter()
+        start = time.perf_counter() - self.timings.get("frontend", 0)
         with _collector_paused():
             getattr(self, _LAST_STAGES[backend])
         self._stages["ready", backend] = True
@@ -102,9 +112,7 @@ class CompiledKernel:
     def tile_ir(self) -> Kernel:
         """As the front end made it."""
         if "frontend" not in self._stages:
-            from tinytriton.frontend.build import build_kernel
-
-            self._stage("frontend", build_kernel, self.function, self.arguments, self.options)
+            self.trace()
         return self._stages["frontend"]  # type: ignore[no-any-return]
 
     def optimised_ir(self, stop_after: str | None = None) -> Kernel:
@@ -133,7 +141,7 @@ class CompiledKernel:
         """From the disk cache, or else from `helper`, or else compiled here."""
         with self._lock:
             if "binary" not in self._stages:
-                key = cache.make_key(self.hash, _toolchain())
+                key = binary_key(self.hash)
                 binary = cache.load(key)
                 if binary is None:
                     if helper:
@@ -141,17 +149,15 @@ class CompiledKernel:
                     binary = binary or self._compile_binary()
                     with reporting(self, "cache"):
                         cache.store(key, binary)
+                elif self.timings.keys() == {"frontend"}:  # that only found the key
+                    self.timings.clear()
                 self._stages["binary"] = binary
             return self._stages["binary"]  # type: ignore[no-any-return]
 
-    @property
+    @functools.cached_property
     def hash(self) -> str:
-        # Lines are in the key because asserts and remarks quote them.
-        functions = [self.function, *(used.value for used in self.function.used_globals)]
-        sources = [each.source for each in functions if isinstance(each, KernelFunction)]
-        places = [(source.file, source.first_line) for source in sources]
-        options = replace(self.options, disabled=frozenset()), sorted(self.options.disabled)
-        return cache.make_key(self._source, self._identity, options, places)
+        """A digest of the tile IR, the options, the target and TinyTriton's own source."""
+        return code_hash(self.tile_ir, self.options)
 
     @property
     def asm(self) -> Mapping[str, Any]:
@@ -211,16 +217,15 @@ class CompiledKernel:
             if ("without", name) not in self._stages:
                 options = replace(self.options, disabled=self.options.disabled | {name})
                 reason = f"a launch does not qualify for {name}: {refusal}"
-                other = type(self)(self.function, self.arguments, options, self._identity, reason)
+                other = type(self)(self.function, self.arguments, options, reason)
                 other._launch_remarks = [*self._launch_remarks, Remark(name, False, reason, None)]
-                if tile_ir := self.built("frontend"):
-                    other._stages["frontend"] = tile_ir
+                other._stages["frontend"] = self.tile_ir
                 self._stages["without", name] = other
             return self._stages["without", name]  # type: ignore[no-any-return]
 
     def rewritten(self, tile_ir: Kernel, options: Options, reason: str) -> CompiledKernel:
-        """A variant of other tile IR, for verifying. `reason` tells one rewrite from another."""
-        other = type(self)(self.function, self.arguments, options, self._identity + reason, reason)
+        """A variant of other tile IR, for verifying."""
+        other = type(self)(self.function, self.arguments, options, reason)
         other._stages["frontend"], other.name = tile_ir, tile_ir.name
         return other
 
@@ -347,6 +352,33 @@ def _collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def code_hash(tile_ir: Kernel, options: Options) -> str:
+    from tinytriton.ir.printer import print_lines
+
+    lines = print_lines(tile_ir)
+    # Asserts, remarks and line tables quote the locations.
+    places = [(at.file, at.line, at.column, at.end_column, at.function) for at in _places(lines)]
+    constants = (op.attrs["value"] for op in tile_ir.body.walk() if op.name == "const")
+    nans = [struct.pack("d", each) for each in constants if each != each]  # all print alike
+    chosen = replace(options, disabled=frozenset()), sorted(options.disabled)
+    return cache.make_key(tile_ir.name, [text for text, _ in lines], places, nans, chosen)
+
+
+def _places(lines: Sequence[tuple[str, Location | None]]) -> Iterator[Location]:
+    """Each line's location, then those of its callers, then a blank one."""
+    blank = Location("", 0)
+    for _, location in lines:
+        while location is not None:
+            yield location
+            location = location.caller
+        yield blank
+
+
+def binary_key(code: str) -> str:
+    """Where the disk cache keeps what this process's tools make of the code with that hash."""
+    return cache.make_key(code, _toolchain())
 
 
 def _toolchain() -> list[Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import functools
 import operator
 import re
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ from tinytriton.runtime.arrays import Array
 from tinytriton.runtime.binder import COMMON_OPTIONS, MISSING
 from tinytriton.runtime.compiled import CompiledKernel
 from tinytriton.runtime.errors import calling_line, launch_error
+from tinytriton.runtime.variants import Variant
 
 if TYPE_CHECKING:
     from tinytriton.runtime.jit import JITFunction
@@ -68,11 +70,18 @@ class Call:
         self.options = {name: value for name, value in options.items() if value is not None}
         self._check_names(extra, options)
         self.binding = Binding(function.params, given)
-        if _refresh_globals([function, *self.binding.functions]):
-            function.shortcuts.clear()
         self.device = _device_of(self.binding.arrays, self.settings.backend)
         self.backend = self.settings.backend or self._default_backend()
-        self.kernel = function.variants.find(self.binding, self._compile_options())
+        self.compile_options = self._compile_options()
+
+    @functools.cached_property
+    def variant(self) -> Variant:
+        """Finding it may trace the kernel, and so raise its errors."""
+        return self.function.variants.find(self.binding, self.compile_options)
+
+    @functools.cached_property
+    def kernel(self) -> CompiledKernel:
+        return self.variant.kernel
 
     def compile(self) -> CompiledKernel:
         self.kernel.prepare(self.backend)
@@ -213,20 +222,6 @@ def _option_problem(name: str, value: Any) -> KernelError | None:
     if number < 0:
         return launch_error(f"{name} must be a whole number, not {value!r}", "launch.options")
     return None
-
-
-def _refresh_globals(functions: Sequence[Any]) -> bool:
-    """Whether any reads a global that has been assigned since its cache key was made."""
-    stale = [
-        function
-        for function in functions
-        if any(
-            space.get(name, MISSING) is not value for name, space, value in function.used_globals
-        )
-    ]
-    for function in stale:
-        function.forget_globals()
-    return bool(stale)
 
 
 def _device_of(arrays: Sequence[Array], backend: str | None) -> int | None:

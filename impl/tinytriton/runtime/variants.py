@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 import threading
+from collections import deque
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tinytriton.frontend.function import KernelFunction
+from tinytriton.frontend.keys import key_of
+from tinytriton.frontend.reads import Reads
 from tinytriton.options import Options
 from tinytriton.runtime.arguments import IS_ONE, NOTHING, Binding, Facts
 from tinytriton.runtime.compiled import CompiledKernel
@@ -15,14 +18,43 @@ from tinytriton.runtime.compiled import CompiledKernel
 # Among variants that differ only in their facts, this many know divisors 4 and 8, and this many
 # get facts of their own at all.
 FINE_VARIANTS, OWN_VARIANTS = 8, 24
+RECENT_TRACES = 32
+_READS_CHANGED = "its source, a callee, a global or an object that it reads changed"
 
 
 class _Family(NamedTuple):
-    """All that shapes the code, facts aside."""
+    """Variants that share a budget of facts."""
 
-    source: str
     signature: tuple[str, ...]
     options: Options
+
+
+class Variant(NamedTuple):
+    """A trace, and the code that it led to."""
+
+    kernel: CompiledKernel
+    reads: Reads
+
+
+class _Traces:
+    """What has come of tracing with one family's arguments and one set of facts."""
+
+    def __init__(self) -> None:
+        self.kernels: dict[str, CompiledKernel] = {}  # by hash
+        self.recent: deque[Variant] = deque(maxlen=RECENT_TRACES)
+
+    def recall(self, constants: tuple[Any, ...]) -> Variant | None:
+        objects: list[Any] = []
+        key = key_of(constants, objects)
+        alike = (each for each in tuple(self.recent) if each.reads.key == key)
+        return next((each for each in alike if each.reads.hold(objects)), None)
+
+    def add(self, kernel: CompiledKernel, reads: Reads) -> Variant:
+        """A new trace that gave known code gets the kernel that has it."""
+        variant = Variant(self.kernels.setdefault(kernel.hash, kernel), reads)
+        if reads.certain:
+            self.recent.appendleft(variant)
+        return variant
 
 
 class Variants:
@@ -30,32 +62,36 @@ class Variants:
 
     def __init__(self, function: KernelFunction) -> None:
         self._function = function
-        self._families: dict[_Family, dict[Facts, CompiledKernel]] = {}
+        self._families: dict[_Family, dict[Facts, _Traces]] = {}
         self._latest: tuple[_Family, Facts] | None = None
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def __iter__(self) -> Iterator[CompiledKernel]:
         with self._lock:
-            return iter([each for family in self._families.values() for each in family.values()])
+            traces = [each for family in self._families.values() for each in family.values()]
+            return iter([kernel for each in traces for kernel in each.kernels.values()])
 
     def clear(self) -> None:
         with self._lock:
             self._families.clear()
 
-    def find(self, binding: Binding, options: Options) -> CompiledKernel:
-        """A variant whose assumptions hold. A new one has compiled nothing yet."""
-        family = _Family(self._function.cache_key, binding.signature(), options)
+    def find(self, binding: Binding, options: Options) -> Variant:
+        """A variant whose assumptions hold. A new one has been traced, and no more."""
+        family = _Family(binding.signature(), options)
         with self._lock:
-            variants = self._families.setdefault(family, {})
-            facts = choose_facts(tuple(binding.facts), variants)
-            if facts not in variants:
-                arguments, reason = binding.specialised(facts), self._why(family, facts, binding)
-                identity = repr((family.signature, facts))
-                variants[facts] = CompiledKernel(
-                    self._function, arguments, options, identity, reason
-                )
-            self._latest = family, facts
-            return variants[facts]
+            known = self._families.setdefault(family, {})
+            facts = choose_facts(tuple(binding.facts), known)
+            traces = known.get(facts) or _Traces()
+            variant = traces.recall(binding.constants)
+            if variant is None:
+                reason = _READS_CHANGED if traces.kernels else self._why(family, facts, binding)
+                kernel = CompiledKernel(self._function, binding.specialised(facts), options, reason)
+                variant = traces.add(kernel, kernel.trace(binding.constants))
+                variant.kernel.arguments = kernel.arguments
+            elif variant.reads.takes_objects:  # the debugger traces again, from these
+                variant.kernel.arguments = binding.specialised(facts)
+            known[facts], self._latest = traces, (family, facts)
+            return variant
 
     def _why(self, family: _Family, facts: Facts, binding: Binding) -> str:
         """What changed since the launch before."""
@@ -63,8 +99,6 @@ class Variants:
             return "first use"
         before, old_facts = self._latest
         changes = []
-        if before.source != family.source:
-            changes.append("its source, a callee or a global that it reads changed")
         for name, old, new in zip(binding.types, before.signature, family.signature, strict=True):
             if old != new:
                 changes.append(f"`{name}` is {_short(new)}, was {_short(old)}")

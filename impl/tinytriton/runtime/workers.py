@@ -14,7 +14,7 @@ from typing import Any
 
 from tinytriton.ir.core import Kernel
 from tinytriton.options import Context, Options
-from tinytriton.runtime.compiled import Binary
+from tinytriton.runtime.compiled import Binary, binary_key, code_hash
 
 MAX_WORKERS = 8
 _IDLE_SECONDS = 20
@@ -36,7 +36,7 @@ def count() -> int:
 def compile_elsewhere(tile_ir: Kernel, options: Options) -> Binary | None:
     """None on any failure: the caller then compiles it, and meets the error first hand."""
     try:
-        request = pickle.dumps((tile_ir, options))
+        request = pickle.dumps((tile_ir, options, binary_key(code_hash(tile_ir, options))))
         try:
             worker = _idle.pop()
         except IndexError:
@@ -81,7 +81,9 @@ def serve() -> None:
 
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     while sys.stdin.buffer.peek():  # type: ignore[union-attr]
-        tile_ir, options = pickle.load(sys.stdin.buffer)
+        tile_ir, options, key = pickle.load(sys.stdin.buffer)
+        if binary_key(code_hash(tile_ir, options)) != key:
+            return  # the asker has another toolchain or another TinyTriton, so it is on its own
         binary, context = None, Context(options)
         with contextlib.suppress(Exception):
             kernel = lower(tile_ir, context)

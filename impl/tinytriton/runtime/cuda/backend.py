@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import functools
 import sys
@@ -15,15 +14,15 @@ from tinytriton.ir.core import Kernel
 from tinytriton.ir.types import SCALARS
 from tinytriton.runtime import events
 from tinytriton.runtime.arrays import Array, torch_classes
-from tinytriton.runtime.binder import PLAIN_TYPES, Shortcut, flatten, flattening
+from tinytriton.runtime.binder import PLAIN_TYPES, flatten, flattening, leave_shortcut
 from tinytriton.runtime.compiled import CompiledKernel
 from tinytriton.runtime.cuda import device as cuda
 from tinytriton.runtime.cuda import transfer
 from tinytriton.runtime.cuda.launcher import Style, get_launcher
+from tinytriton.runtime.cuda.streams import Streams
 from tinytriton.runtime.errors import CudaError, calling_line
 from tinytriton.runtime.launch import Call, Grid
 
-_MAX_SHORTCUTS = 4096
 _NARROW_FLOATS = ("f16", "bf16", "f8e4", "f8e5")
 _FAULTS: dict[str, Any] = {
     "CUDA_ERROR_ASSERT": ("assert", "failed a device_assert"),
@@ -35,20 +34,23 @@ _FAULTS: dict[str, Any] = {
 def run_on_gpu(call: Call, grid: Grid, key: Any) -> CompiledKernel:
     device = cuda.get_device(call.device or 0)
     arrays = call.binding.arrays
-    style, stream = _style_of(call), stream_of(call)
+    style, streams = _style_of(call), streams_of(call)
+    stream = streams.own
     _warn_of_narrow_offsets(call)
     launcher = get_launcher(call.kernel, device, style)
     if events.observers:
         numbers = _numbers(call.kernel, call.binding.values)
         call.announce(launcher.plan(grid, numbers).launcher.kernel, grid)
     if any(array.device is None and not (array.is_empty or array.is_pinned) for array in arrays):
+        streams.wait_for_others()
         with transfer.on_gpu(device.ordinal, call.binding.values, stream) as values:
             kernel = launcher.start(*grid, stream, *_numbers(call.kernel, values))
             _wait_for(kernel, stream)
         return kernel
-    _join_streams(device, arrays, stream)
-    kernel = launcher.start(*grid, stream, *_numbers(call.kernel, call.binding.values))
-    if not any(array.device is not None for array in arrays) and arrays:
+    with streams.ordered():
+        kernel = launcher.start(*grid, stream, *_numbers(call.kernel, call.binding.values))
+    only_on_host = bool(arrays) and all(array.device is None for array in arrays)
+    if only_on_host or (any(array.hides_stream for array in arrays) and not is_capturing(call)):
         with device.current():
             _wait_for(kernel, stream)
     elif key is not None:
@@ -56,11 +58,17 @@ def run_on_gpu(call: Call, grid: Grid, key: Any) -> CompiledKernel:
     return kernel
 
 
+def streams_of(call: Call) -> Streams:
+    device = cuda.get_device(call.device or 0)
+    return Streams(device, call.binding.arrays, call.options.get("stream"))
+
+
 def stream_of(call: Call) -> int:
-    stream = call.options.get("stream")
-    if stream is None:
-        return transfer.stream_of(call.device or 0, call.binding.arrays)
-    return int(getattr(stream, "cuda_stream", stream))
+    return streams_of(call).own
+
+
+def is_capturing(call: Call) -> bool:
+    return cuda.get_device(call.device or 0).is_capturing(stream_of(call))
 
 
 def bare_launch(call: Call, grid: Grid) -> Callable[[], Any]:
@@ -85,6 +93,7 @@ def _leave_shortcut(call: Call, device: cuda.Device, style: Style, key: Any) -> 
         events.observers
         or function.pre_run_hooks
         or "stream" in call.options
+        or not call.variant.reads.certain
         or not arrays
         or any(array.device is None for array in arrays)
         or any(name in _NARROW_FLOATS for name in call.kernel.binary.parameters)
@@ -94,17 +103,11 @@ def _leave_shortcut(call: Call, device: cuda.Device, style: Style, key: Any) -> 
     flatten(tuple(runtime), values)
     gaps = tuple(at for at, value in enumerate(values) if value is None)
     launcher = get_launcher(call.kernel, device, style._replace(gaps=gaps))
-    guards = [used for each in (function, *call.binding.functions) for used in each.used_globals]
-    current_stream = sys.modules["torch"]._C._cuda_getCurrentRawStream
-    if len(function.shortcuts) >= _MAX_SHORTCUTS:
-        function.shortcuts.clear()
-    rest = tuple(guards), current_stream, device.ordinal
+    reads = call.variant.reads
     if all(type(value) in PLAIN_TYPES | torch_classes for value in runtime):
-        shortcut = Shortcut(launcher.start, launcher, *rest)
+        leave_shortcut(function, key, reads, launcher.start, launcher, device.ordinal)
     else:
-        shortcut = Shortcut(flattening(launcher.start), None, *rest)
-    with contextlib.suppress(TypeError):  # an option that cannot be hashed
-        function.shortcuts[key] = shortcut
+        leave_shortcut(function, key, reads, flattening(launcher.start), None, device.ordinal)
 
 
 def _numbers(kernel: CompiledKernel, values: Sequence[Any]) -> list[Any]:
@@ -119,20 +122,6 @@ def _numbers(kernel: CompiledKernel, values: Sequence[Any]) -> list[Any]:
             rounded = convert(np.array(numbers[at], np.float64), SCALARS["f64"], SCALARS[name])
             numbers[at] = (rounded if name == "f32" else bits_of(rounded)).item()
     return numbers
-
-
-def _join_streams(device: cuda.Device, arrays: Sequence[Array], stream: int) -> None:
-    """Make the launch wait for arrays that other libraries are filling on other streams."""
-    on_gpu = [array for array in arrays if array.device is not None]
-    streams = {transfer.stream_of(device.ordinal, [array]) for array in on_gpu}
-    # Both 0 and 1 name the default stream.
-    for other in {each for each in streams if max(each, 1) != max(stream, 1)}:
-        if len(streams) > 1:
-            with device.current():
-                event = cuda.call("cuEventCreate", 2)  # without timing
-                cuda.call("cuEventRecord", event, other)
-                cuda.call("cuStreamWaitEvent", stream, event, 0)
-                cuda.call("cuEventDestroy", event)
 
 
 def _wait_for(kernel: CompiledKernel, stream: int) -> None:

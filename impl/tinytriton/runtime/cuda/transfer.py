@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from tinytriton.runtime import driver
 from tinytriton.runtime.arrays import Array
 from tinytriton.runtime.cuda.device import api, call, get_device
+from tinytriton.runtime.cuda.streams import Streams
 
 _ALIGNMENT = 256
 _MARGIN = 1 << 16  # how far outside a view, within its allocation, a kernel may still reach
@@ -32,9 +32,8 @@ def merge(spans: Sequence[Span]) -> list[Span]:
 
 
 def stream_of(device: int, arrays: Sequence[Array]) -> int:
-    """The stream that the first array on the GPU is used on."""
-    stream = next((array.stream for array in arrays if array.device is not None), None)
-    return driver.current_stream(device) if stream is None else stream
+    """The stream of a launch on these arrays that is given none."""
+    return Streams(get_device(device), arrays).own
 
 
 @contextlib.contextmanager

@@ -7,12 +7,15 @@ import time
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
+from tinytriton.runtime import driver
 from tinytriton.runtime.arrays import Array
 from tinytriton.runtime.cuda import device as cuda
-from tinytriton.runtime.cuda.backend import bare_launch, stream_of
+from tinytriton.runtime.cuda.backend import bare_launch, is_capturing, streams_of
 from tinytriton.runtime.cuda.timing import Stopwatch
 from tinytriton.runtime.cuda.transfer import merge
 from tinytriton.runtime.launch import Call
+
+__all__ = ["Trials", "gpu_name", "is_capturing"]
 
 # Every candidate runs in the heats, and the best few again in the final.
 _HEAT_ROUNDS, _FINAL_ROUNDS, _FINALISTS = 5, 25, 4
@@ -27,10 +30,6 @@ def gpu_name(call: Call) -> str | None:
     return cuda.get_device(call.device).name
 
 
-def is_capturing(call: Call) -> bool:
-    return cuda.get_device(call.device or 0).is_capturing(stream_of(call))
-
-
 class _Trial(NamedTuple):
     before: Callable[[], None]
     launch: Callable[[], Any]
@@ -41,7 +40,9 @@ class Trials(Stopwatch):
     """Every trial starts from the saved arrays, and the `with` block ends with them."""
 
     def __init__(self, call: Call, do_bench: Callable[..., Any] | None) -> None:
-        super().__init__(cuda.get_device(call.device or 0), stream_of(call))
+        self._streams = streams_of(call)
+        super().__init__(cuda.get_device(call.device or 0), self._streams.own)
+        self._streams.include(driver.current_stream(self.device.ordinal))  # where hooks work
         self._do_bench = do_bench
         self._saved: dict[tuple[int, int], int | bytearray] = {}
         self._trials: dict[Any, _Trial] = {}
@@ -67,6 +68,7 @@ class Trials(Stopwatch):
                 cuda.call("cuStreamSynchronize", self.stream)
                 cuda.call("cuMemcpyDtoH", on_host, low, high - low)
                 self._saved[low, high] = on_host
+        self._streams.make_others_wait()
 
     def add(
         self,
@@ -86,11 +88,11 @@ class Trials(Stopwatch):
                 if array.name in zeroed and not array.is_empty:
                     cuda.call("cuMemsetD8Async", array.low, 0, array.high - array.low, self.stream)
             for hook in pre_hooks:
-                hook(named)
+                self._run_hook(hook, named)
 
         def after() -> None:
             if post_hook:
-                post_hook(named, exception=None)
+                self._run_hook(post_hook, named, exception=None)
 
         sizes = call.resolve_grid(grid)
         if 0 not in sizes:
@@ -127,7 +129,13 @@ class Trials(Stopwatch):
         result = self._do_bench(lambda: _run(trial), quantiles=(0.5, 0.2, 0.8))
         return float(result[0] if isinstance(result, Sequence) else result)
 
+    def _run_hook(self, hook: Callable[..., Any], /, *args: Any, **kwargs: Any) -> None:
+        self._streams.make_others_wait()
+        hook(*args, **kwargs)
+        self._streams.wait_for_others()
+
     def _restore(self) -> None:
+        self._streams.wait_for_others()
         for (low, high), copy in self._saved.items():
             direction = "DtoD" if isinstance(copy, int) else "HtoD"
             cuda.call(f"cuMemcpy{direction}Async", low, copy, high - low, self.stream)
