@@ -70,7 +70,7 @@ def test_loaded_offsets_and_indices_are_quoted():
         far = tl.load(x + tl.load(table + i))
         tl.store(out + i, near + far)
 
-    near, far = findings(lookup, (1,), halves(), np.arange(1024, dtype=np.int32) * 8, halves())
+    far, near = findings(lookup, (1,), halves(), np.arange(1024, dtype=np.int32) * 8, halves())
     assert "`tl.load(table)` on line" in near
     assert "its addresses come from `tl.load(table + i)`" in far
 

@@ -91,6 +91,8 @@ def test_a_table_of_pointers_is_never_followed_into_real_memory():
 def test_long_loops_and_large_arrays_are_cut_short(monkeypatch):
     monkeypatch.setattr(sampling, "MAX_ACCESSES", 3)
     about = explained(rows, (4,), halves(), halves(), 1024, 1)
+    assert "1 of 4 programs" in about.variant.sample.note
+    about = explained(matmul, (1,), halves(), halves(), np.zeros(4096, np.float32), 256)
     assert "stopped after 3" in about.variant.sample.note
     monkeypatch.setattr(sampling, "MAX_COPIED_BYTES", 1000)
     about = explained(rows, (4,), halves(), halves(), 1001, 1)

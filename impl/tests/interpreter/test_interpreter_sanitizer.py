@@ -127,6 +127,21 @@ def test_a_masked_lane_is_followed_through_a_loop_and_a_sum(checks):
     run_checked(row_sum, (1,), floats(5), floats(1), 5, True)
 
 
+def test_the_hint_for_a_masked_lane_names_what_that_kind_of_load_takes():
+    @triton.jit
+    def kernel(x, out, n, BLOCK: tl.constexpr, PADDING: tl.constexpr):
+        i, block = tl.arange(0, 8), tl.make_block_ptr(x, (n,), (1,), (0,), (8,), (0,))
+        padded = tl.load(block, boundary_check=(0,), padding_option=PADDING)
+        tl.store(out, tl.sum(padded if BLOCK else tl.load(x + i, mask=i < n)))
+
+    for is_block, remedy in ((True, 'padding_option="zero"'), (False, "other=0.0")):
+        with pytest.raises(triton.KernelError) as caught:
+            run_checked(kernel, (1,), floats(5), floats(1), 5, is_block, "")
+        assert remedy in caught.value.hint
+        assert ("`other`" in str(caught.value)) != is_block
+    run_checked(kernel, (1,), floats(5), floats(1), 5, True, "zero")
+
+
 def test_a_masked_lane_may_not_become_an_address():
     @triton.jit
     def kernel(where, x, n, m):

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import difflib
+import errno
+import io
 import os
 import runpy
 import sys
+import tempfile
 import traceback
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -47,13 +50,23 @@ def explain(
         succeeded = _run(arguments)
     if not recording.kernels:
         _refuse(f"{name} launched no kernel in its own process")
-    if page:  # first, as whatever reads the text may close the pipe
-        try:
-            page.write_text(as_html(recording, name), "utf-8", "replace")
-        except OSError as error:
-            _refuse(f"cannot write {html}: {error.strerror}")
-        print(f"Wrote {html}", file=sys.stderr)
-    print(as_text(recording, show or SUMMARY, line or ()))
+    try:
+        text = as_text(recording, show or SUMMARY, line or ())
+        markup = as_html(recording, name) if page else ""
+    except OSError as error:  # ptxas and nvdisasm work on files
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        full = f"the temporary folder {tempfile.tempdir} is full: make room, or set TMPDIR"
+        _refuse(full if is_full else f"cannot compile the kernels for a GPU: {error}")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        if page:  # first, as whatever reads the text may close the pipe
+            _replace(page, markup)
+            print(f"Wrote {html}", file=sys.stderr)
+    except OSError as error:
+        print(text)
+        _refuse(f"cannot write {html}: {error.strerror}")
+    print(text)
     raise typer.Exit(0 if succeeded else 1)
 
 
@@ -77,7 +90,34 @@ def _writable(path: Path) -> Path:
         _refuse(f"cannot write {path}: it is a folder")
     if not page.parent.is_dir():
         _refuse(f"cannot write {path}: there is no folder {path.parent}")
+    if page.exists() and not os.access(page, os.W_OK):
+        _refuse(f"cannot write {path}: it is read-only")
+    try:
+        if not _is_a_stream(page):
+            with tempfile.TemporaryFile(dir=page.resolve().parent, buffering=0) as trial:
+                trial.write(b" ")
+    except OSError as error:
+        _refuse(f"cannot write {path}: {error.strerror}")
     return page
+
+
+def _is_a_stream(page: Path) -> bool:
+    return page.exists() and not page.is_file()
+
+
+def _replace(page: Path, markup: str) -> None:
+    """If it fails, an earlier page is left whole."""
+    data = markup.encode("utf-8", "replace")
+    if _is_a_stream(page):
+        page.write_bytes(data)
+        return
+    page = page.resolve()
+    draft = page.with_name(f".explain-{os.getpid()}.html")
+    try:
+        draft.write_bytes(data)
+        draft.replace(page)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _run(arguments: list[str]) -> bool:

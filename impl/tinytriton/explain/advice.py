@@ -1,32 +1,38 @@
-"""What makes a kernel slower than it could be, with the cause and a way out."""
+"""What makes a kernel slower than it could be, costliest first, each with a cause and a remedy."""
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
-from tinytriton.analysis.axes import MAX_VECTOR_BYTES
-from tinytriton.analysis.effects import pointer_roots
-from tinytriton.errors import Location
-from tinytriton.explain.causes import Causes
+from tinytriton.explain.costs import SPILLED, Workload, gpu_for
+from tinytriton.explain.findings import atomics, dots, filling, repeats, widths
+from tinytriton.explain.findings.subject import Finding, Subject
+from tinytriton.explain.prices import spilling
 from tinytriton.explain.recording import Variant
 from tinytriton.explain.resources import Resources
 from tinytriton.explain.source import Place, place_of
-from tinytriton.frontend.signature import ConstantArgument
-from tinytriton.ir.core import Kernel, Op
-from tinytriton.layout.linear import WARP_SIZE
-from tinytriton.options import Context
-from tinytriton.simulator.profile import Traffic
 
-MAX_TRACED = 16  # accesses of one kernel
-WASTEFUL = 1.5  # times the ideal; rows that merely start off a sector's edge stay below it
-_VERBS = {"load": "loads", "store": "stores"}
-_COSTLY_TO_MISS = {
-    "tensor-cores": "does not use tensor cores",
-    "pipeline": "is not pipelined",
-    "tma": "does not use bulk copies",
-}
+WORTH_SAYING = 0.03  # of the time
+LEADING = 4  # pieces of advice that are shown at first
+_TOLD = 2  # findings that one piece of advice spells out
+_FULL_WAVES = 8
+_SEARCHES = (
+    repeats.repeated_loads,
+    widths.narrow_accesses,
+    dots.unpipelined_loads,
+    dots.slow_dots,
+    atomics.contended_atomics,
+    widths.bank_conflicts,
+    repeats.small_products,
+    filling.spills,
+    filling.idle_threads,
+    filling.low_occupancy,
+    filling.small_grid,
+)
 
 
 @dataclass(frozen=True)
@@ -34,110 +40,83 @@ class Advice:
     place: Place | None
     finding: str
     fix: str = ""
+    share: float | None = None  # of the launch's estimated time; None if nothing was simulated
+    share_when_full: float = 0  # of a launch with enough such programs to keep the GPU busy
+    also: tuple[Place, ...] = ()  # other lines that it is about
+
+    @property
+    def cost(self) -> str:
+        if self.share is None:
+            return ""
+        if self.share >= WORTH_SAYING:
+            return f"{self.share:.0%}"
+        if self.share_when_full < WORTH_SAYING:
+            return f"under {WORTH_SAYING:.0%}"
+        return f"{self.share:.0%} now, {self.share_when_full:.0%} with a large grid"
 
 
 def advise(variant: Variant, resources: Resources) -> list[Advice]:
-    found = list(_on_accesses(variant))
-    traced = {advice.place for advice in found}  # what else such a line misses has the same cause
-    found += [advice for advice in _on_remarks(variant) if advice.place not in traced]
-    found += _on_banks(variant)
-    found.sort(key=lambda advice: advice.place or Place("", 0))
-    return list(dict.fromkeys([*_on_resources(variant, resources), *found]))
+    subject, workload = Subject(variant, resources), workload_of(variant, resources)
+    findings = [each for search in _SEARCHES for each in _by_remedy(search(subject), workload)]
+    if workload is None:
+        return [_advice(finding) for finding in findings]
+    filled = workload.gpu.multiprocessors * workload.resident * _FULL_WAVES
+    now = _shares(findings, workload)
+    when_full = _shares(findings, replace(workload, programs=max(filled, workload.programs)))
+    worthwhile = [f for f in findings if f.is_plain or max(now[f], when_full[f]) >= WORTH_SAYING]
+    worthwhile.sort(key=lambda f: (now[f] * (now[f] >= WORTH_SAYING), when_full[f]), reverse=True)
+    return [_advice(finding, now[finding], when_full[finding]) for finding in worthwhile]
 
 
-def _on_accesses(variant: Variant) -> Iterator[Advice]:
-    compiled = variant.kernel
-    kernel, context = compiled.optimised_ir(), Context(compiled.options)
-    constants = {
-        name: argument.value
-        for name, argument in compiled.arguments.items()
-        if isinstance(argument, ConstantArgument) and type(argument.value) is int
-    }
-    causes = Causes(kernel, context, variant.values, constants)
-    widths, roots, traced = _widths(compiled.thread_ir), pointer_roots(kernel), set[Location]()
-    for op in kernel.body.walk():
-        if op.name not in _VERBS or op.location not in widths or op.location in traced:
-            continue
-        tile, at = op.operands[0].type, op.location
-        size, share = tile.pointee.bytes, tile.size // (compiled.options.num_warps * WARP_SIZE)
-        wanted = min(MAX_VECTOR_BYTES // size, share)
-        traffic = variant.sample.traffic.get(at.user, Traffic())
-        waste = traffic.sectors / max(1, traffic.ideal_sectors)
-        if not tile.shape or len(traced) == MAX_TRACED:
-            continue
-        pattern = causes.pattern(op)
-        is_narrow = widths[at] < wanted * size and pattern.vector < wanted
-        is_narrow &= context.enabled("vectorize")
-        if not (is_narrow or (waste >= WASTEFUL and pattern.run == 1)):
-            continue
-        traced.add(at)
-        cause, fix = causes.of_narrow(op, wanted) if is_narrow else causes.of_scattered(op)
-        names = [kernel.body.args[position].name for position in roots[op.operands[0]] or ()]
-        array = f" {'from' if op.name == 'load' else 'to'} `{names[0]}`" if len(names) == 1 else ""
-        finding = f"line {at.user.line} {_VERBS[op.name]} {_bytes(widths[at])} at a time{array}"
-        if waste >= WASTEFUL:
-            finding += f", and asks for {waste:.1f} times the sectors that it needs,"
-        yield Advice(place_of(at), f"{finding} because {cause}", fix)
+def _advice(finding: Finding, share: float | None = None, when_full: float = 0) -> Advice:
+    also = tuple(filter(None, map(place_of, finding.also)))
+    return Advice(place_of(finding.at), finding.text, finding.fix, share, when_full, also)
 
 
-def _widths(thread_ir: Kernel) -> dict[Location, int]:
-    """The bytes that one thread moves per instruction. A bulk copy has no entry."""
-    widths: dict[Location, list[int]] = defaultdict(list)
-    for op in thread_ir.body.walk():
-        if op.location and op.name in ("load", "store", "copy_async"):
-            widths[op.location].append(_width(op))
-    return {location: min(found) for location, found in widths.items()}
+def _by_remedy(findings: Iterable[Finding], workload: Workload | None) -> Iterator[Finding]:
+    """Findings of one kind that have the same remedy become one, led by the costliest."""
+    groups = defaultdict(list)
+    for finding in findings:
+        groups[finding.fix].append(finding)
+    for group in groups.values():
+        if workload:
+            group.sort(key=lambda finding: finding.relief(workload).cycles)
+        texts = list(dict.fromkeys(finding.text for finding in group))
+        told, untold = texts[:_TOLD], [f.at for f in group if f.text in texts[_TOLD:]]
+        if lines := sorted({at.line for at in untold if at}):
+            told.append(f"likewise line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}")
+        also = tuple(finding.at for finding in group[1:] if finding.at)
+        relief, is_plain = partial(_mend, group), any(finding.is_plain for finding in group)
+        yield replace(group[0], text="; ".join(told), relief=relief, is_plain=is_plain, also=also)
 
 
-def _width(op: Op) -> int:
-    return int(op.attrs.get("bytes") or op.attrs["vector"] * op.operands[0].type.pointee.bytes)
+def _mend(findings: Sequence[Finding], workload: Workload) -> Workload:
+    for finding in findings:
+        workload = finding.relief(workload)
+    return workload
 
 
-def _on_banks(variant: Variant) -> Iterator[Advice]:
-    ops = variant.kernel.tile_ir.body.walk()
-    gathers = {op.location.user for op in ops if op.name == "gather" and op.location}
-    for at, traffic in variant.sample.traffic.items():
-        ratio = traffic.wavefronts / max(1, traffic.ideal_wavefronts)
-        if ratio >= WASTEFUL:
-            finding = f"line {at.line} has bank conflicts: {ratio:.1f} times the ideal passes"
-            if at in gathers:
-                fix = "Elements that lie a multiple of 128 bytes apart share a bank."
-            elif "swizzle" in variant.kernel.options.disabled:
-                fix = "Turn `swizzle` on."
-            else:
-                fix = "The compiler moves a tile between threads here. Try another tile shape."
-            yield Advice(place_of(at), f"{finding} through shared memory", fix)
+def workload_of(variant: Variant, resources: Resources) -> Workload | None:
+    activity, options = variant.sample.activity, variant.kernel.options
+    if not (activity and variant.grid):
+        return None
+    spills = spilling(resources.spilled_bytes).times(activity.iterations * options.num_warps)
+    programs, work = math.prod(variant.grid), activity.work | {SPILLED: spills}
+    return Workload(gpu_for(options.target), programs, options.num_warps, resources.blocks, work)
 
 
-def _on_remarks(variant: Variant) -> Iterator[Advice]:
-    for remark in variant.kernel.remarks:
-        is_chosen = remark.message.startswith("num_stages")  # fewer stages, for more blocks
-        if not (remark.applied or is_chosen) and remark.optimisation in _COSTLY_TO_MISS:
-            place = place_of(remark.location)
-            subject = f"line {place.line}" if place else "the kernel"
-            yield Advice(
-                place, f"{subject} {_COSTLY_TO_MISS[remark.optimisation]}: {remark.message}"
-            )
+def _shares(findings: Sequence[Finding], workload: Workload) -> dict[Finding, float]:
+    """Mends the costliest, then the costliest of the rest, so that no time is counted twice.
 
-
-def _on_resources(variant: Variant, resources: Resources) -> Iterator[Advice]:
-    warps = variant.kernel.options.num_warps
-    if resources.spilled_bytes:
-        finding = (
-            f"each thread spills {_bytes(resources.spilled_bytes)} to memory because its tiles "
-            f"do not fit in {resources.registers} registers"
-        )
-        more = f", or more warps than {warps}" if warps < 8 else ""
-        yield Advice(None, finding, f"Use smaller blocks{more}.")
-    ops = variant.kernel.tile_ir.body.walk()
-    largest = max((value.type.size for op in ops for value in op.results), default=1)
-    if 1 < largest < warps * WARP_SIZE and warps > 1:
-        finding = (
-            f"{warps * WARP_SIZE} threads share tiles of at most {largest} elements, "
-            "so most repeat another's work"
-        )
-        yield Advice(None, finding, f"Use larger blocks, or num_warps={-(-largest // WARP_SIZE)}.")
-
-
-def _bytes(count: int) -> str:
-    return "1 byte" if count == 1 else f"{count:,} bytes"
+    Waste goes first, since more multiprocessors would only spread it out.
+    """
+    shares, whole = {}, workload.cycles
+    for is_waste in (True, False):
+        left = [finding for finding in findings if finding.is_waste == is_waste]
+        while left:
+            cycles = {finding: finding.relief(workload).cycles for finding in left}
+            best = min(left, key=cycles.__getitem__)
+            left.remove(best)
+            shares[best] = max(0, workload.cycles - cycles[best]) / whole
+            workload = best.relief(workload) if shares[best] else workload
+    return shares

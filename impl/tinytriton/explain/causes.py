@@ -56,8 +56,11 @@ class Causes:
         twin = Op(op.name, [mapping[value] for value in op.operands], attrs=op.attrs)
         return access_pattern(twin, facts, self.context)
 
-    def of_narrow(self, op: Op, wanted: int) -> tuple[str, str]:
-        """Why `op` takes fewer than `wanted` elements at a time, and what to do about it."""
+    def of_narrow(self, op: Op, wanted: int, has_runs: bool = True) -> tuple[str, str]:
+        """Why `op` takes fewer than `wanted` elements at a time, and what to do about it.
+
+        A hint is offered only if `has_runs`: the addresses that were seen would bear it out.
+        """
         suspects, now = self._suspects(op), self.pattern(op)
         guilty = [
             (value, ALIGNED)
@@ -66,15 +69,17 @@ class Causes:
         ]
         best = min(wanted, self.pattern(op, frozenset(guilty)).vector)
         if best <= now.vector:
-            return self.of_scattered(op) if now.run < wanted else _UNALIGNED
+            if now.run < wanted:
+                return self.of_scattered(op, has_runs)
+            return _UNALIGNED if has_runs else ("its runs are not aligned", _ALIGN)
         for suspect in list(guilty):
             if self.pattern(op, frozenset(guilty) - {suspect}).vector >= best:
                 guilty.remove(suspect)
-        found = [self._misaligned(value, suspects[value], best) for value, _ in guilty]
+        found = [self._misaligned(value, suspects[value], best, has_runs) for value, _ in guilty]
         causes, fixes = (dict.fromkeys(part) for part in zip(*found, strict=True))
         return " and ".join(causes), " ".join(fixes)
 
-    def of_scattered(self, op: Op) -> tuple[str, str]:
+    def of_scattered(self, op: Op, has_runs: bool = True) -> tuple[str, str]:
         """Why neighbouring elements of `op` are not known to be neighbours in memory."""
         suspects, run = self._suspects(op), self.pattern(op).run
         strides = [
@@ -90,8 +95,12 @@ class Causes:
             return f"{self._name(stride, 'stride')} keeps its elements apart", fix
         for value in suspects:
             if value.op and value.op.name == "load" and value.type.shape:
-                fix = "If they come in consecutive runs, say so with tl.max_contiguous."
+                fix = "If they always come in consecutive runs, say so with tl.max_contiguous."
+                fix = fix if has_runs else "Sort them, or lay the array out in their order."
                 return f"its addresses come from {self._name(value, 'indices')}", fix
+        if not has_runs:
+            fix = "Access a consecutive tile, and rearrange it with tl.reshape or tl.gather."
+            return "its addresses are not consecutive", fix
         fix = "Write them as a start plus tl.arange, or promise runs with tl.max_contiguous."
         return "its addresses are not known to be consecutive", fix
 
@@ -141,7 +150,9 @@ class Causes:
         at = value.op.location
         return f"`{snippet(at)}` on line {at.user.line}" if at else f"the {role}"
 
-    def _misaligned(self, value: Value, role: str, elements: int) -> tuple[str, str]:
+    def _misaligned(
+        self, value: Value, role: str, elements: int, has_runs: bool
+    ) -> tuple[str, str]:
         number, name = self._number(value), self._name(value, role)
         if value.type.element.kind == "pointer":
             if number and number % ALIGNED:
@@ -149,7 +160,7 @@ class Causes:
                 return cause, "A slice such as x[1:] does that: pass a copy, or slice elsewhere."
             return f"{name} is not known to be aligned", _SPECIALISE
         if number is None:
-            fix = "If it always is, say so with tl.multiple_of."
+            fix = "If it always is, say so with tl.multiple_of." if has_runs else _ALIGN
             return f"{name} is not known to be a multiple of {elements}", fix
         if number % elements == 0:
             fix = _SPECIALISE if number % 4 == 0 else "Make it a multiple of 4, or a tl.constexpr."
@@ -162,6 +173,7 @@ class Causes:
 
 
 _SPECIALISE = "Take it out of do_not_specialize, or launch with fewer kinds of sizes."
+_ALIGN = "Pad the data so that each run starts on a 16-byte boundary, then use tl.multiple_of."
 _UNALIGNED = (
     "its addresses are not known to be aligned",
     "If each run starts on a 16-byte boundary, say so with tl.multiple_of.",

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 import os
+import textwrap
 from collections import defaultdict
+from dataclasses import replace
 from functools import cached_property
 
 from tinytriton.errors import CompilerBugError, KernelError
 from tinytriton.explain import listings
-from tinytriton.explain.advice import Advice, advise
+from tinytriton.explain.advice import Advice, advise, workload_of
 from tinytriton.explain.listings import Row, Step
 from tinytriton.explain.recording import MAX_VARIANTS, Recording, Variant
 from tinytriton.explain.resources import Resources, find_resources
 from tinytriton.explain.sampling import total
-from tinytriton.explain.source import Place, Source, place_of
+from tinytriton.explain.source import Place, Source, place_of, snippet
 from tinytriton.explain.tiles import Tile, find_tiles
 from tinytriton.frontend.signature import ConstantArgument, RuntimeArgument
 from tinytriton.options import Remark
@@ -28,6 +30,7 @@ LISTINGS = {
     "ptx": "PTX",
     "sass": "SASS",
 }
+_QUOTE_WIDTH = 44
 
 
 class Explanation:
@@ -90,8 +93,17 @@ class Explanation:
         return advise(self.variant, self.resources) if self.resources else []
 
     @cached_property
+    def estimate(self) -> str:
+        """What the shares of the advice are shares of."""
+        workload = self.resources and workload_of(self.variant, self.resources)
+        if not workload:
+            return "Nothing was simulated, so this is in no order of cost."
+        time = float(f"{workload.microseconds:.2g}")
+        return f"Shares are of a rough estimate: {time:,g} microseconds on {workload.gpu.name}."
+
+    @cached_property
     def remarks(self) -> list[Remark]:
-        remarks = [] if self.problem else self.kernel.remarks
+        remarks = [] if self.problem else _told_apart(self.kernel.remarks)
         distinct = {(place_of(r.location) or Place("", 0), r.message): r for r in remarks}
         return [distinct[key] for key in sorted(distinct, key=lambda key: key[0])]
 
@@ -133,6 +145,24 @@ class Explanation:
     def compiles(self) -> list[tuple[int, int, str]]:
         """For every variant of the kernel: its number, its launches, and why it was needed."""
         return [(each.number, each.launches, each.kernel.reason) for each in self.siblings]
+
+
+def _told_apart(remarks: list[Remark]) -> list[Remark]:
+    """Where expressions on one line fared differently, each remark quotes its own."""
+    lines: dict[tuple[Place | None, str], dict[str, set[str]]] = defaultdict(dict)
+    for remark in remarks:
+        if remark.location:
+            line = lines[place_of(remark.location), remark.optimisation]
+            line.setdefault(snippet(remark.location), set()).add(remark.message)
+
+    def quoting(remark: Remark) -> Remark:
+        others = lines[place_of(remark.location), remark.optimisation].values()
+        if not remark.location or all(remark.message in messages for messages in others):
+            return remark
+        quote = textwrap.shorten(snippet(remark.location), _QUOTE_WIDTH, placeholder=" ...")
+        return replace(remark, message=f"`{quote}`: {remark.message}")
+
+    return [quoting(remark) for remark in remarks]
 
 
 def explanations(recording: Recording) -> list[Explanation]:

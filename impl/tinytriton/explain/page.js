@@ -19,7 +19,16 @@ const TOKENS = {
   ir: /(?<value>%[\w.]+|\bU?[RP]\d+\b)|(?<keyword>(?<=^\s*(?:@\S+ )?| = )[a-zA-Z][\w.:]*)|(?<number>\b(?:0x[\da-f]+|\d[\d.]*)\b)/g,
 };
 
-const state = { variant: null, tab: "tile", place: null, pass: null, tile: 0 };
+// What does a line's work, in any stage, the most telling first.
+const WORK = [
+  /= (?:dot|wgmma|mma) |\bwgmma\.mma|\bmma\.(?:sync|m16)|\b[A-Z]+MMA\b/,
+  /(?:= |^\s*)(?:load|store|atomic|atomic_cas|copy_async|copy_tile|(?:tma|bulk|box)_(?:load|store)) |\b(?:ld|st|atom|red)\.[\w.:]*global|\bcp\.async\.(?:c[ag]|bulk\.tensor)|\b(?:LDG|STG|LDGSTS|ATOMG|REDG?|UTMALDG|UTMASTG)\b/,
+  /= (?:reduce|scan|gather|histogram|math) |\b(?:ex2|lg2|rsqrt|sqrt|tanh|sin|cos)\.|\bMUFU\b/,
+  /= (?:fma|mul|div|add|sub|max|min) .*: b?f\d|= f(?:add|sub|mul|div) |\b(?:fma|mul|div|add|sub|max|min)\.[\w.]*f(?:16|32|64)|\b[FDH](?:FMA|MUL|ADD|MNMX)/,
+];
+
+// `matches` holds the runs of neighbouring rows that come from the chosen line.
+const state = { variant: null, tab: "tile", place: null, pass: null, tile: 0, matches: [], match: 0 };
 const byId = (id) => document.getElementById(id);
 const count = (number) => number.toLocaleString("en");
 const lineOf = (place) => (place === null ? "" : String(state.variant.source[place].line));
@@ -59,7 +68,7 @@ function table(header, rows) {
 }
 
 function drawSummary() {
-  const { title, launch, arguments: given, resources: used, advice, problem } = state.variant;
+  const { title, launch, arguments: given, resources: used, advice, leading, estimate, problem } = state.variant;
   const card = (label, figure, detail) =>
     make("div", { class: "card" }, span("hint", label), make("b", {}, figure), span("hint", detail));
   const cards = !used ? [] : [
@@ -71,11 +80,15 @@ function drawSummary() {
     card("Occupancy", `${Math.floor(used.occupancy * 100)}%`,
       `${used.blocks} per multiprocessor, limited by ${used.limited_by}`),
   ];
-  const notes = advice.map(({ place, finding, fix }) =>
-    make(place === null ? "div" : "button", { class: "advice", onclick: () => choose(place) },
+  const notes = advice.map(([place, cost, finding, fix]) =>
+    make(place === null ? "div" : "button", { class: "advice", onclick: () => place === null || choose(place) },
+      cost ? make("b", {}, `${cost}: `) : null,
       prose(`${finding[0].toUpperCase()}${finding.slice(1)}.`), make("span", {}, prose(fix))));
+  const rest = notes.splice(leading);
+  if (rest.length) notes.push(make("details", {}, make("summary", {}, `${rest.length} more`), rest));
+  if (notes.length) notes.push(hint(estimate));
   if (problem) notes.push(make("pre", { class: "advice" }, `A GPU could not run it:\n${problem}`));
-  if (!notes.length) notes.push(make("div", { class: "advice clear" }, "No advice: nothing wasteful was found."));
+  if (!notes.length) notes.push(make("div", { class: "advice clear" }, "No advice: nothing costly was found."));
   const chips = make("div", { class: "chips" }, given.map((text) => make("code", {}, text)));
   const name = make("div", {}, make("h1", {}, title), hint(launch), chips);
   byId("summary").replaceChildren(
@@ -125,9 +138,10 @@ function listing(rows) {
       sign === "@" ? [] : [span("line", lineOf(place)), span("sign", sign), span("text", coloured(text, TOKENS.ir))])));
 }
 
-function choices(key, labels, isDisabled = () => false) {
+function choices(key, labels, isDisabled = () => false, titles = []) {
   return make("div", { class: "choices" }, labels.map((label, index) =>
     make("button", {
+      title: titles[index] ?? null,
       "aria-pressed": index === state[key],
       disabled: isDisabled(index) ? "" : null,
       onclick: () => { state[key] = index; drawView(); },
@@ -141,8 +155,8 @@ function passesView() {
   const labels = passes.map(({ name, added, removed, rows }) => (rows.length ? `${name} +${added} −${removed}` : name));
   const { name, purpose, rows } = passes[state.pass];
   return [
-    choices("pass", labels, (index) => !passes[index].rows.length),
-    note("What ", make("b", {}, name), " changed", purpose ? `. Its job: ${purpose}.` : "."),
+    choices("pass", labels, (index) => !passes[index].rows.length, passes.map((pass) => pass.purpose)),
+    note("What ", make("b", {}, name), " changed. ", prose(purpose)),
     listing(rows),
   ];
 }
@@ -209,30 +223,77 @@ function tabs() {
 function drawView() {
   byId("tabs").replaceChildren(...tabs().map(({ name, title }) =>
     make("button", { role: "tab", "aria-selected": name === state.tab, onclick: () => { state.tab = name; drawView(); } }, title)));
-  byId("view").replaceChildren(...tabs().find(({ name }) => name === state.tab).draw());
+  const parts = tabs().find(({ name }) => name === state.tab).draw();
+  byId("view").replaceChildren(parts.pop()); // only the last part scrolls
   byId("view").scrollTo(0, 0);
-  highlight(byId("view"));
+  const scrolled = byId("tools").firstChild?.scrollTop ?? 0;
+  byId("tools").replaceChildren(...parts);
+  byId("tools").firstChild?.scrollTo(0, scrolled);
+  highlight();
 }
 
-// Marks the chosen line everywhere, and brings it into sight in those panes.
-function highlight(...panes) {
+function reveal(row) {
+  const pane = row.closest(".scroll");
+  const isInSight = row.offsetTop >= pane.scrollTop && row.offsetTop + row.offsetHeight <= pane.scrollTop + pane.clientHeight / 2;
+  if (!isInSight) pane.scrollTop = row.offsetTop - 60;
+}
+
+// Marks the chosen line everywhere, and goes to the row that does its work, unless a row was clicked.
+function highlight(clicked = null) {
   for (const row of document.querySelectorAll(".chosen")) row.classList.remove("chosen");
   for (const row of document.querySelectorAll(`[data-place="${state.place}"]`)) row.classList.add("chosen");
-  for (const pane of panes) {
-    const top = pane.querySelector(".chosen")?.offsetTop;
-    if (top < pane.scrollTop + 40 || top > pane.scrollTop + pane.clientHeight - 60) pane.scrollTop = top - 90;
+  const rows = [...byId("view").querySelectorAll(".chosen")];
+  state.matches = [];
+  for (const row of rows) {
+    if (row.previousSibling?.classList.contains("chosen")) state.matches.at(-1).push(row);
+    else state.matches.push([row]);
   }
+  if (rows.includes(clicked)) markMatch(clicked);
+  else goTo(worker(rows));
 }
 
-function choose(place, from = null) {
+function worker(rows) {
+  const kept = rows.filter((row) => !row.classList.contains("removed"));
+  const doing = (pattern) => kept.find((row) => pattern.test(row.lastChild.textContent));
+  return WORK.map(doing).find(Boolean) ?? rows[0];
+}
+
+function markMatch(row) {
+  const { matches, place } = state;
+  document.querySelector(".current")?.classList.remove("current");
+  row?.classList.add("current");
+  state.match = matches.findIndex((run) => run.includes(row));
+  const rows = matches.flat().length;
+  byId("matches").hidden = place === null || !byId("view").querySelector(".code");
+  byId("previous").disabled = byId("next").disabled = matches.length < 2;
+  byId("count").textContent = `Line ${lineOf(place)}: ` +
+    (row ? `match ${state.match + 1} of ${matches.length} (${count(rows)} row${rows > 1 ? "s" : ""} in all)` : "no match here");
+}
+
+function goTo(row) {
+  markMatch(row);
+  if (row) reveal(row);
+}
+
+function step(by) {
+  if (state.matches.length) goTo(worker(state.matches.at((state.match + by) % state.matches.length)));
+}
+
+function choose(place, clicked = null) {
   state.place = place;
   const tile = state.variant.tiles.findIndex(([at]) => at === place);
   if (tile >= 0) state.tile = tile;
   if (state.tab === "tiles") drawView();
-  highlight(...[...document.querySelectorAll(".scroll")].filter((pane) => !pane.contains(from)));
+  highlight(clicked);
+  if (!byId("source").closest(".scroll").contains(clicked)) reveal(byId("source").querySelector(".chosen"));
 }
 
-function show(index) {
+// The address says which kernel is shown, so Back, Forward and links all agree with the picker.
+function show() {
+  const wanted = Number(location.hash.slice(1)) - 1;
+  const index = wanted in VARIANTS ? wanted : 0;
+  byId("kernels").selectedIndex = index;
+  if (state.variant === VARIANTS[index]) return;
   Object.assign(state, { variant: VARIANTS[index], place: null, pass: null, tile: 0 });
   drawSummary();
   drawSource();
@@ -244,9 +305,19 @@ function follow({ target }) {
   if (row) choose(Number(row.dataset.place), row);
 }
 
+function press({ key, target, ctrlKey, metaKey, altKey }) {
+  if (ctrlKey || metaKey || altKey || target === byId("kernels")) return;
+  if (key === "Enter") follow({ target });
+  if (key === "n" || key === "p") step(key === "n" ? 1 : -1);
+}
+
 byId("explorer").onclick = follow;
-byId("explorer").onkeydown = (event) => event.key === "Enter" && follow(event);
+document.onkeydown = press;
+byId("previous").onclick = () => step(-1);
+byId("next").onclick = () => step(1);
 byId("kernels").append(...VARIANTS.map(({ title }) => make("option", {}, title)));
-byId("kernels").onchange = ({ target }) => show(target.selectedIndex);
-if (VARIANTS.length) show(0);
-else byId("summary").append("No kernel was launched.");
+byId("kernels").onchange = ({ target }) => { location.hash = target.selectedIndex + 1; show(); };
+if (VARIANTS.length) {
+  window.onhashchange = window.onpageshow = show;
+  show();
+} else byId("summary").append("No kernel was launched.");

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 from importlib.resources import files
 from typing import Any
 
 import jinja2
 
+from tinytriton.explain.advice import LEADING
 from tinytriton.explain.explanation import LISTINGS, Explanation, explanations
 from tinytriton.explain.listings import Row
 from tinytriton.explain.recording import Recording
 from tinytriton.explain.source import Place, place_of
 from tinytriton.options import OPTIMISATIONS
+from tinytriton.pipeline import SCHEDULING, TILE_PASSES
 
 
 def as_html(recording: Recording, title: str = "") -> str:
@@ -27,6 +30,14 @@ def as_html(recording: Recording, title: str = "") -> str:
     return environment.from_string(assets.pop("html.j2")).render(
         title=title, variants=variants, **assets
     )
+
+
+def _purpose(name: str) -> str:
+    """An optimisation's description, or else the first line of the pass's own docstring."""
+    if job := OPTIMISATIONS.get(name):
+        return f"Its job: {job}."
+    run = next(step.run for step in (*TILE_PASSES, *SCHEDULING) if step.name == name)
+    return (inspect.getdoc(run) or inspect.getdoc(inspect.getmodule(run)) or "").partition("\n")[0]
 
 
 def _variant(about: Explanation) -> dict[str, Any]:
@@ -45,7 +56,9 @@ def _variant(about: Explanation) -> dict[str, Any]:
         "arguments": about.arguments,
         "problem": about.problem,
         "resources": about.resources and vars(about.resources),
-        "advice": [{**vars(each), "place": index.get(each.place)} for each in about.advice],
+        "advice": [(index.get(a.place), a.cost, a.finding, a.fix) for a in about.advice],
+        "leading": LEADING,
+        "estimate": about.estimate,
         "source": [
             {
                 "file": os.path.basename(place.file),
@@ -67,7 +80,7 @@ def _variant(about: Explanation) -> dict[str, Any]:
         "passes": [
             {
                 "name": step.name,
-                "purpose": OPTIMISATIONS.get(step.name, ""),
+                "purpose": _purpose(step.name),
                 "added": step.count("+"),
                 "removed": step.count("-"),
                 "rows": rows(step.diff),

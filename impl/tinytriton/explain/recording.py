@@ -68,8 +68,9 @@ class Recording:
         elif sum(each.launches > 0 for each in siblings) > MAX_VARIANTS:
             variant.sample = Sample(f"Not counted: only {MAX_VARIANTS} variants of a kernel are.")
         else:
-            thread_ir = variant.kernel.thread_ir
-            variant.sample = sample_launch(thread_ir, launch.grid, [*given.values()], shapes)
+            thread_ir, target = variant.kernel.thread_ir, variant.kernel.options.target
+            arguments = [*given.values()]
+            variant.sample = sample_launch(thread_ir, launch.grid, arguments, shapes, target)
 
     def _on_a_gpu(
         self, variant: Variant, numbers: list[Any], grid: tuple[int, int, int]

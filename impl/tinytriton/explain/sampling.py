@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field
 from typing import Any
@@ -12,13 +11,17 @@ from typing import Any
 import numpy as np
 
 from tinytriton.errors import CompilerBugError, KernelError, Location
+from tinytriton.explain.activity import Activity, summarise
+from tinytriton.explain.costs import H100, gpu_for
+from tinytriton.explain.watching import EnoughError, Watcher
 from tinytriton.interpreter.memory import HostPointer
 from tinytriton.ir.core import Kernel
 from tinytriton.ir.tensor_maps import ArrayShape
+from tinytriton.options import Target
 from tinytriton.runtime.arrays import Array
 from tinytriton.runtime.cuda import device as cuda
 from tinytriton.runtime.cuda import transfer
-from tinytriton.simulator.profile import Profile, Traffic
+from tinytriton.simulator.profile import Traffic
 from tinytriton.simulator.run import simulate
 
 MAX_PROGRAMS = 4
@@ -31,6 +34,7 @@ _ALIGNMENT = 256
 class Sample:
     note: str  # what was simulated, or why nothing was
     traffic: dict[Location, Traffic] = field(default_factory=dict)
+    activity: Activity | None = None
 
 
 def total(parts: Sequence[Traffic]) -> Traffic:
@@ -38,28 +42,35 @@ def total(parts: Sequence[Traffic]) -> Traffic:
 
 
 def sample_launch(
-    kernel: Kernel, grid: tuple[int, int, int], values: Sequence[Any], shapes: Sequence[ArrayShape]
+    kernel: Kernel,
+    grid: tuple[int, int, int],
+    values: Sequence[Any],
+    shapes: Sequence[ArrayShape],
+    target: Target,
 ) -> Sample:
     """`values` holds a number or an `Array` per parameter of the thread IR. None is changed."""
     arrays = [value for value in values if type(value) is Array]
     if reason := _why_not(arrays):
         return Sample(f"Not counted: {reason}.")
-    count = math.prod(grid)
-    chosen = _spread(count, kernel.attrs.get("cluster", 1))
-    which = f"{len(chosen)} of {count:,} programs" if len(chosen) < count else "every program"
-    note = f"Counted by simulating {which} of the first launch, on copies of its arrays."
-    counter, copies = _Counter(), _Copies(arrays)
+    count, together = math.prod(grid), kernel.attrs.get("cluster", 1)
+    chosen, quiet, ending = _spread(count, together), _silent(kernel), ""
+    watcher, copies = Watcher(MAX_ACCESSES, together), _Copies(arrays)
     arguments = [copies.pointer(value) if type(value) is Array else value for value in values]
     try:
-        simulate(
-            _silent(kernel), grid, arguments, array_shapes=shapes, profile=counter, only=chosen
-        )
-    except _EnoughError:
-        note += f" The simulation stopped after {MAX_ACCESSES:,} memory operations."
+        simulate(quiet, grid, arguments, array_shapes=shapes, profile=watcher, only=chosen)
+    except EnoughError:
+        if watcher.accesses > MAX_ACCESSES:  # and not between two programs
+            ending = f" The simulation stopped after {MAX_ACCESSES:,} memory operations."
     except (KernelError, CompilerBugError) as error:
-        note += f" The simulation stopped early: {getattr(error, 'message', error)}."
-    traffic = {at: total([*profile.lines.values()]) for at, profile in counter.places.items()}
-    return Sample(note, traffic)
+        ending = f" The simulation stopped early: {getattr(error, 'message', error)}."
+    seen = len(watcher.programs)
+    which = f"{seen} of {count:,} programs" if seen < count else "every program"
+    note = f"Counted by simulating {which} of the first launch, on copies of its arrays.{ending}"
+    traffic = {at: total([*profile.lines.values()]) for at, profile in watcher.places.items()}
+    pointers = [each for each in arguments if isinstance(each, HostPointer)]
+    has_wgmma = gpu_for(target) is H100
+    activity = summarise(quiet, watcher, pointers, count, has_wgmma) if seen else None
+    return Sample(note, traffic, activity)
 
 
 def _spread(count: int, together: int) -> list[int]:
@@ -116,28 +127,3 @@ def _silent(kernel: Kernel) -> Kernel:
     for block in [quiet.body, *(region for op in quiet.body.walk() for region in op.regions)]:
         block.ops = [op for op in block.ops if op.name != "print"]
     return quiet
-
-
-class _EnoughError(Exception):
-    pass
-
-
-class _Counter(Profile):
-    """Keeps apart the accesses that share a line."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.places: dict[Location, Profile] = defaultdict(Profile)
-        self.accesses = 0
-
-    def count_global(self, location: Location | None, *access: Any) -> None:
-        self._at(location).count_global(location, *access)
-
-    def count_shared(self, location: Location | None, *access: Any) -> None:
-        self._at(location).count_shared(location, *access)
-
-    def _at(self, location: Location | None) -> Profile:
-        self.accesses += 1
-        if self.accesses > MAX_ACCESSES:
-            raise _EnoughError
-        return self.places[location.user if location else Location("", 0)]

@@ -10,6 +10,7 @@ from typing import Any
 
 from tabulate import tabulate
 
+from tinytriton.explain.advice import LEADING
 from tinytriton.explain.explanation import LISTINGS, Explanation, explanations
 from tinytriton.explain.listings import Row
 from tinytriton.explain.recording import MAX_VARIANTS, Recording
@@ -80,13 +81,20 @@ class _Writer:
             yield f"\nA GPU could not run it:\n{textwrap.indent(self.about.problem, '  ')}"
 
     def advice(self) -> Iterator[str]:
-        found = [advice for advice in self.about.advice if self.wanted(advice.place)]
+        found = [a for a in self.about.advice if any(map(self.wanted, (a.place, *a.also)))]
         if not self.about.problem:
             yield "Advice" if found else "Advice: none."
-        for advice in found:
+        for advice in found[:LEADING]:
             where = self.label(advice.place)
             finding = advice.finding + (f" ({where})" if ":" in where else "")
-            yield _wrap(f"{finding}. {advice.fix}", "  - ", "    ")
+            cost = f"{advice.cost}: " if advice.cost else ""
+            yield _wrap(f"{cost}{finding}. {advice.fix}", "  - ", "    ")
+        if rest := found[LEADING:]:
+            lines = ", ".join(dict.fromkeys(filter(None, (self.label(a.place) for a in rest))))
+            where = f" (lines {lines})" if lines else ""
+            yield _wrap(f"{len(rest)} more{where}: use --line or --html to see them.", "  ", "  ")
+        if found:
+            yield _wrap(self.about.estimate, "  ", "  ")
 
     def resources(self) -> Iterator[str]:
         if used := self.about.resources:

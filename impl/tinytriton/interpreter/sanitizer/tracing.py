@@ -100,6 +100,8 @@ class MaskedLanes(_Tracer):
         self._loop_tests = {
             op.regions[0].ops[-1] for op in kernel.body.walk() if op.name == "while"
         }
+        # The load of a block pointer makes its own mask, where any other is given one.
+        self._bounds_tests = {op.location for op in kernel.body.walk() if op.name == "lt"}
 
     def before(self, batch: Batch, op: Op, operands: list[Tile]) -> None:
         if not self.suspects(operands):
@@ -143,8 +145,14 @@ class MaskedLanes(_Tracer):
     def _refuse(self, batch: Batch, op: Op, labels: Array, use: str) -> None:
         if labels.any():
             load, position = self.culprit(labels)
-            message = f"a lane that the load {_line(load)} masked off without `other` is used {use}"
+            filler = "`other`"
             hint = "give that load an `other`, such as other=0.0 for a sum or -inf for a maximum"
+            if load.location and load.location in self._bounds_tests:
+                filler = "`padding_option`"
+                hint = 'give that load padding_option="zero", or replace those lanes with tl.where'
+            message = (
+                f"a lane that the load {_line(load)} masked off without {filler} is used {use}"
+            )
             raise batch.error(op, "value", message, position, "load.default", hint)
 
 
