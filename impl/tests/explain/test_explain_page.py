@@ -67,8 +67,11 @@ def test_a_line_opens_at_its_work_and_its_matches_are_stepped_through(page):
         assert work in current.inner_text()
         assert is_within(current, page.locator("#view"))
 
-    first, count = map(int, re.search(r"match (\d+) of (\d+)", page.inner_text("#count")).groups())
     assert "wgmma.mma" not in page.locator("#view .chosen").first.inner_text()
+
+    page.locator("#source .row", has_text="right = tl.load").click()
+    assert "cp.async" in current.inner_text()
+    first, count = map(int, re.search(r"match (\d+) of (\d+)", page.inner_text("#count")).groups())
     assert count > 1
     assert f"{page.locator('#view .chosen').count():,} rows" in page.inner_text("#count")
     page.click("#previous")
