@@ -61,7 +61,7 @@ def start(workspace: Path, is_solved: bool) -> int:
         (workspace / name).parent.mkdir(parents=True, exist_ok=True)
         (workspace / name).write_text(text, "utf-8")
     shutil.copytree(GUIDE / "cases", workspace / "cases")
-    for name in ("kernels.py", "measure.py"):
+    for name in ("kernels.py", "example.py", "measure.py"):
         shutil.copyfile(GUIDE / name, workspace / name)
     print(f"Wrote {workspace}. Begin with {GUIDE / '01-instructions.md'}")
     return 0

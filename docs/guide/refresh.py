@@ -1,50 +1,35 @@
-"""Runs the commands that the guide shows, and writes what they print into its pages.
+"""Rewrites every listing in the lessons from the code and the commands that it shows.
 
     python docs/guide/refresh.py [--check] [PAGE...]
 
-With --check it changes nothing, prints what is out of date, and fails if anything is. A `console`
-block is run in examples/. A block after `<!-- FILE.py -->` shows that example's kernel.
+With --check it changes nothing, prints what is out of date, and fails if anything is.
+
+A `console` block is run in the repository's root, with the reference as the workspace `work/`.
+A block after `<!-- FILE: NAME... -->` shows those definitions, and one after
+`<!-- FILE: answers -->` shows the functions that the reader writes.
 """
 
 import argparse
-import contextlib
+import ast
 import difflib
-import io
 import os
 import re
-import runpy
 import shlex
 import subprocess
 import sys
 from pathlib import Path
-from unittest import mock
 
-from tinytriton.cli import app
-
-GUIDE = Path(__file__).resolve().parent
-EXAMPLES = GUIDE / "examples"
+from learn import ANSWER, GUIDE, solved
 
 
 def run(command: str) -> str:
-    """The first program of a pipeline runs in this process, which saves starting a Python."""
-    first, _, filters = command.partition(" | ")
-    words, variables = shlex.split(first), {}
-    while "=" in words[0]:
-        variables.update([words.pop(0).split("=", 1)])
-    printed = io.StringIO()
-    with mock.patch.dict(os.environ, variables), contextlib.redirect_stdout(printed):
-        if words[0] == "python":
-            runpy.run_path(words[1], run_name="__main__")
-        elif words[0] != "tinytriton" or app(words[1:], standalone_mode=False):
-            sys.exit(f"this command failed: {command}")
-    text = printed.getvalue().replace(f"{EXAMPLES}{os.sep}", "")
-    if filters:
-        text = subprocess.run(
-            filters, shell=True, input=text, text=True, capture_output=True
-        ).stdout
-    if not text.strip():
-        sys.exit(f"this command no longer prints anything: {command}")
-    return "".join(f"{line.rstrip()}\n" for line in text.splitlines())
+    python = shlex.quote(sys.executable)
+    line = re.sub(r"^python work/", f"{python} docs/guide/", command)
+    line = line.replace("tinytriton explain", f"{python} -m tinytriton explain")
+    done = subprocess.run(line, shell=True, cwd=GUIDE.parents[1], text=True, capture_output=True)
+    if done.returncode or not done.stdout.strip():
+        sys.exit(f"this command failed, or no longer prints anything: {command}\n{done.stderr}")
+    return "".join(f"{line.rstrip()}\n" for line in done.stdout.splitlines())
 
 
 def session(block: re.Match[str]) -> str:
@@ -52,51 +37,49 @@ def session(block: re.Match[str]) -> str:
     return "```console\n" + "".join(f"$ {each}\n{run(each)}" for each in commands) + "```"
 
 
-def kernel(block: re.Match[str]) -> str:
-    """With the file's line numbers, to which the listings refer."""
-    lines = (EXAMPLES / block[1]).read_text().splitlines()
-    start = lines.index("@triton.jit")
-    shown = enumerate(lines[start : lines.index("", start)], start + 1)
-    text = "".join(f"{number:2}  {line}\n" for number, line in shown)
-    return f"<!-- {block[1]} -->\n```python\n{text}```"
+def definitions(block: re.Match[str]) -> str:
+    source = (GUIDE / block[1]).read_text("utf-8")
+    lines, texts = [*source.splitlines(True), ""], {}
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            first = min(each.lineno for each in [node, *node.decorator_list])
+            last = node.end_lineno or first
+            last += "# END ANSWER" in lines[last]
+            texts[node.name] = "".join(lines[first - 1 : last])
+    answers = [name for name, text in texts.items() if ANSWER.search(text)]
+    names = answers if block[2] == "answers" else block[2].split()
+    shown = "\n\n".join(solved(texts[name]) for name in names)
+    return f"<!-- {block[1]}: {block[2]} -->\n```python\n{shown}```"
 
 
 def refreshed(page: str) -> str:
-    page = re.sub(r"<!-- (\w+\.py) -->\n```python\n.*?```", kernel, page, flags=re.DOTALL)
-    return re.sub(r"```console\n.*?```", session, page, flags=re.DOTALL)
-
-
-def comparable(page: str) -> list[str]:
-    """Each release of LLVM numbers the registers of PTX in its own way."""
-    return re.sub(r"%(r|rd|f|p)\d+\b", r"%\1", page).splitlines(True)
+    page = re.sub(r"<!-- (\S+): ([\w ]+) -->\n```python\n.*?```", definitions, page, flags=re.S)
+    return re.sub(r"```console\n.*?```", session, page, flags=re.S)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description="Refresh the output that the guide shows.")
+    parser = argparse.ArgumentParser(description="Refresh the listings that the guide shows.")
     parser.add_argument("--check", action="store_true")
     parser.add_argument("pages", nargs="*", type=Path, default=sorted(GUIDE.glob("*.md")))
-    options = parser.parse_args()
-    pages, stale = [page.resolve() for page in options.pages], 0
+    options, stale = parser.parse_args(), False
     for name in [*os.environ]:
         if name.startswith(("TINYTRITON_", "TRITON_")) and name != "TINYTRITON_CACHE_DIR":
             del os.environ[name]
-    os.environ["LC_ALL"] = "C"
-    os.chdir(EXAMPLES)
-    for page in pages:
+    os.environ.update(LC_ALL="C", CUDA_VISIBLE_DEVICES="")
+    for page in options.pages:
         old = page.read_text("utf-8")
         new = refreshed(old)
-        if comparable(old) == comparable(new):
-            continue
-        stale += 1
-        if options.check:
-            diff = difflib.unified_diff(comparable(old), comparable(new), page.name, "now")
-            print("".join(diff))
-        else:
+        if old != new and options.check:
+            stale = True
+            print(
+                *difflib.unified_diff(old.splitlines(True), new.splitlines(True), page.name), sep=""
+            )
+        elif old != new:
             page.write_text(new, "utf-8")
             print(f"refreshed {page.name}")
-    if stale and options.check:
+    if stale:
         print("The guide is out of date. Run: python docs/guide/refresh.py")
-    return int(options.check and stale > 0)
+    return int(stale)
 
 
 if __name__ == "__main__":

@@ -137,16 +137,19 @@ def reduced_index(reduce: Op, index: int) -> int:
     return index // shape[-1] if axis == len(shape) - 1 else index % shape[-1]
 
 
-def listing(kernel: Kernel) -> str:
+def listing(kernel: Kernel, brief: bool = False) -> str:
+    """If `brief`, each constant is written where it is used."""
     names = {op: f"%{op.attr}" for op in kernel.params}
+    names |= {op: str(op.attr) for op in walk(kernel.body) if brief and op.name == "const"}
+    hidden = set(names)
     values = [op for op in walk(kernel.body) if op.type != VOID and op not in names]
     names |= {op: f"%{number}" for number, op in enumerate(values)}
 
     def lines(ops: list[Op], indent: str) -> Iterator[str]:
         for op in ops:
             text = f"{op.name} {', '.join(names.get(arg, '%?') for arg in op.args)}".strip()
-            text += "" if op.attr is None else f" {{{op.attr}}}"
-            if op.name != "param":
+            text += "" if op.attr is None or not str(op.attr) else f" {{{op.attr}}}"
+            if op not in hidden:
                 yield indent + (text if op.type == VOID else f"{names[op]} = {text} : {op.type}")
             yield from lines(op.carried + op.body, indent + "    ")
 

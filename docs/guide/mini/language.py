@@ -36,7 +36,7 @@ def common_shape(*shapes: tuple[int, ...]) -> tuple[int, ...]:
     rank = max(map(len, shapes))
     axes = list(zip(*[(1,) * (rank - len(shape)) + shape for shape in shapes], strict=True))
     require(all(len(set(axis) - {1}) <= 1 for axis in axes), f"the shapes {shapes} do not fit")
-    return tuple(map(max, axes))
+    return _checked(tuple(map(max, axes)))
 
 
 def stretch(code: Builder, value: Op, shape: tuple[int, ...]) -> Op:

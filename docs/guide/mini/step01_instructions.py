@@ -146,6 +146,6 @@ def translate(function: ast.FunctionDef, arguments: dict[str, Any]) -> Kernel:
     params = list(front.ops)
     try:
         statements(front, function.body)
-    except KernelError as error:
+    except (KernelError, ArithmeticError) as error:
         raise KernelError(f"{function.name}, line {front.line}: {error}") from None
     return Kernel(params, front.ops)

@@ -15,6 +15,9 @@ class Access(NamedTuple):
     width: int  # how many elements one instruction moves
     stride: int = 1  # how far apart their indices are in the tile: more than 1 down a column
 
+    def __str__(self) -> str:
+        return f"width={self.width}" if self.width > 1 else ""
+
 
 def blocked(size: int, threads: int, width: int = 1) -> Layout:
     """Thread 0 gets the first `width` elements, thread 1 the next, and so on round and round."""

@@ -38,6 +38,7 @@ def reduce(low: Lowering, op: Op, tile: Registers, layout: Layout) -> Registers:
 
 def swap_through_shared(low: Lowering, values: Registers, distance: int) -> Registers:
     """What `shuffle` does, but between any threads of the block, and slowly."""
+    # BEGIN ANSWER
     type = values[0].type
     size = BYTES[type.dtype]
     base = low.scratch(len(values) * low.threads * size)
@@ -49,6 +50,7 @@ def swap_through_shared(low: Lowering, values: Registers, distance: int) -> Regi
         low.emit("store_shared", [mine, value], attr=rows[at])
     low.emit("barrier", [])
     return {at: low.emit("load_shared", [theirs], type, rows[at]) for at in values}
+    # END ANSWER
 
 
 @rule("reduce")

@@ -9,6 +9,8 @@ from .language import as_op, require
 from .lowering import Layout, Lowering, Registers, rule
 from .step01_instructions import STATEMENTS, Frontend, expression, statements
 
+_FORM = "a loop must be `for NAME in range(...)`, with one to three arguments"
+
 
 def loop_body(front: Frontend, loop: Op, counter: str, body: list[ast.stmt]) -> None:
     """Fill in `loop.carried` and `loop.body`, and leave `front.names` right for what follows."""
@@ -59,11 +61,12 @@ def assigned_names(body: list[ast.stmt]) -> list[str]:
 
 def for_statement(front: Frontend, node: ast.For) -> None:
     match node:
-        case ast.For(ast.Name(counter), ast.Call(ast.Name("range"), args, []), body, []) if args:
+        case ast.For(ast.Name(counter), ast.Call(ast.Name("range"), args, []), body, []):
+            require(1 <= len(args) <= 3, _FORM)
             require(counter not in front.names, f"the counter `{counter}` needs a name of its own")
             given = [expression(front, arg) for arg in args]
         case _:
-            raise KernelError("a loop must be `for NAME in range(...)`")
+            raise KernelError(_FORM)
     start, stop, step = (0, *given, 1) if len(given) == 1 else (*given, 1)[:3]
     require(isinstance(step, int) and step > 0, "a loop's step must be a positive constexpr")
     loop = Op("for", [as_op(front, start), as_op(front, stop)], I32, step)

@@ -86,6 +86,7 @@ def convert(
 
 def read_tile(low: Lowering, shared: SharedTile, base: Op, layout: Layout) -> Registers:
     """Read the tile that starts at the address `base`, in `layout`."""
+    # BEGIN ANSWER
     mine = low.arithmetic("add", base, shared.mine(low, layout))
     result: Registers = {}
     for run in shared.runs(layout):
@@ -93,6 +94,7 @@ def read_tile(low: Lowering, shared: SharedTile, base: Op, layout: Layout) -> Re
         vector = low.emit("load_shared", [mine], type, shared.address(run[0]))
         result.update(zip(run, low.unpack(vector), strict=True))
     return result
+    # END ANSWER
 
 
 @rule("convert")

@@ -39,6 +39,26 @@ def mul_facts(a: Facts, b: Facts) -> Facts:
     # END ANSWER
 
 
+@lru_cache(maxsize=4096)
+def facts(op: Op, axis: int | None) -> Facts:
+    """What is sure of `op` along an axis. Along the axis None, each line is one element."""
+    # BEGIN ANSWER
+    if op.name == "param":
+        return Facts(0, op.attr.divisor)
+    if op.name == "const" and op.type.dtype == "i32":
+        return Facts(0, gcd(op.attr, MANY))
+    if op.name == "arange":
+        return Facts(0, 1) if axis is None else Facts(1, gcd(op.attr, MANY))
+    if op.name == "for":
+        return Facts(0, gcd(facts(op.args[0], None).divisor, op.attr))
+    if op.name in ("add", "addptr"):
+        return add_facts(facts(op.args[0], axis), facts(op.args[1], axis))
+    if op.name == "mul":
+        return mul_facts(facts(op.args[0], axis), facts(op.args[1], axis))
+    return other_facts(op, axis)
+    # END ANSWER
+
+
 def less_than_run(a: Facts, b: Facts) -> int:
     """The length of the aligned runs within which `a < b` cannot change."""
     # BEGIN ANSWER
@@ -70,23 +90,11 @@ def _source_axis(view: Op, axis: int | None) -> int | None:
     return axis if axis >= 0 and source[axis] > 1 else None
 
 
-@lru_cache(maxsize=4096)
-def facts(op: Op, axis: int | None) -> Facts:
-    if op.name == "param":
-        return Facts(0, op.attr.divisor)
-    if op.name == "const":
-        return Facts(0, gcd(op.attr, MANY) if op.type.dtype == "i32" else 1)
-    if op.name == "arange":
-        return Facts(0, 1) if axis is None else Facts(1, gcd(op.attr, MANY))
-    if op.name == "for":
-        return Facts(0, gcd(facts(op.args[0], None).divisor, op.attr))
+def other_facts(op: Op, axis: int | None) -> Facts:
     if op.name in VIEWS:
         return facts(op.args[0], _source_axis(op, axis))
-    if op.name in ("add", "addptr", "mul"):
-        combine = mul_facts if op.name == "mul" else add_facts
-        return combine(facts(op.args[0], axis), facts(op.args[1], axis))
-    is_even = op.name in ELEMENTWISE and all(facts(arg, axis).step == 0 for arg in op.args)
-    return Facts(0 if axis is None or is_even else None, 1)
+    of_equals = op.name in ELEMENTWISE and all(facts(arg, axis).step == 0 for arg in op.args)
+    return Facts(0 if axis is None or of_equals or op.name == "const" else None, 1)
 
 
 def mask_run(mask: Op, axis: int | None) -> int:

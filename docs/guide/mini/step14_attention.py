@@ -1,4 +1,4 @@
-"""Step 14: a kernel that needs every step so far. The compiler reads this file, not runs it."""
+"""Step 14: a kernel that needs every step so far. The compiler reads it as text."""
 
 # mypy: ignore-errors
 import tinytriton as triton
@@ -8,10 +8,10 @@ import tinytriton.language as tl
 @triton.jit
 def attention(q, k, v, out, m, n, D: tl.constexpr, ROWS: tl.constexpr, STEP: tl.constexpr):
     """softmax(q @ k.T / sqrt(D)) @ v, where q and out are m x D, and k and v are n x D."""
+    # BEGIN ANSWER
     rows = tl.program_id(0) * ROWS + tl.arange(0, ROWS)[:, None]
     d = tl.arange(0, D)[None, :]
     queries = tl.load(q + rows * D + d, mask=rows < m, other=0.0)
-    # BEGIN ANSWER
     peak = tl.full((ROWS,), -float("inf"), tl.float32)
     total = tl.zeros((ROWS,), tl.float32)
     acc = tl.zeros((ROWS, D), tl.float32)
