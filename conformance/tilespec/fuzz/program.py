@@ -10,6 +10,8 @@ from functools import cached_property
 
 from tilespec.variants import PLAIN, Variant
 
+Address = tuple[str, ...]  # of a random choice
+BLOCK_NUMBER = 'tl.inline_asm_elementwise("mov.u32 $0, %ctaid.{};", "=r", [], tl.int32, True, 1)'
 HELPERS = {
     "extremes": ("low, high, low2, high2", "tl.minimum(low, low2), tl.maximum(high, high2)"),
     "compose": ("scale, shift, scale2, shift2", "scale * scale2, shift * scale2 + shift2"),
@@ -48,14 +50,25 @@ class Program:
     seed: int
     statements: tuple[Statement, ...]
     arguments: dict[str, str]  # a case's expression for each; those named out* are written
-    grid: tuple[int, ...]
+    grid: tuple[int | str, ...]  # numbers, or expressions over `repeats`
     launch: dict[str, int | bool] = field(default_factory=dict)
     variant: Variant = PLAIN
+    family: str = "ops"
+    derived: dict[str, str] = field(default_factory=dict)  # over `repeats` and the arguments
+    tolerances: dict[str, float] = field(default_factory=dict)  # absolute, by output
+    repeats: int = 1  # on a GPU, each output is this many copies of its expression
+    has_false_hint: bool = False
+    bold: tuple[Address, ...] = ()  # the choices that a plainer program would make otherwise
+
+    @property
+    def name(self) -> str:
+        return f"{'fuzz' if self.family == 'ops' else self.family}-{self.seed}"
 
     @cached_property
     def parameters(self) -> list[str]:
         used = names_in(walk(self.statements))
-        return [name for name in self.arguments if name in used]
+        used.update(*(_names(text) for name, text in self.derived.items() if name in used))
+        return [name for name in self.arguments | self.derived if name in used]
 
     @property
     def outputs(self) -> list[str]:
@@ -70,6 +83,14 @@ class Program:
             f"@triton.jit\ndef {name}({parameters}):\n{textwrap.indent(body, '    ')}\n"
             for name, parameters, body in functions
         )
+
+    @property
+    def cpu_source(self) -> str:
+        """With `tl.program_id` for the register that only a GPU has."""
+        text = self.source
+        for number, axis in enumerate("xyz"):
+            text = text.replace(BLOCK_NUMBER.format(axis), f"tl.program_id({number})")
+        return text
 
     def pruned(self) -> Program:
         """Without the statements on which no write to memory depends."""
@@ -86,7 +107,11 @@ def walk(statements: Iterable[Statement]) -> Iterator[Statement]:
 
 
 def names_in(statements: Iterable[Statement]) -> set[str]:
-    return set(re.findall(r"[a-z_]\w*", " ".join(statement.text for statement in statements)))
+    return _names(" ".join(statement.text for statement in statements))
+
+
+def _names(text: str) -> set[str]:
+    return set(re.findall(r"[a-z_]\w*", text))
 
 
 def writes(statement: Statement) -> bool:

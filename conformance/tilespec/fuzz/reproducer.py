@@ -10,11 +10,14 @@ import numpy as np
 
 from tilespec.dtypes import Array, is_float
 from tilespec.fuzz.program import Program
-from tilespec.fuzz.trial import REFERENCE, Outcome
+from tilespec.fuzz.trial import REFERENCE, Outcome, as_run_on
 
 
 def write_case(program: Program, outcome: Outcome, folder: Path) -> Path:
-    path = folder / f"fuzz-{program.seed}.yaml"
+    path = folder / f"{program.name}.yaml"
+    source, repeats = as_run_on(outcome.backend, program)
+    inputs = {name: (program.arguments | program.derived)[name] for name in program.parameters}
+    inputs |= {name: f"np.tile({inputs[name]}, repeats)" for name in program.outputs}
     command = f"tilespec run {path.name} --backend {outcome.backend}"
     if outcome.backend in (REFERENCE, "interpreter"):
         claims = " --variant claims" * (outcome.backend != REFERENCE)
@@ -29,19 +32,20 @@ def write_case(program: Program, outcome: Outcome, folder: Path) -> Path:
         *(f"# {line}".rstrip() for line in [command, "", *outcome.message.splitlines()[:16]]),
         f"title: Fuzzed kernel {program.seed}",
         "kernel: |",
-        textwrap.indent(program.source.rstrip(), "  "),
+        textwrap.indent(source.rstrip(), "  "),
+        f"params: {{repeats: {repeats}}}",
         f"launch: {json.dumps(program.launch)}",
-        f"grid: {list(program.grid)}",
+        f"grid: {json.dumps(program.grid)}",
         "inputs:",
-        *(f"  {name}: {json.dumps(program.arguments[name])}" for name in program.parameters),
+        *(f"  {name}: {json.dumps(text)}" for name, text in inputs.items()),
         "outputs:",
     ]
     for name in program.outputs:
         lines.append(f"  {name}:")
         if name in outcome.expected:
-            values = textwrap.fill(_expression(outcome.expected[name]), 100, break_on_hyphens=False)
+            values = f"np.tile({_expression(outcome.expected[name])}, repeats)"
             lines += [
-                "    tolerance: {atol: 0}",
+                f"    tolerance: {{atol: {program.tolerances.get(name, 0)}}}",
                 "    expect: >-",
                 textwrap.indent(values, " " * 6),
             ]
@@ -54,4 +58,7 @@ def write_case(program: Program, outcome: Outcome, folder: Path) -> Path:
 
 def _expression(array: Array) -> str:
     values = (array.astype(np.float64) if is_float(array.dtype) else array).tolist()
-    return f"np.array({values}, {'float64' if is_float(array.dtype) else array.dtype.name})"
+    items = [str(value).removesuffix(".0") for value in values]
+    lines = (", ".join(items[at : at + 16]) for at in range(0, len(items), 16))
+    text = ",\n".join(lines)
+    return f"np.array([{text}], {'float64' if is_float(array.dtype) else array.dtype.name})"

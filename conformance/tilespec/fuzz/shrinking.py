@@ -82,7 +82,7 @@ def _ending_at(program: Program, statements: Block, variable: Variable) -> Progr
     store = Statement(
         f"tl.store(out + {PROGRAM} * {size} + {row_major(variable.shape)}, {variable})"
     )
-    out = {"out": f"np.ones({size * math.prod(program.grid)}, {variable.dtype})"}
+    out = {"out": f"np.ones({size * math.prod(map(int, program.grid))}, {variable.dtype})"}
     return replace(program, statements=(*statements, store), arguments=program.arguments | out)
 
 

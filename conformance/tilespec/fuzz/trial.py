@@ -12,20 +12,20 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tilespec.arrays import GuardedMemory
+import tinytriton
 from tilespec.backends import load_backend
 from tilespec.backends.base import Backend, Launch, LaunchError
-from tilespec.comparison import describe_mismatch
 from tilespec.dtypes import Array
 from tilespec.expressions import evaluate
+from tilespec.fuzz.arena import Arena
 from tilespec.fuzz.program import Program
-from tilespec.instances import Allowance, Expectation
 from tilespec.judging import crash_verdict as crash_verdict
 from tilespec.kernels import KernelSource
 from tilespec.variants import PLAIN, Variant
 
 REFERENCE = "reference"  # the plain interpreter
 _CLAIMS = Variant("claims", checks=frozenset(["claims"]))
+_ARENA = Arena()
 
 
 @dataclass(frozen=True)
@@ -36,28 +36,60 @@ class Outcome:
     cause: str = ""  # equal for failures that seem to have one reason
     expected: dict[str, Array] = field(default_factory=dict)
     healthy: bool = True  # whether the process can go on
+    applied: frozenset[str] = frozenset()  # the optimisations, in the code that ran last
+    ptxas: str | None = None  # the version that the cubin names
+
+
+def as_run_on(backend: str, program: Program) -> tuple[str, int]:
+    """The source, and the number of repeats."""
+    if backend != REFERENCE and "gpu" in load_backend(backend).capabilities():
+        return program.source, program.repeats
+    return program.cpu_source, 1
 
 
 def try_program(program: Program, backends: Sequence[str], scratch: str) -> Outcome:
-    file = str(Path(scratch, f"fuzz-{program.seed}.py"))
-    kernel = KernelSource(file, "kernel", (), program.source)
-    inputs = {name: evaluate(program.arguments[name], {}, ()) for name in program.parameters}
-    expected: dict[str, Array] = {}
+    file, events = str(Path(scratch, f"{program.name}.py")), list[Any]()
     try:
-        for name in (REFERENCE, *backends):
-            memory = GuardedMemory()
-            placed = {key: memory.place(key, value) for key, value in inputs.items()}
-            variant = {REFERENCE: PLAIN, "interpreter": _CLAIMS}.get(name, program.variant)
-            launch = Launch(kernel, program.grid, placed | program.launch, memory.buffers)
-            backend = _prepared("interpreter" if name == REFERENCE else name)
-            if stopped := _launch(backend, replace(launch, variant=variant, scratch=scratch)):
-                return replace(stopped, backend=name, expected=expected)
-            if name == REFERENCE:
-                expected = {key: placed[key] for key in program.outputs}
-            elif backend.computes and (wrong := _differences(expected, placed, memory)):
-                return Outcome("failed", name, wrong, "wrong output", expected)
+        with tinytriton.observe(events.append):
+            outcome = _compare(program, backends, file, scratch)
     finally:
         linecache.cache.pop(file, None)
+    for event in [event for event in events if event.backend != "interpreter"][-1:]:
+        applied = frozenset(r.optimisation for r in event.kernel.remarks if r.applied)
+        cubin = event.kernel.asm.get("cubin", b"") if event.backend == "cuda" else b""
+        version = re.search(rb"release [\d.]+, V([\d.]+)", cubin)
+        outcome = replace(outcome, applied=applied, ptxas=version[1].decode() if version else None)
+    return outcome
+
+
+def _compare(program: Program, backends: Sequence[str], file: str, scratch: str) -> Outcome:
+    given = [name for name in program.parameters if name in program.arguments]
+    inputs = {name: evaluate(program.arguments[name], {}, ()) for name in given}
+    arrays = {name: value for name, value in inputs.items() if isinstance(value, np.ndarray)}
+    expected: dict[str, Array] = {}
+    for name in (REFERENCE, *backends):
+        if name == "interpreter" and program.has_false_hint:
+            continue  # the analyses believe it
+        source, repeats = as_run_on(name, program)
+        arguments = inputs | _ARENA.place(arrays, dict.fromkeys(program.outputs, repeats))
+        names = arguments | {"repeats": repeats}
+        for key in program.derived.keys() & program.parameters:
+            arguments[key] = evaluate(program.derived[key], names, ())
+        launch = Launch(
+            KernelSource(file, "kernel", (), source),
+            tuple(evaluate(list(program.grid), names, ())),
+            arguments | program.launch,
+            [_ARENA.buffer],
+            variant={REFERENCE: PLAIN, "interpreter": _CLAIMS}.get(name, program.variant),
+            scratch=scratch,
+        )
+        backend = _prepared("interpreter" if name == REFERENCE else name)
+        if stopped := _launch(backend, launch):
+            return replace(stopped, backend=name, expected=expected)
+        if name == REFERENCE:
+            expected = {key: arguments[key].copy() for key in program.outputs}
+        elif backend.computes and (wrong := "\n".join(_ARENA.differences(program, expected))):
+            return Outcome("failed", name, wrong, "wrong output", expected)
     return Outcome("agreed")
 
 
@@ -81,15 +113,3 @@ def _launch(backend: Backend, launch: Launch) -> Outcome | None:
     else:
         return None
     return Outcome("failed", "", message, cause, healthy=backend.is_healthy())
-
-
-def _differences(expected: dict[str, Array], placed: dict[str, Any], memory: GuardedMemory) -> str:
-    everywhere = {name: np.ones(array.shape, bool) for name, array in expected.items()}
-    problems = list(memory.stray_writes(everywhere))
-    for name, array in expected.items():
-        # An allowance of nothing still lets the two zeros pass for each other.
-        wanted = Expectation(array.shape, array.dtype, array, everywhere[name], Allowance())
-        problems.append(
-            describe_mismatch(name, placed[name], memory.before(placed[name]), wanted) or ""
-        )
-    return "\n".join(filter(None, problems))
