@@ -255,7 +255,7 @@ def load_cases(path: str | Path) -> list[Case]:
     path = Path(path)
     cases: dict[str, Case] = {}
     for document in read_documents(path):
-        case = _load_case(path, document)
+        case = load_case(path, document)
         if case.title in cases:
             first = cases[case.title].document.line("title")
             raise case.mistake(f"the title is repeated from line {first}", "title")
@@ -265,7 +265,7 @@ def load_cases(path: str | Path) -> list[Case]:
     return list(cases.values())
 
 
-def _load_case(path: Path, document: Document) -> Case:
+def load_case(path: Path, document: Document) -> Case:
     try:
         spec = CaseSpec.model_validate(document.value)
     except ValidationError as error:

@@ -17,6 +17,7 @@ from tilespec.discovery import shipped_spec
 from tilespec.errors import CaseError, SetupError
 from tilespec.fuzz.command import fuzz
 from tilespec.mutation.command import mutate
+from tilespec.recording import command as recording
 
 app = typer.Typer(
     help="Run Triton kernels against cases written in YAML.",
@@ -148,7 +149,7 @@ def report(
 
 @app.command()
 def new(
-    kernel: Annotated[str, typer.Argument(metavar="FILE.py:NAME")],
+    kernel: Annotated[str, typer.Argument(metavar="FILE.py:NAME | MODULE:NAME")],
     output: Annotated[Path | None, _option("Default: NAME.yaml.", "FILE")] = None,
 ) -> None:
     """Write a starting case from a kernel's signature."""
@@ -173,6 +174,7 @@ def schema() -> None:
     print(json.dumps(CaseSpec.model_json_schema(), indent=2))
 
 
+app.command(context_settings=recording.SETTINGS)(recording.record)
 app.command()(fuzz)
 app.command()(mutate)
 

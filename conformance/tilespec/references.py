@@ -138,4 +138,4 @@ def read_arrays(text: str, folder: Path, default: str | None) -> Any:
 
 def _entry(stored: Any, name: str) -> Any:
     array = stored[name]
-    return array.item() if array.ndim == 0 else array
+    return array.item() if array.ndim == 0 and array.dtype.kind != "V" else array

@@ -111,6 +111,12 @@ class Cuda(Ptx):
         return [self._arena + offset for offset in offsets[:-1]]
 
 
+def copy_from_device(host: Array, pointer: int) -> None:
+    """Once all earlier work is done. The thread must have a context, as one that launches has."""
+    _call("cuCtxSynchronize")
+    _call("cuMemcpyDtoH", address(host), pointer, host.nbytes)
+
+
 def api() -> Any:
     return importlib.import_module("cuda.bindings.driver")
 
