@@ -94,7 +94,7 @@ class Extract:
         return self._names[plain]
 
     def spell(self, value: Any, wanted: str) -> str:
-        """An expression for a global value. If need be, it is defined under a name like `wanted`."""
+        """An expression for a global. If need be, it is defined under a name like `wanted`."""
         if inspect.ismodule(value):
             if not (_is_library(value) or value.__name__ in sys.stdlib_module_names):
                 raise UnrecordableError(f"it uses the module {value.__name__} as a whole")
