@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -82,6 +83,10 @@ _SUBMODULES = (
     *("backends", "compiler", "errors", "knobs", "language"),
     *("runtime", "settings", "testing", "tools"),
 )
+
+# A verified run starts here, so that its summary covers the processes that this one starts.
+if os.environ.get("TINYTRITON_VERIFY"):
+    importlib.import_module(f"{__name__}.verify.ledger").start_if_asked()
 
 
 def __getattr__(name: str) -> Any:

@@ -103,6 +103,10 @@ def configure(
         if verify not in (True, False):
             raise SettingsError(f"verify cannot be {verify!r}: choose from True, False")
         items["verify"] = bool(verify)
+        if verify:
+            from tinytriton.verify import ledger
+
+            ledger.folder()
     if verify_every is not None:
         items["verify_every"] = _positive(verify_every, "verify_every")
     token = overrides.set(_intern(tuple(sorted(items.items()))))

@@ -1,9 +1,12 @@
 import pytest
+from verify_support import passes_with_fault
 
+from tinytriton import pipeline
 from tinytriton.runtime import launch
 from tinytriton.runtime.arrays import torch_classes
 from tinytriton.runtime.compiled import CompiledKernel
 from tinytriton.runtime.cuda import device, launcher, tensor_maps, timing, transfer
+from tinytriton.verify import ledger
 
 
 @pytest.fixture(autouse=True)
@@ -63,3 +66,21 @@ def gpu(monkeypatch):
     yield mock
     for each in remembered:
         each.cache_clear()
+
+
+@pytest.fixture
+def verified(own_cache, tmp_path, monkeypatch):
+    """Verifies launches on the simulator, as part of a run that is not this process's to end."""
+    monkeypatch.setenv(ledger.FOLDER_VARIABLE, str(tmp_path))
+    monkeypatch.setattr(ledger, "_folder", None)
+    monkeypatch.setenv("TINYTRITON_VERIFY", "1")
+    monkeypatch.setenv("TINYTRITON_BACKEND", "simulator")
+    return lambda: ledger.read(tmp_path)
+
+
+@pytest.fixture
+def plant(monkeypatch):
+    def plant(*names, **fault):
+        monkeypatch.setattr(pipeline, "TILE_PASSES", passes_with_fault(*names, **fault))
+
+    return plant

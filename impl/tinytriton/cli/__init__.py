@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import subprocess
 import sys
 from typing import Annotated
@@ -13,6 +14,7 @@ import tinytriton
 from tinytriton import settings
 from tinytriton.cli import explain
 from tinytriton.runtime.redirect import reach_children
+from tinytriton.verify import ledger
 
 __all__ = ["app", "main"]
 
@@ -42,18 +44,38 @@ def run(
     arguments: Annotated[
         list[str], typer.Argument(metavar="SCRIPT | -m MODULE [ARGS]...", show_default=False)
     ],
+    verify: Annotated[
+        bool,
+        typer.Option(
+            "--verify",
+            help="Compare launches with unoptimised code, and exit 1 if a result is wrong.",
+        ),
+    ] = False,
 ) -> None:
     """Run Python code, and the processes it starts, with `import triton` meaning TinyTriton."""
+    if verify:
+        os.environ["TINYTRITON_VERIFY"] = "1"
     try:
-        settings.current()
+        verify = settings.current().verify
     except settings.SettingsError as error:
         print(f"tinytriton: {error}", file=sys.stderr)
         raise typer.Exit(2) from None
     reach_children(os.environ)
     command = [sys.executable, *arguments]
-    if os.name == "nt":  # there, exec returns to the shell at once
-        raise typer.Exit(subprocess.call(command))
+    if verify:
+        ledger.folder()  # this process stays, to give the verdict however the script ends
+    if verify or os.name == "nt":  # there, exec returns to the shell at once
+        raise typer.Exit(_supervise(command))
     os.execv(sys.executable, command)
+
+
+def _supervise(command: list[str]) -> int:
+    """The command's exit status, as a shell would give it."""
+    signal.signal(signal.SIGINT, lambda *_: None)  # a terminal sends it to the child too
+    child = subprocess.Popen(command, close_fds=False)
+    signal.signal(signal.SIGTERM, lambda *_: child.terminate())
+    status = child.wait()
+    return status if status >= 0 else 128 - status
 
 
 app.command(context_settings=explain.SETTINGS)(explain.explain)

@@ -1,0 +1,118 @@
+"""The log that all processes of a run append to, and the summary that the first of them prints.
+
+Each entry is written at once, so a process may end in any way without losing one.
+"""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import json
+import os
+import sys
+import tempfile
+import threading
+from collections import Counter
+from pathlib import Path
+from typing import Any, Literal
+
+from tinytriton.settings import is_on
+
+Outcome = Literal["agrees", "differs", "not compared", "diagnosis"]
+
+FOLDER_VARIABLE = "_TINYTRITON_VERIFY_FOLDER"
+_LOG = "log.jsonl"
+_opening = threading.Lock()
+_folder: str | None = None  # in case the program clears its environment
+
+
+def folder() -> Path:
+    """The run's. A process that inherits none starts a run, and ends it when it exits."""
+    global _folder
+    if not (inherited := os.environ.get(FOLDER_VARIABLE)):
+        with _opening:
+            if _folder is None:
+                _folder = tempfile.mkdtemp(prefix="tinytriton-verify-")
+                atexit.register(_finish, Path(_folder), os.getpid())
+            inherited = os.environ[FOLDER_VARIABLE] = _folder
+    _folder = inherited
+    return Path(inherited)
+
+
+def start_if_asked() -> None:
+    if is_on(os.environ.get("TINYTRITON_VERIFY")):
+        folder()
+
+
+def record(outcome: Outcome, kernel: str, **details: Any) -> None:
+    line = json.dumps({"outcome": outcome, "kernel": kernel, **details}) + "\n"
+    try:
+        with open(folder() / _LOG, "ab", buffering=0) as log:  # one write, so lines never mix
+            log.write(line.encode())
+    except OSError as error:
+        say(f"cannot record that {kernel} was launched ({outcome}): {error}")
+
+
+def read(run: Path) -> list[dict[str, Any]]:
+    entries = []
+    with contextlib.suppress(FileNotFoundError), open(run / _LOG, encoding="utf-8") as log:
+        for line in log:
+            with contextlib.suppress(ValueError):  # cut short by a full disk
+                entries.append(json.loads(line))
+    return entries
+
+
+def summarise(entries: list[dict[str, Any]]) -> str:
+    def those(outcome: Outcome) -> list[dict[str, Any]]:
+        return [entry for entry in entries if entry["outcome"] == outcome]
+
+    agreed, differed, left = those("agrees"), those("differs"), those("not compared")
+    exact = sum(entry["exact"] for entry in agreed)
+    lines = [
+        f"{_launches(len(agreed))} verified ({exact:,} exactly), "
+        f"{len(differed):,} wrong, {len(left):,} not compared"
+    ]
+    reasons = Counter((entry["kernel"], entry["reason"]) for entry in left)
+    for (kernel, reason), count in sorted(reasons.items()):
+        lines.append(f"not compared: {kernel}, {_launches(count)}: {reason}")
+    diagnoses = {entry["id"]: entry["text"] for entry in those("diagnosis")}
+    for entry in differed:
+        lines += [
+            entry["text"],
+            diagnoses.get(entry["id"], "  its process ended with no diagnosis"),
+        ]
+    return "\n".join(lines)
+
+
+def say(text: str) -> None:
+    with contextlib.suppress(OSError, ValueError):  # the program may have closed it
+        print(f"tinytriton verify: {text}", file=sys.stderr, flush=True)
+
+
+def _launches(count: int) -> str:
+    return "1 launch" if count == 1 else f"{count:,} launches"
+
+
+def _finish(run: Path, owner: int) -> None:
+    if os.getpid() != owner:  # a forked child
+        return
+    if multiprocessing := sys.modules.get("multiprocessing"):  # it may join them only after this
+        for child in multiprocessing.active_children():
+            child.join(0 if child.daemon else None)
+    entries = read(run)
+    say(summarise(entries) + (f"\nlog: {run / _LOG}" if entries else ""))
+    with contextlib.suppress(OSError):
+        run.rmdir()  # only if it is empty
+    if any(entry["outcome"] == "differs" for entry in entries):
+        _exit_with_failure()
+
+
+def _exit_with_failure() -> None:
+    """Python ignores what an exit handler raises. C's handlers run once Python's all have."""
+    if sys.platform == "win32":
+        sys.stdout.flush()
+        os._exit(1)
+    import ctypes
+
+    libc = ctypes.CDLL(None)
+    libc["__cxa_atexit"](libc["_exit"], ctypes.c_void_p(1), None)
