@@ -1,6 +1,7 @@
 """The runtime on a real GPU, beside PyTorch and CuPy."""
 
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -93,6 +94,18 @@ def test_cupy_arrays_on_their_stream():
         x = cupy.asarray(np.arange(N, dtype="f"))
         add[over(N)](x, x, x, N)
         assert np.array_equal(x.get(), 2 * np.arange(N))
+
+
+def test_warm_launches_see_changed_constants(x):
+    @triton.jit
+    def kernel(out, OBJECT: tl.constexpr, LONGEST: tl.constexpr):
+        tl.store(out, SHIFT + OBJECT.n + (100 if LONGEST > 4 else 0))
+
+    SHIFT, held = tl.constexpr(0), SimpleNamespace()
+    for SHIFT.value, held.n, longest in [(1, 10, 3), (2, 10, 3), (2, 20, 3), (2, 20, 7)]:
+        for _ in range(3):
+            kernel[(1,)](x.zero_(), held, torch.tensor([1, longest], device="cuda").max())
+            assert x[0].item() == SHIFT.value + held.n + 100 * (longest > 4)
 
 
 def test_dlpack_and_bare_pointers(x):

@@ -226,7 +226,7 @@ def test_a_launch_sees_a_change(name, path, gpu, cold, traces, monkeypatch):
     expression, change, *setup = (CHANGES | TRACED)[name]
     names = define(expression, *setup, patch=monkeypatch)
     kernel, out = names["kernel"], np.zeros(1, "f") if path == "general" else gpu.tensor([0])
-    monkeypatch.setattr("tinytriton.codegen.toolchain.find_ptxas", lambda: None)  # for speed
+    monkeypatch.setattr("tinytriton.codegen.assemble.assemble", lambda *_: None)  # for speed
     for names["n"] in (2, 3, 2):
         exec(change, names)
         for again in range(3):
@@ -294,6 +294,14 @@ def test_constants_inside_runtime_tuples_are_checked(gpu):
     for k, n in 2 * [(10, 1), (10, 2), (20, 2)]:
         kernel[(1,)](classes[k](out, tl.constexpr(names["Plain"](n))))
         assert out.item() == k + n
+
+
+def test_the_source_key_follows_a_rebound_helper():
+    names, keys = define("f()"), []
+    for n in (2, 3, 2):
+        names["f"] = names["giving"](n)
+        keys.append(names["kernel"].cache_key)
+    assert keys[0] == keys[2] != keys[1]
 
 
 def test_the_hash_tells_nans_apart():

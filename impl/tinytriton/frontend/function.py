@@ -87,7 +87,8 @@ class KernelFunction:
 
         That is not all that can shape its code, which `CompiledKernel.hash` identifies.
         """
-        self.__dict__.pop("_dependencies", None)
+        if any(space.get(name, MISSING) is not was for name, space, was in self.used_globals):
+            self.__dict__.pop("_dependencies", None)
         return self._dependencies[0]
 
     @property
