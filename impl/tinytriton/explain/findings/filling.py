@@ -12,8 +12,6 @@ from tinytriton.explain.findings.subject import Finding, Subject, counted
 from tinytriton.ir.core import Op, Value
 from tinytriton.layout.linear import WARP_SIZE
 
-_FEW_WARPS = 8  # on a multiprocessor
-
 
 def small_grid(subject: Subject) -> Iterator[Finding]:
     gpu, used, grid = subject.gpu, subject.resources, subject.variant.grid
@@ -71,7 +69,7 @@ def _spread(needs_combining: bool, old: Workload) -> Workload:
 def low_occupancy(subject: Subject) -> Iterator[Finding]:
     used, options = subject.resources, subject.options
     has_producer = used.threads > options.num_warps * WARP_SIZE  # its blocks are planned
-    if has_producer or not subject.accesses or used.blocks * options.num_warps > _FEW_WARPS:
+    if has_producer or not subject.accesses or not subject.is_crowded:
         return
     if used.limited_by == "shared memory":
         need = f"{used.shared_bytes:,} bytes of shared memory"
@@ -102,7 +100,7 @@ def idle_threads(subject: Subject) -> Iterator[Finding]:
             "so most repeat another's work"
         )
         needed = -(-largest // WARP_SIZE)
-        fix = f"Use larger blocks, or num_warps={needed}."
+        fix = f"Use num_warps={needed}."
         yield Finding(None, text, fix, partial(_with_warps, needed))
 
 

@@ -121,8 +121,9 @@ def small_products(subject: Subject) -> Iterator[Finding]:
     if not (largest and shared) or sum(op.result.type.size for op in dots) * 4 > _LARGEST_RESULT:
         return
     at, access = max(shared.items(), key=lambda item: item[1].in_tiles)
-    if access.launched < 4 * subject.gpu.multiprocessors:
-        return
+    has_room = not (subject.is_crowded or subject.resources.spilled_bytes)
+    if not has_room or access.launched < 4 * subject.gpu.multiprocessors:
+        return  # other advice would ask for smaller blocks
     array = f"`{access.array.name}`" if access.array else "its array"
     text = (
         f"line {at.line} loads each element of {array} in {access.sharers:,.0f} programs, "

@@ -15,6 +15,7 @@ from tinytriton.explain.resources import Resources
 from tinytriton.ir.core import Op
 
 WASTEFUL = 1.5  # times the ideal; rows that merely start off a sector's edge stay below it
+_FEW_WARPS = 8
 Relief = Callable[[Workload], Workload]
 
 
@@ -41,6 +42,11 @@ class Subject:
     @cached_property
     def ops(self) -> list[Op]:
         return list(self.kernel.body.walk())
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether its blocks are so large that a multiprocessor holds few warps."""
+        return self.resources.blocks * self.options.num_warps <= _FEW_WARPS
 
     def named(self, *names: str) -> dict[Location, Op]:
         """The first op of those names at each place of the user's."""
