@@ -152,6 +152,17 @@ def test_a_small_grid_is_told_to_split_only_what_can_be(every, remedy):
     assert first.share > 0.5
 
 
+def test_a_loop_that_reduces_its_own_state_is_not_told_to_split():
+    @triton.jit
+    def normalise(x, steps):
+        i, state = tl.arange(0, 1024), tl.full((1024,), 1.0, tl.float32)
+        for step in range(steps):
+            state = state / tl.sum(state) + tl.load(x + step * 1024 + i)
+        tl.store(x + i, state)
+
+    assert "has to run in order" in explained(normalise, (1,), floats(1 << 16), 64).advice[0].fix
+
+
 def test_neither_a_small_job_nor_a_full_grid_is_called_too_small():
     assert not explained(decay, (3,), floats(4096), floats(4096), 2, False).advice
     assert not explained(decay, (132,), floats(1 << 22), floats(1 << 17), 60, False).advice

@@ -22,8 +22,7 @@ def small_grid(subject: Subject) -> Iterator[Finding]:
         f"{gpu.multiprocessors} multiprocessors of {gpu.name}, each of which has room for "
         f"{counted(used.blocks, 'block')} (limited by {used.limited_by})"
     )
-    loops = subject.named("for").values()
-    loop = max(loops, key=lambda op: sum(1 for _ in op.regions[0].walk()), default=None)
+    loop = _main_loop(subject)
     fix = "Use smaller blocks along an axis that is not reduced, so that there are more programs"
     if loop and loop.location and _is_a_recurrence(loop):
         fix += f" (the loop on line {loop.location.user.line} has to run in order)"
@@ -32,6 +31,17 @@ def small_grid(subject: Subject) -> Iterator[Finding]:
         fix += ", and combine their partial results" if _carried_numbers(loop) else ""
     relief = partial(_spread, bool(loop and _carried_numbers(loop)))
     yield Finding(None, text, f"{fix}, or launch more work at once.", relief, is_waste=False)
+
+
+def _main_loop(subject: Subject) -> Op | None:
+    """The outermost loop that runs most of the instructions, if one does."""
+    activity = subject.variant.sample.activity
+    costs = {at: work.instructions for at, work in activity.work.items()} if activity else {}
+    for loop in subject.named("for").values():
+        places = {op.location.user for op in (loop, *loop.regions[0].walk()) if op.location}
+        if 2 * sum(costs.get(at, 0) for at in places) > sum(costs.values()):
+            return loop
+    return None
 
 
 def _carried_numbers(loop: Op) -> set[Value]:
@@ -47,12 +57,18 @@ def _carried_numbers(loop: Op) -> set[Value]:
 
 
 def _is_a_recurrence(loop: Op) -> bool:
-    """Whether an iteration stores something that earlier ones helped to compute."""
-    derived = _carried_numbers(loop)
-    for op in loop.regions[0].walk():
+    """Whether an iteration stores, reduces or multiplies what earlier ones computed.
+
+    A running maximum does not count, as parts that used different ones can be rescaled.
+    """
+    body = loop.regions[0]
+    nexts = dict(zip(body.args[1:], body.yielded, strict=True))
+    derived = {v for v in _carried_numbers(loop) if not ((op := nexts[v].op) and op.name == "max")}
+    for op in body.walk():
         inner = (each for region in op.regions for each in region.walk())
         if any(not derived.isdisjoint(each.operands) for each in (op, *inner)):
-            if op.name in ("store", "atomic"):
+            is_factor = op.name == "dot" and not derived.isdisjoint(op.operands[:2])
+            if is_factor or op.name in ("store", "atomic", "reduce"):
                 return True
             derived.update(op.results, *(region.args for region in op.regions))
     return False
