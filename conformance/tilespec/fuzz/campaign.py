@@ -25,7 +25,7 @@ from tilespec.fuzz.families import FAMILIES
 from tilespec.fuzz.program import Program
 from tilespec.fuzz.reproducer import write_case
 from tilespec.fuzz.summary import Summary
-from tilespec.fuzz.trial import Outcome, try_program
+from tilespec.fuzz.trial import Outcome, prepared, try_program
 from tilespec.isolation import _exit_with_parent
 
 _CASES_PER_CAUSE = {"wrong output": 12}  # one each of any other cause
@@ -75,6 +75,8 @@ def _start(environment: dict[str, str]) -> None:
 
 
 def _guarded(program: Program, backends: Sequence[str], scratch: str, timeout: float) -> Outcome:
+    for name in backends:  # start-up is not the kernel's time
+        prepared(name)
     faulthandler.dump_traceback_later(timeout, exit=True)
     try:
         return try_program(program, backends, scratch)

@@ -83,7 +83,7 @@ def _compare(program: Program, backends: Sequence[str], file: str, scratch: str)
             variant={REFERENCE: PLAIN, "interpreter": _CLAIMS}.get(name, program.variant),
             scratch=scratch,
         )
-        backend = _prepared("interpreter" if name == REFERENCE else name)
+        backend = prepared("interpreter" if name == REFERENCE else name)
         if stopped := _launch(backend, launch):
             return replace(stopped, backend=name, expected=expected)
         if name == REFERENCE:
@@ -94,7 +94,7 @@ def _compare(program: Program, backends: Sequence[str], file: str, scratch: str)
 
 
 @functools.cache
-def _prepared(name: str) -> Backend:
+def prepared(name: str) -> Backend:
     backend = load_backend(name)
     backend.prepare()
     return backend
