@@ -2,7 +2,7 @@ from mini.lowering import Layout
 from mini.machine import SharedMemory
 from mini.step05_shared import gather, run_block, wavefronts
 
-from .tools import BARRIERS, given, hinting, holds, lowering, need, same
+from .tools import BARRIERS, given, hinting, holds, lowering, same
 
 
 def check_no_warp_passes_a_barrier_early():
@@ -47,8 +47,6 @@ def check_two_gathers_in_a_row():
     low.reserved_bytes = 512
     for step in (7, 9):
         _gather(low, "i32", Layout(64, (1, 2, 4, 8, 16, 32)), step)
-    stores = [op.attr for op in low.ops if op.name == "store_shared"]
-    need(all(isinstance(at, int) for at in stores), "A store_shared's attr is a Python int.")
     same("the bytes of scratch asked for", low.shared_bytes - 512, 256, "Ask for the tile's size.")
 
 

@@ -16,6 +16,7 @@ def check_a_shuffle_swaps_partners():
 
 def check_a_swap_through_shared_memory():
     low, layout = lowering(64), Layout(128, (1, 2, 4, 8, 16, 32))
+    low.reserved_bytes = 128
     for distance in (32, 2):
         values = low.registers(given(low, "i32", range(128)), layout)
         theirs = swap_through_shared(low, values, distance)

@@ -112,6 +112,8 @@ def execute(low):
     shared, counts = SharedMemory(low.shared_bytes), Counter()
     warps = [Warp(number, (0, 0, 0), shared, counts) for number in range(low.threads // 32)]
     run_block([run_warp(warp, low.ops) for warp in warps], shared)
+    is_inside = all(address >= low.reserved_bytes for address in shared.cells)
+    need(is_inside, "Bytes before the scratch were written: add what `low.scratch` returns.")
     values = {op: [x for warp in warps for x in warp.values[op]] for op in warps[0].values}
     return values, counts
 

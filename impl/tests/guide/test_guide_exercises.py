@@ -50,6 +50,7 @@ MISTAKES = [
         "[a // 4 for a in addresses]",
         "different words",
     ),
+    (5, "low.scratch(layout.size * size)", "low.scratch(layout.size * size) * 0", "add what"),
     (6, "weight if weight < size else 0", "weight", "past the tile is 0"),
     (6, "masks[run[0]], other]", "masks[0], other]", "its own mask"),
     (7, "weight == 0 or ", "", "that partner has a copy"),
