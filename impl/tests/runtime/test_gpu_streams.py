@@ -1,6 +1,5 @@
 """Launches beside busy streams, on a real GPU. `test_streams.py` has the rules on a mock one."""
 
-
 import numpy as np
 import pytest
 from runtime_support import add, over, tuned
