@@ -12,6 +12,7 @@ from verify_support import bump
 import tinytriton as triton
 import tinytriton.language as tl
 from tinytriton import pipeline
+from tinytriton.runtime import cpu
 from tinytriton.verify import ledger, measuring
 
 BACKENDS = triton.backends_available()
@@ -215,6 +216,40 @@ def test_a_gross_error_shows_through_float_atomics(verified, plant):
     plant("licm")
     halves[(8,)](ones(1))
     assert outcomes(verified) == ["differs", "diagnosis"]
+
+
+def test_a_kernel_that_races_with_itself_is_not_our_fault(verified, plant):
+    @triton.jit
+    def last_wins(out):
+        tl.store(out, tl.program_id(0) + 0.5)
+
+    plant("licm")  # stands for a schedule in which another program comes last
+    with triton.configure(backend="interpreter"):
+        last_wins[(3,)](ones(1))
+    assert "order in which its threads run" in verified()[0]["reason"]
+
+
+def test_addresses_that_depend_on_rounding_are_never_nudged(verified, plant):
+    @triton.jit
+    def look_up(x, out):
+        tl.store(out, tl.load(x + (tl.load(x) * 62.0 + 1.0).to(tl.int32)) + 0.5)
+
+    look_up[(1,)](ones(), ones(1))
+    plant("licm")
+    fresh(look_up)[(1,)](ones(), ones(1))
+    assert outcomes(verified) == ["agrees", "not compared"]
+
+
+def test_a_precondition_that_goes_unchecked_is_found(verified, monkeypatch):
+    @triton.jit
+    def repeat(x, out, times):
+        i = tl.arange(0, 128)
+        for _ in range(times):
+            tl.store(out + i, tl.load(x + i) + 1)
+
+    monkeypatch.setattr(cpu, "check_overlaps", lambda *_: None)
+    repeat[(1,)](x := ones(128), x, 8)
+    assert verified()[1]["causes"] == ["prefetch"]
 
 
 def test_a_reference_that_cannot_compile_is_listed(verified, monkeypatch):

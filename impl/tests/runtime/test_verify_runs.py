@@ -51,6 +51,12 @@ def test_configure_lets_other_exit_handlers_run(tmp_path):
     assert done.stdout == "bye\n"
 
 
+def test_a_run_inside_another_fails_both(tmp_path):
+    (tmp_path / "inner.py").write_text(PRELUDE + "go_wrong()")
+    done = run(tmp_path, f"print(subprocess.call([sys.executable, *{RUN}, 'inner.py']))", *RUN)
+    assert (done.returncode, done.stdout, done.stderr.count("1 wrong")) == (1, "1\n", 2)
+
+
 def test_an_xdist_worker(tmp_path):
     done = run(tmp_path, "def test_it():\n    go_wrong()", *RUN, "-m", "pytest", "-n", "1")
     assert "1 passed" in done.stdout

@@ -63,7 +63,7 @@ def run(
     reach_children(os.environ)
     command = [sys.executable, *arguments]
     if verify:
-        ledger.folder()  # this process stays, to give the verdict however the script ends
+        ledger.start()  # this process stays, to give the verdict however the script ends
     if verify or os.name == "nt":  # there, exec returns to the shell at once
         raise typer.Exit(_supervise(command))
     os.execv(sys.executable, command)

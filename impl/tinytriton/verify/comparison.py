@@ -51,6 +51,8 @@ class References:
         largest = max(value.type.size for op in tile_ir.body.walk() for value in op.results)
         # Nudging adds code for each element of a thread's, and ptxas slows badly once it spills.
         warps = max(self._options.num_warps, min(_MOST_WARPS, largest // _ELEMENTS_PER_WARP))
+        if not self.rounding.loose:  # another count shows up lanes that store to one address
+            warps = self._options.num_warps // 2 or 2
         options = replace(self._options, num_warps=warps)
         return self._kernel.rewritten(tile_ir, options, "to see what rounding explains")
 
@@ -155,7 +157,7 @@ class Comparison:
         for output in self.outputs:
             sample = self.within(self._scratch, output.array)
             if not self._references.rounding.loose and output.gauge.measure(sample).unequal:
-                raise IncomparableError("its results depend on the order in which programs run")
+                raise IncomparableError("its results depend on the order in which its threads run")
             output.gauge.widen(sample)
             if output.tally.wrong:
                 output.tally = output.gauge.measure(self.within(self.got, output.array))

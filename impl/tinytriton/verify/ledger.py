@@ -23,20 +23,29 @@ Outcome = Literal["agrees", "differs", "not compared", "diagnosis"]
 FOLDER_VARIABLE = "_TINYTRITON_VERIFY_FOLDER"
 _LOG = "log.jsonl"
 _opening = threading.Lock()
-_folder: str | None = None  # in case the program clears its environment
+_folder: str | None = None  # for forked children, and in case the program clears its environment
+_owner: int | None = None  # the process that started the run
 
 
 def folder() -> Path:
-    """The run's. A process that inherits none starts a run, and ends it when it exits."""
+    """The run's. A process that inherits none starts a run."""
     global _folder
-    if not (inherited := os.environ.get(FOLDER_VARIABLE)):
-        with _opening:
-            if _folder is None:
-                _folder = tempfile.mkdtemp(prefix="tinytriton-verify-")
-                atexit.register(_finish, Path(_folder), os.getpid())
-            inherited = os.environ[FOLDER_VARIABLE] = _folder
-    _folder = inherited
-    return Path(inherited)
+    with _opening:
+        _folder = os.environ.get(FOLDER_VARIABLE) or _folder
+        if _folder is None:
+            start()
+        assert _folder
+        return Path(_folder)
+
+
+def start() -> None:
+    """Makes this process the one that ends the run. An enclosing run gets the entries too."""
+    global _folder, _owner
+    if _owner != os.getpid():
+        _folder, _owner = tempfile.mkdtemp(prefix="tinytriton-verify-"), os.getpid()
+        atexit.register(_finish, Path(_folder), _owner, os.environ.get(FOLDER_VARIABLE))
+    if _folder and is_on(os.environ.get("TINYTRITON_VERIFY")):
+        os.environ[FOLDER_VARIABLE] = _folder
 
 
 def start_if_asked() -> None:
@@ -45,12 +54,7 @@ def start_if_asked() -> None:
 
 
 def record(outcome: Outcome, kernel: str, **details: Any) -> None:
-    line = json.dumps({"outcome": outcome, "kernel": kernel, **details}) + "\n"
-    try:
-        with open(folder() / _LOG, "ab", buffering=0) as log:  # one write, so lines never mix
-            log.write(line.encode())
-    except OSError as error:
-        say(f"cannot record that {kernel} was launched ({outcome}): {error}")
+    _append(folder(), [{"outcome": outcome, "kernel": kernel, **details}])
 
 
 def read(run: Path) -> list[dict[str, Any]]:
@@ -89,17 +93,27 @@ def say(text: str) -> None:
         print(f"tinytriton verify: {text}", file=sys.stderr, flush=True)
 
 
+def _append(run: Path, entries: list[dict[str, Any]]) -> None:
+    try:
+        with open(run / _LOG, "ab", buffering=0) as log:  # one write, so lines never mix
+            log.write("".join(json.dumps(entry) + "\n" for entry in entries).encode())
+    except OSError as error:
+        say(f"the summary will be incomplete, as the log cannot be written: {error}")
+
+
 def _launches(count: int) -> str:
     return "1 launch" if count == 1 else f"{count:,} launches"
 
 
-def _finish(run: Path, owner: int) -> None:
+def _finish(run: Path, owner: int, enclosing: str | None) -> None:
     if os.getpid() != owner:  # a forked child
         return
     if multiprocessing := sys.modules.get("multiprocessing"):  # it may join them only after this
         for child in multiprocessing.active_children():
             child.join(0 if child.daemon else None)
     entries = read(run)
+    if enclosing and entries:
+        _append(Path(enclosing), entries)
     say(summarise(entries) + (f"\nlog: {run / _LOG}" if entries else ""))
     with contextlib.suppress(OSError):
         run.rmdir()  # only if it is empty
