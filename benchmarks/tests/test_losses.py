@@ -7,7 +7,7 @@ import linecache
 import pytest
 
 from tilebench.judge.losses import find_losses
-from tilebench.measure import checks, contenders
+from tilebench.measure import checks, compiling
 from tilebench.measure.contenders import Variant
 from tilebench.workloads import find_workloads
 
@@ -88,7 +88,7 @@ def edited(tmp_path):
 
 
 def compiled(workload, package="tinytriton"):
-    return contenders.precompile(
+    return compiling.precompile(
         workload, Variant(package, package, next(iter(workload.configs()))), 90
     )
 
@@ -177,7 +177,7 @@ def test_the_source_is_what_the_kernel_uses(edited, package, old, new, same):
 
 def test_only_the_cases_own_combinations_must_pass(edited):
     too_large = simulated(edited("rows", "[n // BLOCK]", "[cdiv(n, BLOCK)]"), 1)
-    assert too_large["status"] == "skipped" and too_large["detail"].startswith("kernels.py:18:")
+    assert too_large["status"] == "skipped" and "kernels.py:18:" in too_large["detail"]
     assert simulated(edited("rows", "+ b)", "- b)"))["status"] == "wrong"
 
 
@@ -192,6 +192,6 @@ def test_compile_time_leaves_out_expect(edited, monkeypatch):
         return expectation(*arguments)
 
     monkeypatch.setattr(Instance, "_expectation", slowly)
-    monkeypatch.setattr(contenders, "time", type("Clock", (), {"perf_counter": lambda: clock[0]}))
-    timing = contenders.time_compile(edited("rows"), Variant(config="BLOCK=1024"), 90)
+    monkeypatch.setattr(compiling, "time", type("Clock", (), {"perf_counter": lambda: clock[0]}))
+    timing = compiling.time_compile(edited("rows"), Variant(config="BLOCK=1024"), 90)
     assert clock[0] and timing["rounds"] == [0]

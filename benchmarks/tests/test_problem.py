@@ -2,13 +2,16 @@
 
 import dataclasses
 
+import numpy as np
 import pytest
 from fake_gpu import FakeGpu
 
-from tilebench.measure import on_device
+from tilebench.measure import compiling, on_device
 from tilebench.measure.contenders import Variant
+from tilebench.measure.launches import watch_ours
 from tilebench.measure.placeholders import Sketch, sketch
 from tilebench.measure.torch_problem import compare
+from tilebench.measure.workers import FailedError
 from tilebench.workloads import find_workloads
 
 torch = pytest.importorskip("torch")
@@ -130,3 +133,114 @@ def test_comparison(got, wanted, terms, right):
     actual, expected = (torch.tensor([0, x], dtype=torch.float16) for x in (got, wanted))
     found = compare(torch, "x", actual, expected, {"ulp": 0, "rtol": 0, "atol": 0} | terms)
     assert (found == "") == right
+
+
+LIBRARY = """
+import numpy as np
+import torch
+import triton
+import triton.language as tl
+
+from .helpers import double
+
+def clear(arguments):
+    arguments["out"].zero_()
+
+@triton.autotune(
+    [triton.Config({"BLOCK": block}, pre_hook=clear) for block in (16, 32, 64)],
+    key=[],
+    prune_configs_by={"early_config_prune": lambda configs, *_, **__: configs[1:]},
+)
+@triton.jit
+def total(pair, out, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.atomic_add(out, tl.sum(double(tl.load(pair[0] + i)) + tl.load(pair[1] + i)))
+
+@triton.jit
+def scale(x, out, factor):
+    tl.store(out + tl.arange(0, 64), factor * tl.load(x + tl.arange(0, 64)))
+
+class Triple(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x, slope):
+        context.slope, out = slope, torch.empty_like(x)
+        scale[(1,)](x, out, 3.0)
+        return out
+
+    @staticmethod
+    def backward(context, grad):
+        scale[(1,)](grad, grad, context.slope)
+        return grad, None
+
+def triple(x: torch.Tensor, slope):
+    return Triple.apply(x, slope)
+
+def right_triple(x: torch.Tensor):
+    return 3 * x
+
+def make(n):
+    return {"x": np.arange(n, dtype=np.float32)}
+"""
+LIBRARY_CASES = """
+title: Total
+kernel: library.kernels:total
+params: {n: 64}
+grid: [n // BLOCK]
+inputs:
+  from: library.kernels:make
+  y: stored.npz:y
+  pair: (x, y)
+outputs:
+  out: {expect: (2 * x + y).sum(keepdims=True)}
+benchmark:
+  workloads: {total: {}}
+---
+title: Triple
+call: library.kernels:triple
+constexpr: {slope: 3.0}
+inputs:
+  x: {shape: [64], dtype: float32}
+outputs:
+  out: {expect: "library.kernels:right_triple"}
+gradients: [x]
+benchmark:
+  workloads: {triple: {}}
+  configs: {slope: [3.0, 2.0]}
+"""
+
+
+@pytest.fixture
+def library(tmp_path):
+    (tmp_path / "library").mkdir()
+    (tmp_path / "library/__init__.py").touch()
+    (tmp_path / "library/kernels.py").write_text(LIBRARY)
+    (tmp_path / "library/helpers.py").write_text(
+        "import triton\n@triton.jit\ndef double(x): return 2 * x\n"
+    )
+    np.savez(tmp_path / "stored.npz", y=np.ones(64, np.float32))
+    (tmp_path / "cases.yaml").write_text(LIBRARY_CASES)
+    return tmp_path
+
+
+def test_a_librarys_autotuner_hooks_and_inputs_work_in_a_benchmark(library, device):
+    (workload,) = find_workloads([library], ["total"], library)
+    pruned, *kept = (Variant(config=config) for config in workload.configs())
+    with pytest.raises(FailedError, match="skipped: early_config_prune"):
+        compiling.precompile(workload, pruned, 90)
+    rows = [on_device.check(workload, variant) for variant in kept]
+    assert [(row["status"], row["grids"]) for row in rows] == [("ok", "2x1x1"), ("ok", "1x1x1")]
+    assert compiling.precompile(workload, kept[0], 90)["source"] == rows[0]["source"]
+
+
+@pytest.mark.parametrize("more", ["", "  baseline: library.kernels:right_triple"])
+def test_a_host_function_is_checked_and_timed_with_its_backward_pass(library, device, more):
+    (library / "cases.yaml").write_text(LIBRARY_CASES + more)
+    (workload,) = find_workloads([library], ["triple"], library)
+    right, wrong = (Variant(config=config) for config in workload.configs())
+    row = on_device.check(workload, right)
+    assert (row["status"], row["grids"]) == ("ok", "1x1x1 1x1x1")
+    assert compiling.precompile(workload, right, 90)["hash"] == row["hash"]
+    assert "elements differ: x.grad[" in on_device.check(workload, wrong)["detail"]
+    with watch_ours("tinytriton") as launched:
+        device.load(workload).job(right).launch()
+    assert len(launched) == 2

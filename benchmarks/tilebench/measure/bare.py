@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from tilebench.errors import BenchError
 from tilebench.measure.device import FLUSH_FACTOR, SPIN_CYCLES_PER_SECOND, Device, Job
+from tilebench.measure.placeholders import host_arrays, whole_of
 from tilebench.measure.problem import BUFFER_STEP, Problem
 from tilebench.workloads import Workload
 from tilespec import Instance
@@ -151,19 +152,23 @@ class BareProblem(Problem):
         instance = Instance(workload.case(), next(iter(workload.configs().values())))
         super().__init__(workload, device.backend, instance)
         self._device = device
-        inputs = {n: value for n, value in instance.inputs.items() if isinstance(value, np.ndarray)}
-        self._arrays = {n: poison(right) for n, right in instance.expectations.items()} | inputs
+        if instance.case.call:
+            raise instance.case.mistake("timing a host function needs PyTorch", "call")
+        outputs = {
+            n: poison(e) for n, e in instance.expectations.items() if n not in instance.inputs
+        }
+        self._arrays = host_arrays(instance) | outputs
         self._places: dict[str, tuple[Buffer, int]] = {}
         buffers: dict[int, Buffer] = {}  # views of one array share theirs
         for name, array in self._arrays.items():
-            whole = _whole(array)
+            whole = whole_of(array)
             if id(whole) not in buffers:
                 buffers[id(whole)] = Buffer(device, whole.nbytes).upload(whole)
             self._places[name] = buffers[id(whole)], array.ctypes.data - whole.ctypes.data
         self.tensors = {n: device.view(*self._places[n], a) for n, a in self._arrays.items()}
         self._initial = {}
         for name in self.spec.outputs:
-            whole = _whole(self._arrays[name])
+            whole = whole_of(self._arrays[name])
             self._initial[name] = Buffer(device, whole.nbytes).upload(whole)
 
     @cached_property
@@ -171,7 +176,7 @@ class BareProblem(Problem):
         return {n: e.expect for n, e in self.instance.expectations.items() if e.expect is not None}
 
     def reset(self) -> None:
-        for name in self._initial.keys() & self.spec.inputs.keys():
+        for name in self._initial.keys() & self.instance.inputs.keys():
             self._places[name][0].copy(self._initial[name])
 
     def poison(self) -> None:
@@ -194,7 +199,3 @@ class BareProblem(Problem):
             return self._failed_check(name, actual)
         right = replace(self.instance.expectations[name], allowance=self._allowance(name))
         return describe_mismatch(name, actual, before, right) or ""
-
-
-def _whole(array: NDArray[Any]) -> NDArray[Any]:
-    return array.base if isinstance(array.base, np.ndarray) else array

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import importlib
+import re
 from dataclasses import dataclass
-from typing import Any
 
 from tilebench.measure.contenders import Variant
+from tilebench.measure.launches import watch_ours
 from tilebench.measure.lines import Lines
 from tilebench.measure.sources import digest
 from tilebench.rows import OK, SKIPPED, WRONG, Row
 from tilebench.workloads import Workload
 from tilespec import Combination, Instance
 from tilespec.backends.host import Interpreter, Simulator
+from tilespec.expressions import show
 from tilespec.judging import judge
 
 
@@ -29,9 +31,13 @@ def checks_of(workload: Workload) -> list[Check]:
     own = workload.case().combinations()
     checks = [Check(combination.label, combination, must_pass=True) for combination in own]
     for combination in workload.small_configs():
-        if all(combination.names != other.names for other in own):
+        if all(_shown(combination) != _shown(other) for other in own):
             checks.append(Check(f"benchmark {combination.label}", combination, must_pass=False))
     return checks
+
+
+def _shown(combination: Combination) -> dict[str, str]:
+    return {name: show(value) for name, value in combination.names.items()}
 
 
 def run_check(workload: Workload, variant: Variant, number: int) -> Row:
@@ -41,28 +47,21 @@ def run_check(workload: Workload, variant: Variant, number: int) -> Row:
     simulated = variant if variant.is_ours else Variant()
     backend = Simulator() if variant.is_ours else Interpreter()
     backend.implementation = simulated.package  # type: ignore[misc]
-    if lacking := set(case.spec.requires) - backend.capabilities():
+    if lacking := case.requires - backend.capabilities():
         return {"status": SKIPPED, "detail": f"it requires {', '.join(sorted(lacking))}"}
     profile = importlib.import_module(f"{simulated.package}.simulator.run").Profile()
-    kernels = []
-
-    def watch(event: Any) -> None:
-        if hasattr(event, "grid") and variant.is_ours:
-            event.profile = profile
-            kernels.append(event.kernel)
-
-    with importlib.import_module(simulated.package).observe(watch):
+    with watch_ours(simulated.package, profile) as launched:
         verdict = judge(Instance(case, check.combination), backend)
-    size = digest(sorted(map(str, check.combination.params.items())))
+    size = digest([(name, show(value)) for name, value in check.combination.params.items()])
     if verdict.status != "passed":
-        detail = verdict.message.removeprefix("unexpected ")
-        detail = detail.partition("\n")[2] if detail != verdict.message else detail
+        detail = re.sub(r"^unexpected \w+ error:\n", "", verdict.message)
         status = "error" if verdict.raised or verdict.status == "invalid" else WRONG
-        if not check.must_pass or (not variant.is_ours and "unsupported error" in detail):
+        is_our_limit = not variant.is_ours and "unsupported error" in detail
+        if verdict.status == "not-applicable" or is_our_limit or not check.must_pass:
             status = SKIPPED
-        return {"status": status, "detail": workload.shorten(detail), "size": size}
-    lines = Lines(simulated.source(workload), workload.root)
-    for kernel in kernels:
-        lines.add_remarks(kernel)
+        return {"status": status, "detail": detail, "size": size}
+    lines = Lines(simulated.source(workload, launched), workload.root)
+    for each in launched if variant.is_ours else ():
+        lines.add_remarks(each.compiled)
     lines.add_traffic(profile)
     return {"status": OK, "size": size, "lines": lines.column()}

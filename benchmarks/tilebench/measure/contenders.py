@@ -6,22 +6,22 @@ import contextlib
 import copy
 import importlib
 import inspect
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Any, cast
 
 from tilebench.measure.counts import describe_code
+from tilebench.measure.launches import Launched
 from tilebench.measure.lines import Lines
-from tilebench.measure.placeholders import host_arrays, sketch
+from tilebench.measure.placeholders import nest
 from tilebench.measure.sources import Source
+from tilebench.measure.workers import FailedError
 from tilebench.rows import OURS, Row
 from tilebench.workloads import Workload
 from tilespec import Instance, load_kernel
 from tilespec.expressions import show
+from tilespec.kernels import KernelSource
 
 
 @dataclass(frozen=True)
@@ -46,34 +46,38 @@ class Variant:
         return cast("contextlib.AbstractContextManager[None]", configured)
 
     def kernel(self, workload: Workload, fresh: bool = False) -> Any:
-        """The jit function; with `fresh`, one that remembers no compilation."""
-        jit = importlib.import_module(self.package).jit if fresh else None
-        return _untuned(load_kernel(workload.case().kernel, self.package), jit)
+        """The jit function, less its autotuner; with `fresh`, one that remembers no compilation."""
+        first = next(iter(workload.configs().values()))
+        kernel = load_kernel(Instance(workload.case(), first).kernel, self.package)
+        return _afresh(kernel, importlib.import_module(self.package).jit) if fresh else kernel
 
-    def source(self, workload: Workload) -> Source:
-        """The kernel, and all that the case says of how to launch it."""
-        case = workload.case()
-        settings = case.spec.model_dump(include={"constexpr", "launch", "inputs", "grid"})
-        configs = [c.label for c in workload.configs().values()]
-        first = next(iter(workload.configs().values())).params
-        kernel = load_kernel(case.kernel, self.package)
-        return Source(kernel, settings, configs, {name: show(v) for name, v in first.items()})
+    def source(self, workload: Workload, launched: Sequence[Launched] = ()) -> Source:
+        """The kernel or the host function, and all that the case says of how to launch it."""
+        case, configs = workload.case(), workload.configs()
+        keys = {"call", "constexpr", "launch", "inputs", "grid", "gradients"}
+        first = next(iter(configs.values()))
+        params = {name: show(value) for name, value in first.params.items()}
+        passed = [v for v in first.names.values() if isinstance(v, KernelSource)]
+        functions = [load_kernel(source, self.package) for source in (case.kernel, *passed)]
+        functions += [each.function for each in launched if case.call]
+        return Source(functions, case.spec.model_dump(include=keys), [*configs], params)
 
-    def describe(self, workload: Workload, kernels: Sequence[Any], grids: Sequence[Any]) -> Row:
+    def describe(self, workload: Workload, launched: Sequence[Launched]) -> Row:
         """The columns that need no clock."""
-        source = self.source(workload)
+        if not launched:
+            raise FailedError("error", "the host function launched no kernel")
+        source = self.source(workload, launched)
+        kernels = [*{id(each.compiled): each.compiled for each in launched}.values()]
         lines = Lines(source, workload.root)
         for compiled in kernels:
             lines.add_code(compiled)
-        launches = " ".join("x".join(map(str, (*grid, 1, 1)[:3])) for grid in grids)
-        written = {"source": source.digest, "grids": launches, "lines": lines.column()}
+        grids = " ".join("x".join(map(str, (*each.grid, 1, 1)[:3])) for each in launched)
+        written = {"source": source.digest, "grids": grids, "lines": lines.column()}
         return describe_code(kernels, self.config) | written
 
     def arguments(self, instance: Instance, arrays: Mapping[str, Any]) -> dict[str, Any]:
-        arguments, benchmark = (
-            instance.arguments(arrays, self.package),
-            instance.case.spec.benchmark,
-        )
+        arguments = instance.arguments(nest(instance, arrays), self.package)
+        benchmark = instance.case.spec.benchmark
         if benchmark and benchmark.tolerance and "enable_fp_fusion" not in instance.names:
             arguments.pop("enable_fp_fusion", None)  # only an exact comparison needs it off
         return arguments
@@ -91,82 +95,13 @@ class Variant:
             yield
 
 
-def _untuned(kernel: Any, jit: Any) -> Any:
-    """Without its autotuner, whose job `configs` does. Heuristics stay."""
+def _afresh(kernel: Any, jit: Any) -> Any:
     if inspect.isfunction(kernel.fn):
-        return jit(kernel.fn) if jit else kernel
-    if hasattr(kernel, "configs"):
-        return _untuned(kernel.fn, jit)
+        return jit(kernel.fn)
     wrapper = copy.copy(kernel)
-    wrapper.fn = _untuned(kernel.fn, jit)
+    wrapper.fn = _afresh(kernel.fn, jit)
     return wrapper
-
-
-def precompile(workload: Workload, variant: Variant, capability: int) -> Row:
-    """Compile into the disk cache, where the process that times it finds it. Needs no GPU."""
-    workload = workload.seen_by(variant.contender)
-    compile_kernel, grid = _compiler(workload, variant, capability)
-    with variant.settings("cuda"):
-        compiled = compile_kernel(variant.kernel(workload))
-    if not variant.is_ours:
-        with contextlib.suppress(Exception):  # its C launcher builds only where CUDA is
-            driver = importlib.import_module("triton.backends.nvidia.driver")
-            driver.CudaLauncher(compiled.src, compiled.metadata)
-    return variant.describe(workload, [compiled], [grid])
-
-
-def time_compile(workload: Workload, variant: Variant, capability: int) -> Row:
-    """Compile time where there is no GPU to launch on. The first pass finishes the imports."""
-    compile_kernel, _ = _compiler(workload, variant, capability)
-    with variant.settings("cuda"):
-        compile_kernel(variant.kernel(workload))
-    kernel = variant.kernel(workload, fresh=True)
-    with variant.without_caches("cuda"):
-        began = time.perf_counter()
-        compiled = compile_kernel(kernel)
-        return {"rounds": [time.perf_counter() - began], "stages": stage_times(compiled)}
 
 
 def stage_times(compiled: Any) -> dict[str, float]:
     return dict(getattr(compiled, "timings", None) or {})
-
-
-def _compiler(
-    workload: Workload, variant: Variant, capability: int
-) -> tuple[Callable[[Any], Any], tuple[Any, ...]]:
-    """A function that only compiles, and the grid. The arguments, which may need `expect` for
-    their shapes, are made here."""
-    arrays = host_arrays(sketch(workload))
-    instance = sketch(workload).reconfigured(workload.configs()[variant.config])
-    if not variant.is_ours:
-        arrays = {name: _as_upstream_tensor(array) for name, array in arrays.items()}
-    arguments, grid = variant.arguments(instance, arrays), instance.grid
-
-    def compile_kernel(kernel: Any) -> Any:
-        with contextlib.nullcontext() if variant.is_ours else _upstream_offline(capability):
-            return kernel.warmup(**arguments, grid=grid)
-
-    return compile_kernel, grid
-
-
-def _as_upstream_tensor(array: Any) -> Any:
-    return SimpleNamespace(dtype=f"torch.{array.dtype.name}", data_ptr=lambda: array.ctypes.data)
-
-
-@contextlib.contextmanager
-def _upstream_offline(capability: int) -> Iterator[None]:
-    """Left alone, it would import PyTorch and open the GPU just to ask what it is."""
-    target = importlib.import_module("triton.backends.compiler").GPUTarget("cuda", capability, 32)
-    importlib.import_module("triton.runtime").driver.set_active(
-        SimpleNamespace(
-            get_current_target=lambda: target,
-            get_current_device=lambda: 0,
-            get_current_stream=lambda device: 0,
-        )
-    )
-    hidden = sys.modules.setdefault("torch", None) is None  # type: ignore[arg-type]
-    try:
-        yield
-    finally:
-        if hidden:
-            del sys.modules["torch"]

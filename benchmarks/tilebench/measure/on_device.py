@@ -4,6 +4,7 @@ for both revisions if two are compared."""
 from __future__ import annotations
 
 import contextlib
+import importlib
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -39,6 +40,10 @@ def open_device(kind: type[Device], compilers: Sequence[Variant]) -> None:
     x = _device.scratch()
     source = KernelSource(f"{Path(__file__)}#warm_up", "warm_up", (), WARM_UP_KERNEL)
     for variant in compilers:
+        if not variant.is_ours:  # it wants memory for the tensor descriptors that a kernel makes
+            importlib.import_module(variant.package).set_allocator(
+                getattr(_device, "allocate", None)
+            )
         with contextlib.suppress(Exception), variant.without_caches("cuda"):
             load_kernel(source, variant.package).warmup(x, grid=(1,))  # a real failure shows later
 
@@ -74,17 +79,16 @@ def check(workload: Workload, variant: Variant) -> Row:
     workload = workload.seen_by(variant.contender)
     with _problem(workload) as problem:
         _ = problem.expected
-        problem.poison()
-        compiled = problem.job(variant).launch()
-        _device.wait()
         if variant.contender == LIBRARY:
+            problem.poison()
+            problem.job(variant).launch()
             return {"status": OK, "source": problem.baseline_digest()}
+        launched = problem.launch_once(variant)
+        _device.wait()
         if mismatch := problem.mismatch():
             _problems.clear()  # a stray write may have hit the inputs
-        has_code = "ptx" in getattr(compiled, "asm", ())
-        code = (
-            variant.describe(workload, [compiled], [problem.call(variant)[0]]) if has_code else {}
-        )
+        has_code = all("ptx" in getattr(each.compiled, "asm", ()) for each in launched)
+        code = variant.describe(workload, launched) if has_code else {}
         return {**code, "status": WRONG if mismatch else OK, "detail": mismatch}
 
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from tilebench.measure.contenders import Variant
 from tilebench.measure.device import Job
-from tilebench.measure.sources import Source
+from tilebench.measure.launches import Launched
+from tilebench.measure.sources import digest
 from tilebench.workloads import Workload
 from tilespec import Instance
 from tilespec.instances import Allowance
@@ -50,14 +51,19 @@ class Problem(ABC):
     @abstractmethod
     def _mismatch(self, name: str) -> str: ...
 
+    @property
+    def judged(self) -> list[str]:
+        return [*self.spec.outputs]
+
     def mismatch(self) -> str:
         """How the outputs are wrong, or "" if they are right."""
-        return "; ".join(filter(None, map(self._mismatch, self.spec.outputs)))
+        return "; ".join(filter(None, map(self._mismatch, self.judged)))
 
     def baseline_digest(self) -> str:
         """While it stays the same, the library call can stand still for an edited kernel."""
-        inputs = self.spec.model_dump(include={"inputs"})
-        return Source(self.baseline(), self.benchmark.baseline, inputs).digest
+        return digest(
+            self.benchmark.baseline, self.spec.model_dump(include={"inputs", "gradients"})
+        )
 
     def facts(self) -> dict[str, Any]:
         """What the rates and the roofline need."""
@@ -70,23 +76,40 @@ class Problem(ABC):
 
     def call(self, variant: Variant) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """The grid and the arguments."""
-        instance = self.instance.reconfigured(self.workload.configs()[variant.config])
+        instance = self._configured(variant.config)
         return instance.grid, variant.arguments(instance, self.tensors)
+
+    def _configured(self, config: str) -> Instance:
+        return self.instance.reconfigured(self.workload.configs()[config])
 
     def job(self, variant: Variant) -> Job:
         if not variant.package:
             return Job(self.baseline(), self.reset)
         kernel, (grid, arguments) = variant.kernel(self.workload), self.call(variant)
+        hook = self._configured(variant.config).pre_hook
 
         def launch() -> Any:
+            if hook:
+                hook(arguments)
             with variant.settings(self.backend):
                 return kernel[grid](**arguments)
 
         return Job(launch, self.reset)
 
+    def launch_once(self, variant: Variant) -> list[Launched]:
+        """On poisoned outputs, so that `mismatch` can judge it."""
+        self.poison()
+        compiled = self.job(variant).launch()
+        return [Launched(variant.kernel(self.workload), compiled, self.call(variant)[0])]
+
     def _allowance(self, name: str) -> Allowance | None:
         if tolerance := self.benchmark.tolerance:
             return self.instance.allowance(tolerance, "benchmark", "tolerance")
+        if name not in self.spec.outputs:
+            own = self.spec.gradients[name.removesuffix(".grad")].tolerance
+            if tolerance := own or self.spec.tolerance:
+                return self.instance.allowance(tolerance, "gradients")
+            name = next(iter(self.spec.outputs))
         if tolerance := self.spec.outputs[name].tolerance:
             return self.instance.allowance(tolerance, "outputs", name, "tolerance")
         return None

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from tilebench.errors import BenchError
-from tilebench.measure import checks, contenders, on_device, on_host
+from tilebench.measure import checks, compiling, on_device, on_host
 from tilebench.measure.contenders import Variant
 from tilebench.measure.device import Device
 from tilebench.measure.monitor import survey
@@ -28,6 +28,7 @@ from tilebench.rows import (
     OK,
     OURS,
     SKIPPED,
+    TOO_LARGE,
     UPSTREAM,
     WRONG,
     Row,
@@ -82,7 +83,9 @@ class Session:
     def precompile(self, workloads: Iterable[Workload]) -> None:
         for workload in workloads:
             for compiler in self._compilers_of(workload):
-                self._submit(workload, self._candidates(workload, compiler))
+                self._submit(
+                    workload, self._candidates(workload, compiler)[: None if self._gpu else 1]
+                )
                 self._submit_checks(workload, compiler)
 
     def kernel(self, workload: Workload) -> list[Row]:
@@ -93,7 +96,10 @@ class Session:
             return _label("kernel", workload, {Variant(self.setup.subject): error.row})
         tuning: Rows = {}
         for compiler in self._compilers_of(workload):
-            tuning |= self._check_all(workload, self._candidates(workload, compiler))
+            if self._gpu:
+                tuning |= self._check_all(workload, self._candidates(workload, compiler))
+            else:
+                tuning |= self._check_one(workload, compiler, tuning)
         self._time(workload, tuning, TUNING, (OK, WRONG))
         chosen: Rows = {}
         checked: list[Row] = []
@@ -153,7 +159,7 @@ class Session:
     def cold_compiles(self, workloads: Iterable[Workload]) -> Iterator[Row]:
         """Every compiler at the same configuration: the best of the one under test."""
         jobs = []
-        for workload in workloads:
+        for workload in [workload for workload in workloads if not workload.case().call]:
             ours = [v for v in self._passed(workload) if v.contender == self.setup.subject]
             for variant in [replace(c, config=v.config) for v in ours for c in self.compilers]:
                 if self._gpu:
@@ -162,7 +168,7 @@ class Session:
                     )
                 else:
                     job = self._cpu.submit(
-                        contenders.time_compile, workload, variant, self._capability
+                        compiling.time_compile, workload, variant, self._capability
                     )
                 jobs.append((workload, variant, job))
         for workload, variant, job in self.in_time(jobs):
@@ -244,9 +250,8 @@ class Session:
         return _label("check", workload, rows)
 
     def _candidates(self, workload: Workload, compiler: Variant) -> list[Variant]:
-        """Without a GPU nothing can be tuned, so the first configuration stands for the rest."""
-        configs = list(workload.seen_by(compiler.contender).configs())
-        return [replace(compiler, config=config) for config in configs[: None if self._gpu else 1]]
+        configs = workload.seen_by(compiler.contender).configs()
+        return [replace(compiler, config=config) for config in configs]
 
     def _passed(self, workload: Workload) -> list[Variant]:
         return [v for v, row in self._chosen.get(workload, {}).items() if row["status"] == OK]
@@ -261,13 +266,19 @@ class Session:
 
     def _submit(self, workload: Workload, variants: Iterable[Variant]) -> None:
         for variant in variants:
-            if (workload, variant) not in self._compiled:
+            if (workload, variant) not in self._compiled and self._can_precompile(workload):
                 self._compiled[workload, variant] = self._cpu.submit(
-                    contenders.precompile, workload, variant, self._capability,
+                    compiling.precompile, workload, variant, self._capability,
                     timeout=self.setup.compile_seconds,
                 )  # fmt: skip
 
+    def _can_precompile(self, workload: Workload) -> bool:
+        """A host function shows its kernels only by running, which a GPU does better."""
+        return not (self._gpu and workload.case().call)
+
     def _precompiled(self, workload: Workload, variant: Variant) -> Row:
+        if not self._can_precompile(workload):
+            return {"status": OK}
         self._submit(workload, [variant])
         row = _outcome(self._compiled[workload, variant].result)
         if row["status"] == OK:
@@ -290,6 +301,19 @@ class Session:
             skipped = {"status": SKIPPED, "detail": "an earlier configuration faulted"}
             rows[variant] = skipped if faulted else self._check(workload, variant)
         return rows
+
+    def _check_one(self, workload: Workload, compiler: Variant, earlier: Rows) -> Rows:
+        """Nothing can be tuned without a GPU, so one configuration stands for the rest: the
+        baseline's, or else the first that an autotuner would not pass over."""
+        base = (variant.config for variant in earlier if variant.contender == BASE)
+        wanted = next(base, self.preferred.get((workload.name, compiler.contender)))
+        for variant in sorted(
+            self._candidates(workload, compiler), key=lambda v: v.config != wanted
+        ):
+            row = self._check(workload, variant)
+            if row["status"] not in (SKIPPED, TOO_LARGE) or variant.config == wanted:
+                break
+        return {variant: row}
 
     def _time(
         self, workload: Workload, rows: Rows, effort: Effort, statuses: Sequence[str] = (OK,)
@@ -355,5 +379,6 @@ def _label(kind: str, workload: Workload, rows: Mapping[Variant, Row]) -> list[R
     common["size"] = workload.size
     return [
         {**common, "contender": v.contender, "config": v.config, "disabled": v.disabled, **row}
+        | {"detail": workload.seen_by(v.contender).shorten(row.get("detail", ""))}
         for v, row in rows.items()
     ]

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from tilebench.measure.device import FLUSH_FACTOR, SPIN_CYCLES_PER_SECOND, Device, Job
+from tilebench.measure.host_problem import HostProblem
 from tilebench.measure.torch_problem import TorchProblem
 from tilebench.workloads import Workload
 
@@ -43,7 +44,8 @@ class TorchDevice(Device):
         }
 
     def load(self, workload: Workload) -> TorchProblem:
-        return TorchProblem(workload, self.backend, self.torch, self.torch_name)
+        kind = HostProblem if workload.case().call else TorchProblem
+        return kind(workload, self.backend, self.torch, self.torch_name)
 
     def flush_cache(self) -> None:
         self._flush_buffer.zero_()
@@ -55,6 +57,9 @@ class TorchDevice(Device):
         event = self.cuda.Event(enable_timing=True)
         event.record()
         return event
+
+    def allocate(self, size: int, alignment: int, stream: Any) -> Any:
+        return self.torch.empty(size, dtype=self.torch.int8, device=self.torch_name)
 
     def scratch(self) -> Any:
         return self.torch.zeros(128, device=self.torch_name)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import inspect
-import re
-import runpy
+import importlib.util
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,15 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from tilebench.measure.placeholders import host_arrays, sketch, undrawn
+from tilebench.measure.placeholders import host_arrays, nest, sketch, undrawn, whole_of
 from tilebench.measure.problem import BUFFER_STEP, Problem
+from tilebench.measure.sources import Source
 from tilebench.workloads import Workload
 from tilespec.expressions import BUILT_IN
-from tilespec.instances import Allowance
+from tilespec.instances import Allowance, by_output
+from tilespec.references import parse_reference
+from tilespec.tensors import as_torch
 
 CHUNK = 1 << 25  # elements compared at a time, to bound the temporaries
 FILL_BYTE = 0xA5
-_FUNCTION = re.compile(r"(.+\.py)\s*::?\s*(\w+)")
 
 
 class TorchProblem(Problem):
@@ -30,13 +30,13 @@ class TorchProblem(Problem):
         self.torch, self._where = torch, where
         self.torch.manual_seed(zlib.crc32(workload.name.encode()))
         self.tensors = self._make_tensors()
-        updated = [name for name in self.spec.outputs if name in self.spec.inputs]
+        updated = [name for name in self.spec.outputs if name in self.instance.inputs]
         self._initial = {name: self.tensors[name].clone() for name in updated}
 
     def _make_tensors(self) -> dict[str, Any]:
         """One device buffer for each host buffer, so that views keep their strides and overlaps."""
         arrays = host_arrays(self.instance)
-        outputs = [name for name in self.spec.outputs if name not in self.spec.inputs]
+        outputs = [n for n in self.spec.outputs if n in arrays and n not in self.instance.inputs]
         buffers: list[tuple[Any, Any]] = []  # a host array, and its bytes on the device
         for name in undrawn(self.instance):
             buffers.append((arrays[name], self._draw(arrays[name])))
@@ -46,7 +46,7 @@ class TorchProblem(Problem):
         for name, array in arrays.items():
             owners = (pair for pair in buffers if np.may_share_memory(pair[0], array))
             if (owner := next(owners, None)) is None:
-                whole = array.base if isinstance(array.base, np.ndarray) else array
+                whole = whole_of(array)
                 buffers.append(owner := (whole, self._upload(whole)))
             start = array.ctypes.data - owner[0].ctypes.data if array.size else 0
             typed = owner[1].view(self._dtype(array))
@@ -82,7 +82,7 @@ class TorchProblem(Problem):
 
     def poison(self) -> None:
         for name in self.spec.outputs:
-            if name not in self._initial:
+            if name in self.tensors and name not in self._initial:
                 tensor = self.tensors[name]  # all ones is a NaN in every float format
                 fill = 0xFF if tensor.is_floating_point() else FILL_BYTE
                 tensor.view(-1).view(self.torch.uint8).fill_(fill)
@@ -90,6 +90,9 @@ class TorchProblem(Problem):
 
     def baseline(self) -> Callable[[], Any]:
         return self._function("baseline")
+
+    def baseline_digest(self) -> str:
+        return Source(self._named_function("baseline"), super().baseline_digest()).digest
 
     def copies(self, name: str, count: int) -> list[Any]:
         tensor = self.tensors[name]
@@ -106,53 +109,82 @@ class TorchProblem(Problem):
         finally:
             self.torch.backends.cuda.matmul.allow_tf32 = True
 
+    def _names(self, config: str | None = None) -> dict[str, Any]:
+        """The case's, with its arrays on the device. A host function gets PyTorch's dtypes."""
+        instance = self.instance if config is None else self._configured(config)
+        tensors = nest(instance, self.tensors)
+        others = {name: value for name, value in instance.names.items() if name not in tensors}
+        return {
+            "device": self._where,
+            **(as_torch(others) if self.spec.call else others),
+            **tensors,
+        }
+
+    def _named_function(self, key: str) -> Any:
+        """None for an expression. A Triton kernel in it is a rival, so upstream compiles it."""
+        reference = parse_reference(getattr(self.benchmark, key))
+        package = "triton" if importlib.util.find_spec("triton") else "tinytriton"
+        with self.instance.case.blaming({}, "benchmark", key):
+            return reference and reference.load(self.workload.path.parent, package)
+
     def _function(self, key: str) -> Callable[[], Any]:
-        """An expression, or `file.py:name` for a function whose parameters are the case's names."""
+        """An expression, or a function whose parameters are the case's names."""
         text = str(getattr(self.benchmark, key)).strip()
-        names = {**BUILT_IN, "torch": self.torch, **self.instance.names, **self.tensors}
+        names = {**BUILT_IN, "torch": self.torch, **self._names()}
+        if reference := parse_reference(text):
+            return partial(reference.apply, self._named_function(key), names)
         with self.instance.case.blaming(names, "benchmark", key):
-            if not (reference := _FUNCTION.fullmatch(text)):
-                function: Callable[[], Any] = eval(f"lambda: ({text}\n)", names)
-                return function
-            called = runpy.run_path(str(self.workload.path.parent / reference[1]))[reference[2]]
-            wanted = inspect.signature(called).parameters
-            return partial(called, **{name: names[name] for name in wanted if name in names})
+            function: Callable[[], Any] = eval(f"lambda: ({text}\n)", names)
+            return function
 
     @cached_property
     def expected(self) -> dict[str, Any]:
-        key = "reference" if self.benchmark.reference else "baseline"
-        if getattr(self.benchmark, key) is None:
+        if not (self.benchmark.reference or self.benchmark.baseline):
             on_host = self.instance.expectations.items()
             return {n: self._upload_values(e.expect) for n, e in on_host if e.expect is not None}
+
+        def fitted(values: Mapping[str, Any]) -> dict[str, Any]:
+            return {
+                name: value.to(self.tensors[name].dtype, copy=True).broadcast_to(
+                    self.tensors[name].shape
+                )
+                for name, value in values.items()
+            }
+
+        return self._from_reference(fitted)
+
+    def _from_reference(
+        self, finish: Callable[[Mapping[str, Any]], dict[str, Any]]
+    ) -> dict[str, Any]:
+        key = "reference" if self.benchmark.reference else "baseline"
         self.reset()
         with self._full_precision(), self.instance.case.blaming({}, "benchmark", key):
             values = self._function(key)()
-            if not isinstance(values, Mapping):
-                listed = values if isinstance(values, tuple | list) else [values]
-                values = dict(zip(self.spec.outputs, listed, strict=True))
-            return {
-                name: values[name].to(tensor.dtype, copy=True).broadcast_to(tensor.shape)
-                for name, tensor in self.tensors.items()
-                if name in self.spec.outputs
-            }
+            values = tuple(values) if isinstance(values, list) else values
+            return finish(by_output(values, [*self.spec.outputs], key))
+
+    def _actual(self, name: str) -> Any:
+        return self.tensors[name]
 
     def _mismatch(self, name: str) -> str:
-        output, actual = self.spec.outputs[name], self.tensors[name]
+        output, actual = self.spec.outputs.get(name), self._actual(name)
         if name not in self.expected:
             shape, dtype = self.instance.output_layout(name)
             raw = actual.contiguous().view(-1).view(self.torch.uint8).cpu().numpy()
             return self._failed_check(name, raw.view(dtype).reshape(shape))
-        terms = self._terms(name)
-        if output.mask is not None:
+        expected = self.expected[name].to(actual.dtype)
+        if actual.shape != expected.shape:
+            return f"{name} has the shape {[*actual.shape]}, not {[*expected.shape]}"
+        terms = self._terms(name, actual.shape)
+        if output and output.mask is not None:
             mask = np.asarray(self.instance.evaluate(output.mask, "outputs", name, "mask"), bool)
             terms["mask"] = self._upload_values(mask).broadcast_to(actual.shape)
-        return compare(self.torch, name, actual, self.expected[name], terms)
+        return compare(self.torch, name, actual, expected, terms)
 
-    def _terms(self, name: str) -> dict[str, Any]:
-        allowance, shape = self._allowance(name) or Allowance(), self.tensors[name].shape
+    def _terms(self, name: str, shape: Any) -> dict[str, Any]:
         return {
             key: self._upload_values(term).broadcast_to(shape) if np.ndim(term) else float(term)
-            for key, term in vars(allowance).items()
+            for key, term in vars(self._allowance(name) or Allowance()).items()
         }
 
 
