@@ -239,7 +239,7 @@ def test_a_host_function_is_checked_and_timed_with_its_backward_pass(library, de
     right, wrong = (Variant(config=config) for config in workload.configs())
     row = on_device.check(workload, right)
     assert (row["status"], row["grids"]) == ("ok", "1x1x1 1x1x1")
-    assert compiling.precompile(workload, right, 90)["hash"] == row["hash"]
+    assert compiling.precompile(workload, right, 90)["source"] == row["source"]
     assert "elements differ: x.grad[" in on_device.check(workload, wrong)["detail"]
     with watch_ours("tinytriton") as launched:
         device.load(workload).job(right).launch()
