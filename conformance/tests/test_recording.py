@@ -99,6 +99,8 @@ SCRIPT = """
     from triton.tools.tensor_descriptor import TensorDescriptor
     from lib import ops
 
+    LIMITS = np.iinfo(np.int8)
+
     def make(power):
         @triton.jit
         def kernel(tiles, pair, same, absent, KIND: language.constexpr, MODE: language.constexpr):
@@ -106,7 +108,7 @@ SCRIPT = """
             tiles.store([0, 0], ops.shifted(tiles.load([0, 0])) * power)
             if MODE == "on" and absent is None:
                 x = language.load(pair[0] + i).to(KIND) * pair[1]
-                language.store(same + i, exp2(x.to(language.float32)) + math.pi)
+                language.store(same + i, exp2(x.to(language.float32)) + math.pi * LIMITS.max)
         return kernel
 
     @triton.jit

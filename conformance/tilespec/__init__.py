@@ -2,6 +2,8 @@
 
 The names in `__all__` are public. They load on first use, because pytest imports this package
 at every start-up in an environment where it is installed.
+
+PYTEST_DONT_REWRITE: the commands import this before pytest starts, which pytest would warn of.
 """
 
 from __future__ import annotations

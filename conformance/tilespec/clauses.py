@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,7 @@ _CLAUSE = re.compile(r"^(?:[-*]|\|) +\*\*`([\w.-]+)`\*\*(.*(?:\n+ +\S.*)*)", re.
 @dataclass(frozen=True)
 class Clause:
     id: str
-    text: str
+    text: str  # Markdown
     path: Path
     line: int
 
@@ -28,5 +29,6 @@ def read_clauses(spec: Path) -> list[Clause]:
         text = path.read_text(encoding="utf-8-sig")
         for match in _CLAUSE.finditer(text):
             line = text.count("\n", 0, match.start()) + 1
-            found.append(Clause(match[1], " ".join(match[2].split()), path, line))
+            first, _, rest = match[2].partition("\n")
+            found.append(Clause(match[1], f"{first}\n{textwrap.dedent(rest)}".strip(), path, line))
     return found

@@ -68,6 +68,9 @@ def run(
         Names, _option("Use this list for a backend, in place of its own.", "BACKEND=FILE")
     ] = None,
     output: Outputs = None,
+    commit: Annotated[
+        str | None, _option("What the results call the commit. Default: ask git.", "NAME")
+    ] = None,
 ) -> None:
     """Run cases (by default the spec's). Other options, such as -k, -x and -n, go to pytest."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # workers, not threads, use the cores
@@ -76,9 +79,11 @@ def run(
 
     from tilespec.backends import default_backends
     from tilespec.results.files import check_output
+    from tilespec.storage import scratch_folder
 
     for path in output or []:
         check_output(path)
+    scratch_folder().cleanup()  # pytest itself would fail obscurely without room there
     values = context.params | {"backend": backend or default_backends()}
     ours = [flag for name, value in values.items() for flag in _plugin_flags(name, value)]
     remote = any(word.startswith("--tx") for word in context.args)
@@ -136,13 +141,16 @@ def report(
     files: Annotated[list[Path], typer.Argument(metavar="RESULTS.json...")], output: Outputs = None
 ) -> None:
     """Merge the results of runs or shards, print their table, and write them in other forms."""
-    from tilespec.results.files import write_results
-    from tilespec.results.records import exit_status, merge, read_results
+    from tilespec.results.files import check_output, write_results
+    from tilespec.results.records import exit_status, merge, read_stored
     from tilespec.results.summary import topic_table
 
-    results = merge(result for file in files for result in read_results(file))
     for path in output or []:
-        write_results(path, results)
+        check_output(path)
+    stored = [read_stored(file) for file in files]
+    results = merge(result for results, _ in stored for result in results)
+    for path in output or []:
+        write_results(path, results, [run for _, runs in stored for run in runs])
     print(topic_table(results))
     raise typer.Exit(exit_status(results))
 
@@ -186,4 +194,11 @@ def main() -> None:
         app(prog_name="tilespec")
     except (SetupError, CaseError) as error:
         print(f"tilespec: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        from tilespec.storage import lack_of_room
+
+        if not (cause := lack_of_room(error)):
+            raise
+        print(f"tilespec: {cause}", file=sys.stderr)
         sys.exit(2)

@@ -8,7 +8,6 @@ import multiprocessing
 import os
 import signal
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -21,6 +20,7 @@ from tilespec.backends.base import Backend
 from tilespec.cases import Case, Combination
 from tilespec.instances import Instance
 from tilespec.judging import Verdict, judge
+from tilespec.storage import lack_of_room, scratch_folder
 from tilespec.variants import PLAIN, Variant
 
 _START_SECONDS = 120
@@ -45,7 +45,7 @@ class Runner:
         setup: Callable[[], None] | None = None,  # the first thing that each process does
     ) -> None:
         self.timeout, self.isolated, self._setup = timeout, isolated, setup
-        self._scratch = tempfile.TemporaryDirectory(prefix="tilespec-", ignore_cleanup_errors=True)
+        self._scratch = scratch_folder()
         self._children: dict[str, _Child] = {}
         self._local = _Executor(self._scratch.name)
         self._context: Any = multiprocessing.get_context("spawn")
@@ -55,6 +55,12 @@ class Runner:
             self._context.set_forkserver_preload([__name__, *modules])
 
     def run(self, job: Job) -> Verdict:
+        verdict = self._run(job)
+        if verdict.status == "failed" and verdict.cause and (cause := lack_of_room()):
+            return Verdict("invalid", cause, cause)
+        return verdict
+
+    def _run(self, job: Job) -> Verdict:
         if not self.isolated:
             return self._local.run(job)[0]
         key = "" if load_backend(job.backend).implementation == "tinytriton" else job.backend

@@ -24,6 +24,7 @@ from tilespec.kernels import forget_kernels
 from tilespec.printed import capture_stdout
 from tilespec.results.records import Status
 from tilespec.schema import ExpectedError
+from tilespec.storage import lack_of_room
 from tilespec.variants import PLAIN, Variant
 
 _FRAMES_SHOWN = 4
@@ -51,6 +52,8 @@ def judge(
     except CaseError as error:
         return Verdict("invalid", str(error))
     except Exception as error:
+        if cause := lack_of_room(error):
+            return Verdict("invalid", cause, cause)
         return crash_verdict(error)
 
 

@@ -47,20 +47,19 @@ def _is_replaceable(path: Path) -> bool:
 
 def scratch_folder() -> tempfile.TemporaryDirectory[str]:
     try:
-        if shutil.disk_usage(tempfile.gettempdir()).free < _LEAST_ROOM:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        if cause := lack_of_room():
+            raise SetupError(cause)
         return tempfile.TemporaryDirectory(prefix="tilespec-", ignore_cleanup_errors=True)
     except OSError as error:
-        raise SetupError(lack_of_room(error) or f"no temporary folder: {error}") from None
+        raise SetupError(f"cannot make a temporary folder: {error.strerror}; set TMPDIR") from None
 
 
-def lack_of_room(error: BaseException | None) -> str | None:
-    """What to say if a full disk is behind this error."""
-    while error is not None:
-        if getattr(error, "errno", None) in _NO_ROOM or os.strerror(errno.ENOSPC) in str(error):
-            file, temporary = getattr(error, "filename", None), tempfile.tempdir or "/tmp"
-            if file and not Path(os.fsdecode(file)).is_relative_to(temporary):
-                return f"there is no room to write {file}"
-            return f"the temporary folder {temporary} is full; free some space, or set TMPDIR"
+def lack_of_room(error: BaseException | None = None) -> str | None:
+    """What to say if a full disk may be behind a failure. Tools such as ptxas do not say so."""
+    folder = tempfile.gettempdir()
+    while error is not None and getattr(error, "errno", None) not in _NO_ROOM:
         error = error.__cause__ or error.__context__
-    return None
+    file = getattr(error, "filename", None)
+    if shutil.disk_usage(folder).free < _LEAST_ROOM or (file and Path(file).is_relative_to(folder)):
+        return f"the temporary folder {folder} is full; free some space, or set TMPDIR"
+    return None if error is None else f"there is no room to write {file or 'a file'}: {error}"

@@ -73,6 +73,10 @@ class Backend(ABC):
         """Why it cannot run on this machine, if it cannot."""
         return None
 
+    def describe(self) -> str:
+        """What is under test, for the results: a version, and the hardware."""
+        return self.implementation
+
     def variants(self) -> list[Variant]:
         """What `--full` adds."""
         return []

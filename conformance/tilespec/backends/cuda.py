@@ -53,6 +53,9 @@ class Cuda(Ptx):
             return None
         return "no NVIDIA GPU was found; `tinytriton doctor` says more"
 
+    def describe(self) -> str:
+        return f"{super().describe()} on {gpu_name()}"
+
     def prepare(self) -> None:
         _call("cuInit", 0)
         device = _call("cuDeviceGet", choose_gpu(_call("cuDeviceGetCount")))
@@ -109,6 +112,12 @@ class Cuda(Ptx):
             wanted = max(offsets[-1], _SMALLEST_ARENA)
             self._arena, self._arena_bytes = int(_call("cuMemAlloc", wanted)), wanted
         return [self._arena + offset for offset in offsets[:-1]]
+
+
+def gpu_name() -> str:
+    _call("cuInit", 0)
+    name: bytes = _call("cuDeviceGetName", 256, _call("cuDeviceGet", 0))
+    return name.partition(b"\0")[0].decode()
 
 
 def copy_from_device(host: Array, pointer: int) -> None:

@@ -23,6 +23,9 @@ class TinyTritonBackend(Backend):
     preload: ClassVar[tuple[str, ...]] = ("tilespec.backends.host",)
     runtime_backend: ClassVar[str]
 
+    def describe(self) -> str:
+        return f"TinyTriton {tinytriton.VERSION}"
+
     def variants(self) -> list[Variant]:
         return compiler_variants()
 
@@ -95,12 +98,14 @@ class Ptx(TinyTritonBackend):
     def call(self, launch: Launch, function: Callable[[str], None]) -> None:
         """What it launches next may depend on results, so the interpreter computes them."""
 
+        package = importlib.import_module(self.implementation)
+
         def compile_launched(event: Any) -> None:
             if hasattr(event, "grid"):
                 event.kernel.prepare("cuda")
 
-        interpreting = tinytriton.configure(backend="interpreter")
-        with self.configured(launch), interpreting, tinytriton.observe(compile_launched):
+        interpreting = package.configure(backend="interpreter")
+        with self.configured(launch), interpreting, package.observe(compile_launched):
             function("cpu")
 
     def cannot_call(self, uses_torch: bool, needs_gpu: bool) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.metadata
 import importlib.util
 import os
 import traceback
@@ -32,6 +33,10 @@ class _Upstream(Backend):
             f"it needs {' and '.join(missing)}: install the extra `upstream`" if missing else None
         )
 
+    def describe(self) -> str:
+        (distribution, *_) = importlib.metadata.packages_distributions().get("triton", [None])
+        return f"Triton {importlib.metadata.version(distribution)}" if distribution else "Triton"
+
     def cannot_call(self, uses_torch: bool, needs_gpu: bool) -> str | None:
         return None if uses_torch else "Triton takes no NumPy arrays"
 
@@ -49,6 +54,11 @@ class Triton(_Upstream):
         from tilespec.backends.cuda import Cuda
 
         return super().unavailable() or Cuda().unavailable()
+
+    def describe(self) -> str:
+        from tilespec.backends.cuda import gpu_name
+
+        return f"{super().describe()} on {gpu_name()}"
 
     def prepare(self) -> None:
         import torch

@@ -29,6 +29,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--tilespec-in-process", action="store_true")
     add("--tilespec-expected-failures", action="append", default=[], metavar="BACKEND=FILE")
     add("--tilespec-output", action="append", default=[], metavar="FILE")
+    add("--tilespec-commit", metavar="NAME")
     add("--tilespec-command", action="store_true", help="set by `tilespec run`")
     add("--tilespec-path", action="append", default=[], help="set by `tilespec run`")
 
@@ -37,7 +38,8 @@ def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(Reporter(config), "tilespec-reporter")
     if config.option.tilespec_command and not config.option.file_or_dir:
         config.args = config.option.tilespec_path or [str(shipped_spec())]
-    if config.option.tilespec_backend and not hasattr(config, "workerinput"):
+    has_options = config.option.tilespec_backend or config.option.tilespec_output
+    if has_options and not hasattr(config, "workerinput"):
         from tilespec.plugin.plan import plan_of
 
         try:

@@ -122,7 +122,10 @@ class CaseItem(pytest.Item):
             return Verdict("not-applicable", f"needs {', '.join(sorted(lacking))}")
         if plan.out_of_time:
             return Verdict("not-run", "the time limit was reached")
-        verdict = plan.runner.run(job)
+        try:
+            verdict = plan.runner.run(job)
+        except SetupError as error:
+            return Verdict("invalid", str(error), str(error))
         if known and verdict.status == "failed":
             return Verdict("expected-failure", known.entry.reason)
         if known and verdict.status in ("passed", "compiled") and not known.entry.sometimes:

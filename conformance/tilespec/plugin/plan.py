@@ -17,6 +17,7 @@ from tilespec.discovery import shipped_spec
 from tilespec.errors import CaseError, SetupError, suggest
 from tilespec.expected_failures import ExpectedFailure, load_expected_failures
 from tilespec.isolation import Runner
+from tilespec.results.files import check_output
 from tilespec.variants import PLAIN, Variant
 
 _PLAN = pytest.StashKey["Plan"]()
@@ -40,6 +41,8 @@ class Plan:
         """Raise SetupError for whatever is wrong with the options."""
         for name in self.backends:
             require_available(name)
+        for file in self.options.tilespec_output:
+            check_output(self._config.invocation_params.dir / file)
         _ = self.shard, self.variants
         try:
             for backend, by_file in self.expected_failures.items():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+import sys
 import time
 from collections.abc import Generator
 from dataclasses import asdict, replace
@@ -9,6 +11,7 @@ from typing import Any
 
 import pytest
 
+from tilespec.errors import SetupError
 from tilespec.results.records import BAD, Result, exit_status, merge
 
 RESULT = pytest.StashKey[Result]()
@@ -26,6 +29,8 @@ class Reporter:
         self._results: list[Result] = []
         self._mistakes: dict[str, Result] = {}
         self._total, self._bad, self._shown_at = 0, 0, time.monotonic()
+        self._started = time.time()
+        self._unwritten: list[str] = []
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
@@ -93,10 +98,29 @@ class Reporter:
             session.exitstatus = exit_status(results)
         elif session.exitstatus == 0 and any(r.status == "not-run" for r in results):
             session.exitstatus = pytest.ExitCode.INTERRUPTED
-        for file in self._config.option.tilespec_output:
-            from tilespec.results.files import write_results
+        if self._config.option.tilespec_output:
+            self._write_outputs(session, merge(results))
 
-            write_results(self._config.invocation_params.dir / file, merge(results))
+    def _write_outputs(self, session: pytest.Session, results: list[Result]) -> None:
+        from tilespec.results.files import write_results
+        from tilespec.results.provenance import commit_of, describe_run
+        from tilespec.results.summary import backends_of
+
+        config, folder = self._config, self._config.invocation_params.dir
+        words = (
+            ["tilespec", *sys.argv[1:]]
+            if self._brief
+            else ["pytest", *config.invocation_params.args]
+        )
+        cases = session.items[0].path.parent if session.items else config.rootpath
+        commit = config.option.tilespec_commit or commit_of(cases)
+        run = describe_run(self._started, backends_of(self._results), shlex.join(words), commit)
+        for file in config.option.tilespec_output:
+            try:
+                write_results(folder / file, results, [run])
+            except SetupError as error:
+                self._unwritten.append(str(error))
+                session.exitstatus = pytest.ExitCode.INTERRUPTED
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if not (self._results or self._mistakes):
@@ -114,3 +138,5 @@ class Reporter:
                 write(f"{len(hidden)} more kinds of failure: `--output failures.txt` lists all\n")
         if self._results:
             write(topic_table(self._results))
+        for text in self._unwritten:
+            write(f"tilespec: {text}")

@@ -125,7 +125,7 @@ class _Description:
                 copied_as = extract.add(function)
             except UnrecordableError as error:
                 copied_as, draft.why_no_copy = "", str(error)
-            return Function(copied_as, *_home_of(function))
+            return _locate(function, copied_as)
 
         for section, name, function in self._functions:
             section[name] = located(function)
@@ -139,17 +139,17 @@ def _plain(text: str) -> Any:
     return ast.literal_eval(text) if re.fullmatch(r"True|False|[-+.\de]+", text) else text
 
 
-def _home_of(function: Any) -> tuple[str, ...]:
-    """Its name, module and file, if importing that would give it and would not run the script."""
-    scope = function.fn.__globals__
+def _locate(function: Any, copied_as: str) -> Function:
+    scope, name = function.fn.__globals__, function.__name__
     file, module = Path(scope.get("__file__") or ""), getattr(scope.get("__spec__"), "name", "")
-    if file.suffix != ".py" or function.fn.__qualname__ != function.fn.__name__:
-        return ()
-    if not (_has_main_guard(file) if scope["__name__"] == "__main__" else module):
-        return ()
-    if layers(scope.get(function.__name__))[-1] is not function:
-        return ()
-    return function.__name__, module, str(file.resolve())
+    is_script, why = scope.get("__name__") == "__main__", ""
+    if file.suffix != ".py" or not (module or is_script):
+        why = "its module was not made by `import`"
+    elif layers(scope.get(name))[-1] is not function:
+        why = f"`{name}` is not defined at the top of its module"
+    elif is_script and not _has_main_guard(file):
+        why = "the script has no `if __name__ == '__main__':`, so importing it would run it"
+    return Function(copied_as, name, module, str(file.resolve()), why)
 
 
 def _has_main_guard(file: Path) -> bool:

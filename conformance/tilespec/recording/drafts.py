@@ -38,9 +38,10 @@ class Function:
     """Where a jit function can be found again."""
 
     copied_as: str  # its name in `Draft.copy`
-    name: str = ""  # in its module, if that can be imported
+    name: str = ""
     module: str = ""
     file: str = ""
+    why_no_import: str = ""
 
 
 @dataclass

@@ -154,4 +154,5 @@ class _Renamer(ast.NodeTransformer):
 def _is_namespace(value: Any) -> bool:
     if inspect.ismodule(value):
         return value.__name__ not in sys.stdlib_module_names
-    return hasattr(value, "__dict__") and not hasattr(value, "fn")
+    is_plain = type(value) in (bool, int, float, str, tuple, list)
+    return not (is_plain or hasattr(value, "fn"))

@@ -200,11 +200,8 @@ class CaseWriter:
 
 
 def _reference(function: Function, folder: Path) -> str:
-    if not function.name:
-        raise UnrecordableError(
-            "importing its file would not give it, or would run the script: define it at the top "
-            "of a module, or put the script's work under `if __name__ == '__main__':`"
-        )
+    if function.why_no_import:
+        raise UnrecordableError(function.why_no_import)
     try:
         by_name = find_module(function.module, folder.resolve()).samefile(function.file)
     except ValueError:

@@ -48,6 +48,16 @@ class Result:
         return f"{self.title} [{details}]"
 
 
+@dataclass(frozen=True)
+class Run:
+    """What was tested, and when. Files from before this was stored have none."""
+
+    started: str  # as in "2026-01-31 17:05 UTC"
+    backends: dict[str, str]  # what each stood for: a compiler's version, and a GPU
+    command: str = ""
+    commit: str = ""  # of the repository that holds the cases
+
+
 def exit_status(results: Iterable[Result]) -> int:
     statuses = {result.status for result in results}
     if "failed" in statuses:
@@ -55,22 +65,28 @@ def exit_status(results: Iterable[Result]) -> int:
     return 2 if statuses & {"invalid", "not-run"} or statuses <= {"not-applicable"} else 0
 
 
-def to_json(results: Iterable[Result]) -> str:
+def to_json(results: Iterable[Result], runs: Iterable[Run] = ()) -> str:
     """One result a line, without the fields that are empty."""
     required = ("file", "title", "values")
     rows = (
         json.dumps({key: v for key, v in asdict(result).items() if v or key in required})
         for result in results
     )
-    return f'{{"format": "{FORMAT}", "results": [\n' + ",\n".join(rows) + "\n]}\n"
+    head = f'"format": "{FORMAT}", "runs": {json.dumps([asdict(run) for run in runs])}'
+    return f'{{{head}, "results": [\n' + ",\n".join(rows) + "\n]}\n"
 
 
 def read_results(path: Path) -> list[Result]:
+    return read_stored(path)[0]
+
+
+def read_stored(path: Path) -> tuple[list[Result], list[Run]]:
     try:
         stored = json.loads(path.read_bytes())
         if stored["format"] != FORMAT:
             raise ValueError(f"its format is {stored['format']}")
-        return [Result(**row) for row in stored["results"]]
+        runs = [Run(**row) for row in stored.get("runs", ())]
+        return [Result(**row) for row in stored["results"]], runs
     except OSError as error:
         raise SetupError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, KeyError, TypeError) as error:
