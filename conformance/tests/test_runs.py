@@ -86,6 +86,7 @@ def test_a_broken_file_does_not_stop_the_others(write, command):
         (["--backend", "simulater"], "did you mean `simulator`"),
         ([*INTERPRET, "--shard", "0/2"], "a shard is I/N"),
         ([*INTERPRET, "--output", "r.pdf"], "ends in one of"),
+        ([*INTERPRET, "--output", "case.yaml/r.json"], "cannot write case.yaml/r.json"),
         ([*INTERPRET, "-k", "nothing"], "none was selected"),
         ([*INTERPRET, "--time-limit", "0"], "2 not run"),
         (["--backend", "cuda"], "`cuda` cannot run here"),
@@ -95,6 +96,14 @@ def test_a_run_that_cannot_happen_is_an_error(write, command, options, cause):
     if "cuda" in options and not load_backend("cuda").unavailable():
         pytest.skip("this machine has a GPU")
     assert cause in command("run", write(fill()), *options, status=2)
+
+
+def test_accents_in_a_locale_that_has_none(write, command, tmp_path, monkeypatch):
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    write(fill("Déjà vu", value="2"))
+    assert "1 failed, 1 passed" in command("run", ".", *INTERPRET, "--output", "r.html", status=1)
+    assert "Déjà vu" in (tmp_path / "r.html").read_text(encoding="utf-8")
 
 
 def test_expected_failures_are_strict(write, command, tmp_path):

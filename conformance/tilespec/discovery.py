@@ -29,7 +29,8 @@ def spec_root(folder: Path) -> Path | None:
 def stable_name(path: Path, root: Path) -> str:
     """A case file's name in results: the same on every machine."""
     base = spec_root(path.parent) or root
-    return (path.relative_to(base) if path.is_relative_to(base) else path).as_posix()
+    name = (path.relative_to(base) if path.is_relative_to(base) else path).as_posix()
+    return os.fsencode(name).decode(errors="replace")  # whatever the locale
 
 
 def is_case_file(path: Path) -> bool:

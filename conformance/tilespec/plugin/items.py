@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
+import sys
 import time
 import zlib
 from collections import Counter
@@ -64,11 +65,17 @@ class CaseFile(pytest.File):
                 entries = known.get((backend, case.title), [])
                 yield CaseItem.from_parent(
                     self,
-                    name=f"{slug}[{details}]",
+                    name=_in_this_locale(f"{slug}[{details}]"),
                     job=Job(case, index, backend, variant),
                     values=combination.label,
                     known=next((entry for entry in entries if entry.covers(combination)), None),
                 )
+
+
+def _in_this_locale(name: str) -> str:
+    """pytest puts an item's id in an environment variable."""
+    encoding = sys.getfilesystemencoding()
+    return name.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _slugs(titles: list[str]) -> list[str]:

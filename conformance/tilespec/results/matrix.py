@@ -10,7 +10,7 @@ from typing import Any
 
 import jinja2
 from markdown_it import MarkdownIt
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from tilespec.clauses import read_clauses
 from tilespec.discovery import shipped_spec
@@ -68,13 +68,22 @@ def _render(template: str, results: Sequence[Result], runs: Sequence[Run]) -> st
     )
     contents = _contents(results)
     shown = {row.name for rows in contents["topics"].values() for row in rows if row.text}
-    environment.filters |= {"plain": _plain_markdown, "markdown": _markdown_renderer(shown)}
+    environment.filters |= {
+        "with_code": _with_code,
+        "plain": _plain_markdown,
+        "markdown": _markdown_renderer(shown),
+    }
     return environment.get_template(template).render(contents, runs=runs, words=WORDS)
 
 
 def _plain_markdown(text: str) -> str:
     """Text that stays text in a table cell or a list item."""
     return re.sub(r"[\\`*_\[\]<>|&#~!$]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _with_code(text: str) -> Markup:
+    """A reason is plain text, but for its backticks."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _markdown_renderer(clauses: set[str]) -> Callable[[str], Markup]:
