@@ -103,12 +103,13 @@ SCRIPT = """
 
     def make(power):
         @triton.jit
-        def kernel(tiles, pair, same, absent, KIND: language.constexpr, MODE: language.constexpr):
+        def kernel(tiles, pair, same, absent, KIND: language.constexpr, MODE: language.constexpr,
+                   TOP: language.constexpr = LIMITS.max):
             i = language.arange(0, 8)
             tiles.store([0, 0], ops.shifted(tiles.load([0, 0])) * power)
             if MODE == "on" and absent is None:
                 x = language.load(pair[0] + i).to(KIND) * pair[1]
-                language.store(same + i, exp2(x.to(language.float32)) + math.pi * LIMITS.max)
+                language.store(same + i, exp2(x.to(language.float32)) + math.pi * TOP)
         return kernel
 
     @triton.jit
