@@ -6,6 +6,8 @@ import os
 from dataclasses import dataclass, field, replace
 
 from tinytriton.errors import Location
+from tinytriton.targets import DEFAULT_TARGETS as DEFAULT_TARGETS
+from tinytriton.targets import Target as Target
 
 OPTIMISATIONS = {
     "fold": "evaluate constants and simplify algebra",
@@ -34,22 +36,7 @@ OPTIMISATIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Target:
-    """An instruction set and the limits of the device that runs it."""
-
-    arch: str = "sm_90a"  # or "sm_80"
-    chip: str = "sm_90a"  # what the PTX is assembled for
-    shared_bytes: int = 232_448  # per block
-
-    @property
-    def is_hopper(self) -> bool:
-        return self.arch == "sm_90a"
-
-
-DEFAULT_TARGETS = {"sm_90a": Target(), "sm_80": Target("sm_80", "sm_80", 166_912)}
-
-
+MAX_STAGES = 16
 DOT_PRECISIONS = ("tf32", "ieee", "tf32x3", "bf16x3", "bf16x6")
 
 
@@ -97,6 +84,8 @@ class Context:
 
     options: Options = Options()
     remarks: list[Remark] = field(default_factory=list)
+    verifies: bool = False  # the IR, after each pass
+    max_stages: int = MAX_STAGES  # slots of a ring; lowered until the kernel fits in shared memory
 
     def enabled(self, optimisation: str) -> bool:
         assert optimisation in OPTIMISATIONS, optimisation
@@ -104,7 +93,8 @@ class Context:
 
     def without(self, *optimisations: str) -> Context:
         """A fresh context with those optimisations off as well."""
-        return Context(replace(self.options, disabled=self.options.disabled | {*optimisations}))
+        options = replace(self.options, disabled=self.options.disabled | {*optimisations})
+        return replace(self, options=options, remarks=[])
 
     def applied(self, optimisation: str, location: Location | None, message: str) -> None:
         self.remarks.append(Remark(optimisation, True, message, location))

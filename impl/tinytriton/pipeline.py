@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from tinytriton.errors import KernelError
+from tinytriton.errors import CompilerBugError, KernelError
 from tinytriton.ir.core import Kernel
+from tinytriton.ir.levels import Level
+from tinytriton.ir.verifier import verify
 from tinytriton.layout.assign import assign_layouts
+from tinytriton.layout.check import verify_layouts
+from tinytriton.lowering.allocate import allocate_shared
+from tinytriton.lowering.barriers import place_barriers
 from tinytriton.lowering.lower import lower_to_threads
-from tinytriton.options import OPTIMISATIONS, Context
+from tinytriton.options import MAX_STAGES, OPTIMISATIONS, Context
 from tinytriton.passes.cse import eliminate_common
 from tinytriton.passes.dce import eliminate_dead
 from tinytriton.passes.fma import fuse_multiply_add
@@ -24,12 +30,12 @@ from tinytriton.schedule.cleanup import drop_unused
 from tinytriton.schedule.hoisting import start_dots_early
 from tinytriton.schedule.induction import carry_scalars
 from tinytriton.schedule.instructions import choose_instructions
+from tinytriton.schedule.multicast import pair_blocks
 from tinytriton.schedule.overlap import overlap_dots
-from tinytriton.schedule.pairing import pair_blocks
 from tinytriton.schedule.persistent import make_persistent
+from tinytriton.schedule.ping_pong import take_turns
 from tinytriton.schedule.pipelining import pipeline_loops, prefetch_the_rest
-from tinytriton.schedule.roles import specialise_warps
-from tinytriton.schedule.turns import take_turns
+from tinytriton.schedule.warp_specialize import specialise_warps
 
 Observer = Callable[[str, Kernel], None]
 
@@ -37,6 +43,7 @@ Observer = Callable[[str, Kernel], None]
 class Pass(NamedTuple):
     name: str  # one that is in OPTIMISATIONS can be turned off
     run: Callable[[Kernel, Context], None]
+    leaves: Level = "tile"
 
 
 # The interpreter can run the result of any of these.
@@ -54,68 +61,88 @@ TILE_PASSES = (
 TILE_PASS_NAMES = tuple(step.name for step in TILE_PASSES)
 
 SCHEDULING = (
-    Pass("instructions", choose_instructions),
-    Pass("bulk-copies", use_bulk_copies),
-    Pass("induction", carry_scalars),  # after bulk-copies, which reads the loops as written
-    Pass("cleanup", drop_unused),
-    Pass("hoisting", start_dots_early),
-    Pass("persistent", make_persistent),
-    Pass("multicast", pair_blocks),
-    Pass("pipeline", pipeline_loops),
-    Pass("prefetch-operands", prefetch_the_rest),
-    Pass("roles", specialise_warps),
-    Pass("cleanup", drop_unused),
-    Pass("layouts", assign_layouts),
-    Pass("overlap", overlap_dots),  # after layouts, whose conversions also read slots
-    Pass("turns", take_turns),
-    Pass("threads", lower_to_threads),
+    Pass("instructions", choose_instructions, "scheduled"),
+    Pass("bulk-copies", use_bulk_copies, "scheduled"),
+    Pass("induction", carry_scalars, "scheduled"),  # bulk-copies reads the loops as written
+    Pass("cleanup", drop_unused, "scheduled"),
+    Pass("hoisting", start_dots_early, "scheduled"),
+    Pass("persistent", make_persistent, "scheduled"),
+    Pass("multicast", pair_blocks, "scheduled"),
+    Pass("pipeline", pipeline_loops, "scheduled"),
+    Pass("prefetch-operands", prefetch_the_rest, "scheduled"),
+    Pass("warp-specialize", specialise_warps, "scheduled"),
+    Pass("cleanup", drop_unused, "scheduled"),
+    Pass("layouts", assign_layouts, "laid-out"),
+    Pass("overlap", overlap_dots, "laid-out"),  # after layouts, whose conversions also read slots
+    Pass("ping-pong", take_turns, "laid-out"),
 )
 
-MAX_STAGES = 16
+LOWERING = (
+    Pass("threads", lower_to_threads, "thread"),
+    Pass("allocation", allocate_shared, "thread"),
+    Pass("barriers", place_barriers, "thread"),  # last: it must know which buffers share bytes
+)
+
+RELEASED_PASS_NAMES = {"roles": "warp-specialize", "turns": "ping-pong"}
 
 
 def optimise(kernel: Kernel, context: Context, stop_after: str | None = None) -> Kernel:
     """An optimised copy of the tile IR."""
     count = TILE_PASS_NAMES.index(stop_after) + 1 if stop_after else len(TILE_PASSES)
-    return _run(TILE_PASSES[:count], kernel.clone(), context, None)
+    return _optimised(kernel, TILE_PASSES[:count], context, None)
 
 
 def lower(kernel: Kernel, context: Context, observe: Observer | None = None) -> Kernel:
     """Thread IR. While it needs too much shared memory, it is scheduled again more frugally."""
-    optimised = _run(TILE_PASSES, kernel.clone(), context, observe)
-    limit, stages = context.options.target.shared_bytes, MAX_STAGES
-    attempt = Context(context.options)
+    optimised = _optimised(kernel, TILE_PASSES, context, observe)
+    limit, attempt = context.options.target.shared_bytes, replace(context, remarks=[])
     while True:
-        lowered = optimised.clone()
-        lowered.attrs["max_stages"] = stages
-        _run(SCHEDULING, lowered, attempt, observe)
-        del lowered.attrs["max_stages"]
-        slots = lowered.attrs.pop("slots")
-        if lowered.attrs["shared_bytes"] <= limit:
+        lowered = run_passes(SCHEDULING, optimised.clone(), attempt, observe)
+        rings = [op for op in lowered.body.walk() if op.name == "ring"]
+        slots = max((ring.attrs["slots"] for ring in rings), default=0)
+        run_passes(LOWERING, lowered, attempt, observe)
+        if lowered.launch.shared_bytes <= limit:
             break
         if slots > 1:
-            stages, attempt = slots - 1, Context(attempt.options)
-        elif attempt.enabled("tma") and "tensor_maps" in lowered.attrs:
+            attempt = replace(attempt, remarks=[], max_stages=slots - 1)
+        elif attempt.enabled("tma") and lowered.launch.tensor_maps:
             attempt = attempt.without("tma", "tma-store")
         else:
             raise _too_large(lowered, limit)
-    if stages < MAX_STAGES:
-        attempt.missed(
-            "pipeline", None, f"num_stages is lowered to {stages} to fit in shared memory"
-        )
+    if attempt.max_stages < MAX_STAGES:
+        reason = f"num_stages is lowered to {attempt.max_stages} to fit in shared memory"
+        attempt.missed("pipeline", None, reason)
     context.remarks += dict.fromkeys(attempt.remarks)
     return lowered
 
 
-def _run(
-    passes: tuple[Pass, ...], kernel: Kernel, context: Context, observe: Observer | None
+def run_passes(
+    passes: Sequence[Pass], kernel: Kernel, context: Context, observe: Observer | None = None
 ) -> Kernel:
-    for name, run in passes:
+    """Changes the kernel in place."""
+    for name, run, level in passes:
         if name not in OPTIMISATIONS or context.enabled(name):
             run(kernel, context)
+            _verify(kernel, level, context, f"the pass `{name}`")
             if observe:
                 observe(name, kernel)
     return kernel
+
+
+def _optimised(
+    kernel: Kernel, passes: Sequence[Pass], context: Context, observe: Observer | None
+) -> Kernel:
+    _verify(kernel, "tile", context, "the front end")
+    return run_passes(passes, kernel.clone(), context, observe)
+
+
+def _verify(kernel: Kernel, level: Level, context: Context, maker: str) -> None:
+    if context.verifies:
+        try:
+            verify(kernel, level)
+            verify_layouts(kernel, level, context.options.num_warps)
+        except CompilerBugError as error:
+            raise CompilerBugError(f"{maker} leaves {error}") from None
 
 
 def _too_large(kernel: Kernel, limit: int) -> KernelError:
@@ -123,7 +150,7 @@ def _too_large(kernel: Kernel, limit: int) -> KernelError:
     return KernelError(
         "launch",
         "resource",
-        f"the kernel needs {kernel.attrs['shared_bytes']} bytes of shared memory, "
+        f"the kernel needs {kernel.launch.shared_bytes} bytes of shared memory, "
         f"and this GPU has {limit}",
         max(buffers, key=lambda op: op.attrs["bytes"]).location,
         hint="use smaller blocks",

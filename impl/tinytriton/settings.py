@@ -32,6 +32,7 @@ _VARIABLES = (
     *("TINYTRITON_CACHE_DIR", "TINYTRITON_CHECKS", "XDG_CACHE_HOME"),
     *("TRITON_KERNEL_DUMP", "TRITON_DUMP_DIR", "TINYTRITON_PRINT_COMPILES"),
     *("TINYTRITON_VERIFY_EVERY", "TRITON_ALLOW_NON_CONSTEXPR_GLOBALS", "TRITON_KERNEL_OVERRIDE"),
+    "TINYTRITON_VERIFY_IR",
 )
 VERIFY_EVERY = 100
 
@@ -53,6 +54,7 @@ class Settings:
     print_compiles: bool
     verify: bool
     verify_every: int  # launches of one variant
+    verify_ir: bool  # after each pass
     f32_default: str | None
     fp_fusion: bool  # unless the launch says otherwise
     ptxas_options: str  # likewise
@@ -82,6 +84,7 @@ def configure(
     stop_after: str | None = None,
     verify: bool | None = None,
     verify_every: int | None = None,
+    verify_ir: bool | None = None,
 ) -> Iterator[None]:
     """Override the environment inside a `with` block, for this thread alone."""
     items = dict(overrides.get().items)
@@ -109,6 +112,8 @@ def configure(
             ledger.folder()
     if verify_every is not None:
         items["verify_every"] = _positive(verify_every, "verify_every")
+    if verify_ir is not None:
+        items["verify_ir"] = bool(verify_ir)
     token = overrides.set(_intern(tuple(sorted(items.items()))))
     try:
         yield
@@ -155,6 +160,7 @@ def _resolve(overridden: _Overrides, values: tuple[str | None, ...]) -> Settings
         "print_compiles": is_on(env["TINYTRITON_PRINT_COMPILES"]),
         "verify": _switch(env["TINYTRITON_VERIFY"], "TINYTRITON_VERIFY"),
         "verify_every": _positive(every, "TINYTRITON_VERIFY_EVERY"),
+        "verify_ir": _switch(env["TINYTRITON_VERIFY_IR"], "TINYTRITON_VERIFY_IR"),
         "f32_default": one("TRITON_F32_DEFAULT", DOT_PRECISIONS),
         "fp_fusion": is_on(env["TRITON_DEFAULT_FP_FUSION"] or "1"),
         "ptxas_options": env["PTXAS_OPTIONS"],

@@ -134,3 +134,21 @@ inputs:
   b: rng.integers(-3, 4, (k, 64)).astype(float16)
 outputs:
   out: {expect: "f64(a)[:, :k] @ f64(b) + 0.0", dtype: float32}
+---
+title: Two statements make one promise, about runs that start at multiples
+covers: [hint.scope]
+kernel: |
+  @triton.jit
+  def kernel(x, index, out):
+      i = tl.arange(0, 512)
+      at = tl.load(index + i)
+      tl.multiple_of(at, 4)
+      pairs = tl.load(x + at[:, None] + tl.arange(0, 2)[None, :])
+      tl.max_contiguous(at, 4)
+      tl.store(out + i, tl.sum(pairs, 1) + tl.load(x + at))
+inputs:
+  x: {shape: [513], dtype: int32}
+  index: (rng.permutation(128)[:, None] * 4 + np.arange(4)).ravel().astype(int32)
+outputs:
+  out:
+    expect: 2 * x[index] + x[index + 1]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import inspect
 import linecache
 import os
 from collections.abc import Callable, Iterator
@@ -48,6 +49,7 @@ class TinyTritonBackend(Backend):
             "checks": launch.checks | variant.checks,
             "stop_after": variant.stop_after,
             "cache_dir": os.environ.get("TINYTRITON_CACHE_DIR") or launch.scratch,
+            "verify_ir": "verify_ir" in inspect.signature(package.configure).parameters,
         }
         try:
             with package.configure(**{key: value for key, value in settings.items() if value}):

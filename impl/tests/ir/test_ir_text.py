@@ -10,7 +10,7 @@ from tinytriton.ir.printer import print_kernel
 from tinytriton.ir.verifier import verify
 
 TEXT = """\
-kernel sample(%x: *f32 divisor 16, %table: **i8, %n: i32) {threads=128} {
+kernel sample(%x: *f32 divisor 16, %table: **i8, %n: i32) {threads=128, shared_bytes=0} {
   %0 = const {value=0} : i32
   %1 = const {value=-inf} : f32[4x8]
   %2 = const {value=-0.0} : f32
@@ -22,7 +22,7 @@ kernel sample(%x: *f32 divisor 16, %table: **i8, %n: i32) {threads=128} {
       print %i {prefix="it's # {\\n", hex=False}
       yield %total.1
     } {
-      %6 = const {value=1e-07, other=(nan, inf)} : f32
+      %6 = const {value=1e-07} : f32
       yield %6
     }
     yield %5
@@ -85,7 +85,7 @@ def test_damaged_text_parses_or_gets_a_syntax_error():
     ("old", "new", "message"),
     [
         ("barrier", "fence", "no such op"),
-        ("lt %i, %n", "lt %i", "it takes 2 operands"),
+        ("lt %i, %n", "lt %i", r"its operands are \(a, b\)"),
         ("lt %i, %n", "lt %i, %2", "element types do not fit"),
         (" {order=(1, 0)}", "", "needs the attribute order"),
         ("f32[8x4]", "f32[4x8]", "its types break"),

@@ -13,9 +13,9 @@ from tinytriton.layout.accesses import Pattern
 from tinytriton.layout.linear import Layout, blocked, log2, renaming
 from tinytriton.layout.shared import SharedLayout
 from tinytriton.layout.transfers import plan_transfer, scratch_offsets
-from tinytriton.lowering.lower import lower_to_threads
 from tinytriton.numerics import numpy_dtype
 from tinytriton.options import DEFAULT_TARGETS, Context, Options
+from tinytriton.pipeline import LOWERING, run_passes
 from tinytriton.simulator.run import simulate
 
 
@@ -65,7 +65,7 @@ class Program:
         self.builder.op("store", [pointers, tile, mask], **attrs)
         self.builder.op("yield")
         kernel = Kernel("test", self.builder.block, (1, 1))
-        lower_to_threads(kernel, self.context)
+        run_passes(LOWERING, kernel, self.context)
         out = np.zeros(tile.type.shape, self.data.dtype)
         spans = [(a.ctypes.data, a.ctypes.data + a.nbytes) for a in (self.data, out)]
         simulate(kernel, (1,), [HostPointer("x", low, low, high) for low, high in spans])

@@ -266,3 +266,30 @@ def test_do_bench_leaves_the_flush_out(gpu):
     kernel, out = fresh(put), gpu.tensor([0])
     assert triton.testing.do_bench(lambda: kernel[(1,)](out, 2), 0, 5) == 1.0
     assert "cuMemsetD32Async" in gpu.calls
+
+
+@triton.jit
+def add_to_rows(source, targets, rows):
+    i = tl.arange(0, 128)
+    for row in range(rows):
+        tl.store(targets + row * 128 + i, tl.load(source + row * 128 + i) + 1)
+
+
+@triton.jit
+def add_to_rows_of_pair(pair, rows):
+    add_to_rows(pair[0], pair[1], rows)
+
+
+@pytest.mark.parametrize("view", ["plain", "strided", "in a tuple"])
+def test_warm_launches_notice_when_their_arguments_come_to_overlap(gpu, cold, view):
+    kernel = fresh(add_to_rows_of_pair if view == "in a tuple" else add_to_rows)
+    for first_row, last in [(4, 1), (0, 1), (1, 3), (4, 1), (0, 1), (2, 2), (1, 3)] * 2:
+        for _ in range(3):
+            x, step = gpu.tensor([[0.0] * 128] * 8), 127 if view == "strided" else 1
+            pair = tuple(x[at : at + 3, ::step].as_subclass(type(x)) for at in (0, first_row))
+            for each in pair:
+                each.ordinal = x.ordinal
+            variant = kernel[(1,)](*([pair] if view == "in a tuple" else pair), 3)
+            assert x[first_row + 2].tolist() == [last] * 128
+            assert bool(variant.options.disabled) == (first_row in (1, 2))
+    assert len(cold) == 2  # apart, and overlapping

@@ -12,11 +12,11 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from tinytriton.analysis.flow import carried_arguments, initial_values
 from tinytriton.analysis.polynomials import ZERO, Atom, Polynomial, is_index
 from tinytriton.analysis.ranges import Condition
 from tinytriton.ir.core import Kernel, Op, Value, constant_of
 from tinytriton.ir.types import I1, I64, Element
+from tinytriton.ir.views import Branch, Loop
 
 # Past these, a value is not analysed: they keep the work linear in the kernel's size.
 MAX_DEPTH = 100
@@ -59,11 +59,11 @@ def not_negative(value: Polynomial, failure: str) -> Condition:
 class AffineForms:
     """Finds forms on demand, and remembers them.
 
-    If `hopeful`, a tile like `i % n` or `where(i < n, i, 0)` is `i`, on condition that it is.
+    If `drops_clamps`, a tile like `i % n` or `where(i < n, i, 0)` is `i`, on condition that it is.
     """
 
-    def __init__(self, kernel: Kernel, hopeful: bool = True) -> None:
-        self._hopeful = hopeful
+    def __init__(self, kernel: Kernel, drops_clamps: bool = True) -> None:
+        self._drops_clamps = drops_clamps
         loops = [op for op in kernel.body.walk() if op.name == "for"]
         self._numbers = {loop: number for number, loop in enumerate(loops)}
         self._loop_of = {arg: loop for loop in loops for arg in loop.regions[0].args}
@@ -112,10 +112,12 @@ class AffineForms:
             raise NotAffineError("depends on a value loaded from memory")
         if op.name == "for":
             position = op.results.index(value)
-            return _sum(self.of(initial_values(op)[position]), self._total_advance(op, position))
+            return _sum(self.of(Loop(op).initial[position]), self._total_advance(op, position))
         if op.name == "if" and element is not I1:
             position = op.results.index(value)
-            form = self._choice(op.operands[0], *(arm.yielded[position] for arm in op.regions))
+            form = self._choice(
+                Branch(op).condition, *(arm.yielded[position] for arm in op.regions)
+            )
         else:
             form = self._mask(op) if element is I1 else self._number(op)
         if form is None:
@@ -134,27 +136,28 @@ class AffineForms:
             raise NotAffineError("changes in a `while` loop")
         last = self._iterations(loop, -1)
         counter = self.counter(loop)
-        if position := loop.regions[0].args.index(value):
-            first, step = self.of(loop.operands[2 + position]), self._advance(loop, position - 1)
+        view = Loop(loop)
+        if value is view.index:
+            first, step = self.of(view.start), self.of(view.step)
         else:
-            first, step = self.of(loop.operands[0]), self.of(loop.operands[2])
+            position = view.carried.index(value)
+            first, step = self.of(view.initial[position]), self._advance(loop, position)
         return _sum(first, _combine(step.value * Polynomial.of(counter), step, last))
 
     def _iterations(self, loop: Op, extra: int = 0) -> Form:
         """How many times the loop runs, plus `extra`. Any number below 1 stands for 0."""
-        start, stop, step = map(self.exact, loop.operands[:3])
+        start, stop, step = map(self.exact, Loop(loop).bounds)
         sign = -1 if (step.value.constant or 0) < 0 else 1
         distance, stride = (stop.value - start.value) * sign, step.value * sign
         count = _call("div", distance + stride * (1 + extra) - 1, stride, "i64")
         return _combine(count, start, stop, step).given(
             not_negative(stride - 1, "a loop's step is not positive"),
-            _fits(distance, loop.operands[0].type.element),
+            _fits(distance, Loop(loop).index.type.element),
         )
 
     def _advance(self, loop: Op, position: int) -> Form:
         """What each iteration adds to a carried value."""
-        body = loop.regions[0]
-        origin, value = carried_arguments(loop, body)[position], body.yielded[position]
+        origin, value = Loop(loop).carried[position], Loop(loop).following[position]
         total = Form()
         while value is not origin:
             op = value.op
@@ -162,7 +165,7 @@ class AffineForms:
                 raise NotAffineError("does not advance by the same amount in each iteration")
             if op.name == "for":
                 inner = op.results.index(value)
-                value, step = initial_values(op)[inner], self._total_advance(op, inner)
+                value, step = Loop(op).initial[inner], self._total_advance(op, inner)
             elif op.name == "hint":
                 value, step = op.operands[0], Form()
             else:
@@ -234,7 +237,7 @@ class AffineForms:
         if any(is_index(atom) for limit in mask.limits for atom in limit.atoms()):
             failure = "an index is replaced by `where` in some tiles"
             always = (not_negative(limit, failure) for limit in mask.limits)
-            return self.of(a).given(*mask.conditions, *always) if self._hopeful else None
+            return self.of(a).given(*mask.conditions, *always) if self._drops_clamps else None
         element = a.type.element
         if len(mask.limits) != 1 or element.kind == "pointer":
             return None
@@ -269,7 +272,7 @@ class AffineForms:
             form = _combine(_call(name, a.value, b.value, op.result.type.element.name), a, b)
             positive = not_negative(b.value - 1, "an index is divided by less than 1")
             return form.given(positive) if name in ("div", "rem") else form
-        if name == "div" or b.is_tile or not self._hopeful:
+        if name == "div" or b.is_tile or not self._drops_clamps:
             return None
         if name == "rem":
             limits, failure = [a.value, b.value - a.value - 1], "an index wraps round by `%`"

@@ -6,20 +6,14 @@ would break that order if two arguments overlapped records the pair here, and ea
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from itertools import product
-from typing import Any, NamedTuple
 
-from tinytriton.analysis.effects import Roots
+from tinytriton.analysis.effects import Roots, is_pure
+from tinytriton.analysis.slices import backward_slice, flows_of
 from tinytriton.ir.core import Kernel
-
-Pair = tuple[int, int]  # the positions of two parameters, the lower first
-
-
-class Assumption(NamedTuple):
-    optimisation: str
-    pair: Pair
-    allows_in_place: bool  # an overlap is harmless if it is what `in_place.py` looks for
+from tinytriton.ir.launch import Apart
+from tinytriton.ir.tile_ops import MEMORY
+from tinytriton.ir.views import Access, steering
 
 
 def assume_apart(
@@ -27,9 +21,17 @@ def assume_apart(
 ) -> None:
     """The caller has made sure, with `may_overlap`, that the roots have no argument in common."""
     pairs = {(min(pair), max(pair)) for pair in product(a or (), b or ())}
-    if added := {(optimisation, pair, allows_in_place) for pair in pairs}:
-        kernel.attrs["apart"] = tuple(sorted(added.union(kernel.attrs.get("apart", ()))))
+    if added := {Apart(optimisation, pair, allows_in_place) for pair in pairs}:
+        kernel.require(apart=tuple(sorted(added.union(kernel.launch.apart))))
 
 
-def assumptions(attrs: Mapping[str, Any]) -> list[Assumption]:
-    return [Assumption(*each) for each in attrs.get("apart", ())]
+def has_fixed_footprint(kernel: Kernel) -> bool:
+    """Whether the grid and the integer arguments decide which offsets of its arrays it touches."""
+    ops = list(kernel.body.walk())
+    accesses = [Access(op) for op in ops if op.name in MEMORY]
+    deciding = [value for op in ops for value in steering(op)]
+    deciding += [each.pointers for each in accesses]
+    deciding += [each.mask for each in accesses if each.has("mask")]
+    found = backward_slice(deciding, lambda op: True, flows_of(ops))
+    kinds = {value.type.element.kind for value in found.values}
+    return "float" not in kinds and all(is_pure(op) and op.name != "asm" for op in found.ops)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tinytriton.analysis.polynomials import Polynomial
 from tinytriton.analysis.ranges import Preconditions, Ranges
+from tinytriton.ir.records import record
 from tinytriton.ir.tensor_maps import ArrayShape, UnqualifiedError
 from tinytriton.ir.types import Element
 
@@ -18,6 +19,7 @@ MAX_COORDINATE = (1 << 31) - 1
 MAX_STRIDE = (1 << 40) - ALIGNMENT
 
 
+@record
 class Dimension(NamedTuple):
     axis: int | None  # of the tile
     size: int  # of the tile along it
@@ -26,7 +28,8 @@ class Dimension(NamedTuple):
     bounds: tuple[Polynomial, ...] = ()  # the mask is false from the least of these on
 
 
-@dataclass(frozen=True, repr=False)
+@record
+@dataclass(frozen=True)
 class ImpliedArray:
     """A `StridedArray`. Its offset, strides and bounds depend only on the launch."""
 
@@ -67,10 +70,6 @@ class ImpliedArray:
 
     def _require_aligned(self, count: int, failure: str) -> None:
         self._require(count % ALIGNMENT == 0, failure)
-
-    def __repr__(self) -> str:
-        strides = ", ".join(repr(dimension.stride) for dimension in self.dimensions)
-        return f"array(parameter{self.parameter}, axes={self.axes}, strides=({strides}))"
 
 
 def _extent(dimension: Dimension, ranges: Ranges) -> int:

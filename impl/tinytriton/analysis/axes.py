@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
-from tinytriton.analysis.flow import carried_arguments, initial_values
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tile_ops import ELEMENTWISE
 from tinytriton.ir.types import Pointer, Type
+from tinytriton.ir.views import LOOPS, Loop
 
 MAX_DIVISOR = 1 << 30  # what zero is said to be a multiple of
 MAX_VECTOR_BYTES = 16
@@ -47,7 +47,7 @@ class AxisFacts(NamedTuple):
 
 class _Facts(dict[Value, AxisFacts]):
     believed: set[Op]  # the hints that count
-    unfinished: set[Op]  # those whose meaning a later `max_contiguous` changes
+    with_runs: set[Value]  # those that have a `max_contiguous` somewhere
 
 
 def analyse_axes(kernel: Kernel, hints: Iterable[Op] | None = None) -> dict[Value, AxisFacts]:
@@ -55,9 +55,7 @@ def analyse_axes(kernel: Kernel, hints: Iterable[Op] | None = None) -> dict[Valu
     every = [op for op in kernel.body.walk() if op.name == "hint"]
     facts = _Facts({parameter: _unknown(parameter.type) for parameter in kernel.body.args})
     facts.believed = set(every if hints is None else hints)
-    facts.unfinished = {
-        inner for op in every if op.attrs["kind"] == "max_contiguous" for inner in _stack(op)[1:]
-    }
+    facts.with_runs = {_stack(op)[-1].operands[0] for op in every if _names_runs(op)}
     for parameter, divisor in zip(kernel.body.args, kernel.divisors, strict=False):
         facts[parameter] = _scattered(parameter.type, (), divisor)
     _visit(kernel.body, facts)
@@ -78,12 +76,7 @@ def _visit(block: Block, facts: _Facts) -> None:
             result = op.results[0]
             facts[result] = rule(op, result.type, *[facts[value] for value in op.operands])
         elif op.name == "hint":
-            stack = _stack(op)
-            believed = (
-                [] if op in facts.unfinished else [*filter(facts.believed.__contains__, stack)]
-            )
-            source = stack[-1].operands[0]
-            facts[op.result] = _hinted(source, facts[source], believed)
+            facts[op.result] = _visit_hint(op, facts)
         elif op.name in ELEMENTWISE:
             operands = [facts[value] for value in op.operands]
             facts[op.results[0]] = _elementwise(op, op.results[0].type, *operands)
@@ -93,8 +86,8 @@ def _visit(block: Block, facts: _Facts) -> None:
 
 
 def _visit_regions(op: Op, facts: _Facts) -> None:
-    if op.name in ("for", "while"):
-        _visit_loop(op, facts)
+    if op.name in LOOPS:
+        _visit_loop(Loop(op), facts)
         return
     for region in op.regions:
         facts.update((arg, _unknown(arg.type)) for arg in region.args)
@@ -106,27 +99,26 @@ def _visit_regions(op: Op, facts: _Facts) -> None:
             facts[result] = _unknown(result.type)
 
 
-def _visit_loop(loop: Op, facts: _Facts) -> None:
+def _visit_loop(loop: Loop, facts: _Facts) -> None:
     """Weakens the carried values' facts until an iteration keeps them."""
-    body = loop.regions[-1]
-    if loop.name == "for":
-        start, stop, step = (facts[value] for value in loop.operands[:3])
+    if loop.bounds:
+        start, stop, step = (facts[value] for value in loop.bounds)
         span = _hull(start.span, stop.span)
         if start.span and step.span and step.span[0] > 0 and not span:
-            span = start.span[0], _limits(body.args[0].type)[1]
-        facts[body.args[0]] = AxisFacts((), (), (), min(start.divisor, step.divisor), 1, span)
-    carried = [facts[value]._replace(span=None) for value in initial_values(loop)]
-    if loop.results and loop.results[0] in facts:  # resume, or nested loops take exponential time
-        carried = [_meet(a, facts[b]) for a, b in zip(carried, loop.results, strict=True)]
+            span = start.span[0], _limits(loop.index.type)[1]
+        facts[loop.index] = AxisFacts((), (), (), min(start.divisor, step.divisor), 1, span)
+    carried, results = [facts[value]._replace(span=None) for value in loop.initial], loop.op.results
+    if results and results[0] in facts:  # resume, or nested loops take exponential time
+        carried = [_meet(a, facts[b]) for a, b in zip(carried, results, strict=True)]
     while True:
-        for region in loop.regions:
-            facts.update(zip(carried_arguments(loop, region), carried, strict=True))
+        for region in loop.op.regions:
+            facts.update(zip(loop.carried_in(region), carried, strict=True))
             _visit(region, facts)
-        weaker = [_meet(a, facts[b]) for a, b in zip(carried, body.yielded, strict=True)]
+        weaker = [_meet(a, facts[b]) for a, b in zip(carried, loop.following, strict=True)]
         if weaker == carried:
             break
         carried = weaker
-    facts.update(zip(loop.results, carried, strict=True))
+    facts.update(zip(results, carried, strict=True))
 
 
 Span = tuple[int, int] | None
@@ -408,6 +400,18 @@ def _reshape(op: Op, type: Type, a: AxisFacts) -> AxisFacts:
         return facts
     runs = (1 if sources.get(axis) is None else run for axis, run in enumerate(facts.constancy))
     return facts._replace(constancy=tuple(runs))
+
+
+def _names_runs(hint: Op) -> bool:
+    return bool(hint.attrs["kind"] == "max_contiguous")
+
+
+def _visit_hint(hint: Op, facts: _Facts) -> AxisFacts:
+    stack = _stack(hint)
+    source, believed = stack[-1].operands[0], [op for op in stack if op in facts.believed]
+    if source in facts.with_runs and not any(map(_names_runs, believed)):
+        return facts[source]  # `multiple_of` may speak of runs that are not promised here
+    return _hinted(source, facts[source], believed)
 
 
 def _stack(hint: Op) -> list[Op]:

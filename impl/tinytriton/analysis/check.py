@@ -27,7 +27,7 @@ def claim_checker(
     `arguments` are the interpreter's: numbers, and pointers with an `address`.
     """
     launch = None if grid is None else _Launch(kernel, grid, arguments)
-    relied_on = kernel.attrs.get("preconditions")
+    relied_on = kernel.launch.preconditions
     if launch and relied_on and not all(map(launch.holds, relied_on.conditions)):
         return lambda op, arrays: None  # this launch would run other code
     facts = analyse_axes(kernel)

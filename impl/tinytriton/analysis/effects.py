@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 
 from tinytriton.analysis.flow import control_flows, count_uses
 from tinytriton.ir.core import Kernel, Op, Value
-from tinytriton.ir.tile_ops import COMBINING, CONTROL, ELEMENTWISE, SHAPES, SOURCES
+from tinytriton.ir.definitions import ORDERS, PURE, READS, Effects
+from tinytriton.ir.levels import DEFINITIONS
+from tinytriton.ir.tile_ops import CONTROL, SHAPES
+from tinytriton.ir.views import Access
 
 Roots = frozenset[int] | None  # parameter positions; None is any memory at all
 
 ATOMICS = frozenset({"atomic", "atomic_cas"})
-WRITES = ATOMICS | {"store", "box_store"}
-_PURE = frozenset(ELEMENTWISE | SOURCES | SHAPES | COMBINING)
-_NEVER_FENCES = _PURE | {*CONTROL, "store", "box_load", "box_store", "assert", "assume", "print"}
 _MOVES_POINTERS = frozenset({*SHAPES, "addptr", "bitcast", "select", "hint", "gather"})
 _ABOUT_THE_BLOCK = re.compile(
     r"%(n?ctaid|ntid|n?cluster|is_explicit_cluster|smid|\w+_smem_size)"
@@ -22,32 +23,40 @@ _ABOUT_THE_BLOCK = re.compile(
 )
 
 
-def is_pure(op: Op) -> bool:
-    """Whether its results depend on its operands alone, and it does nothing else.
+def effects_of(op: Op) -> Effects:
+    """Its own, without those of the ops inside it. Nothing may move across an unknown op."""
+    effects = DEFINITIONS[op.name].effects if op.name in DEFINITIONS else ORDERS
+    return effects if isinstance(effects, Effects) else effects(op.attrs)
 
-    Control flow and unknown ops are not pure.
-    """
-    return op.name in _PURE or (op.name == "asm" and bool(op.attrs["pure"]))
+
+def is_pure(op: Op) -> bool:
+    """Whether its results depend on its operands alone, and it does nothing else."""
+    return effects_of(op) is PURE
 
 
 def is_plain_load(op: Op) -> bool:
-    return op.name == "load" and not op.attrs.get("volatile")
+    return op.name == "load" and effects_of(op) is READS
+
+
+def writes(op: Op) -> bool:
+    return effects_of(op).writes
 
 
 def is_fence(op: Op) -> bool:
     """Whether no access may move across it. Control flow is a fence if it holds one."""
-    if op.regions:
-        return any(is_fence(inner) for region in op.regions for inner in region.ops)
-    if op.name in ATOMICS:
-        return bool(op.attrs["sem"] != "relaxed")
-    return not (op.name in _NEVER_FENCES or is_pure(op) or is_plain_load(op))
+    return any(effects_of(each).orders for each in (op, *op.inside()))
 
 
 def may_write(op: Op) -> bool:
     """Whether memory may read differently after it, or after anything inside it."""
-    if op.regions:
-        return any(may_write(inner) for region in op.regions for inner in region.ops)
-    return op.name in WRITES or is_fence(op)
+    return any(each.writes or each.orders for each in map(effects_of, (op, *op.inside())))
+
+
+def roots_of(access: Op, roots: Mapping[Value, Roots]) -> Roots:
+    """The parameters that an access may go through."""
+    if array := access.attrs.get("array"):
+        return frozenset({array.parameter})
+    return roots[Access(access).pointers]
 
 
 def pointer_roots(kernel: Kernel) -> dict[Value, Roots]:
@@ -90,10 +99,8 @@ def written_parameters(kernel: Kernel) -> Roots:
     roots = pointer_roots(kernel)
     written: Roots = frozenset()
     for op in kernel.body.walk():
-        if op.name == "box_store":
-            written = _union(written, frozenset({op.attrs["array"].parameter}))
-        elif op.name in WRITES:
-            written = _union(written, roots[op.operands[0]])
+        if writes(op):
+            written = _union(written, roots_of(op, roots))
         elif op.name == "asm" and not is_pure(op):
             return None
     return written

@@ -1,4 +1,4 @@
-"""How values are used, and how they pass through control flow. For both levels of the IR."""
+"""How values are used, and how they pass through control flow. For every level of the IR."""
 
 from __future__ import annotations
 
@@ -6,18 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tinytriton.ir.core import Block, Op, Value, constant_of
+from tinytriton.ir.views import LOOPS, Loop
 
 
 def count_uses(block: Block) -> Counter[Value]:
     return Counter([value for op in block.walk() for value in op.operands])
-
-
-def initial_values(loop: Op) -> list[Value]:
-    return loop.operands[len(loop.operands) - len(loop.results) :]
-
-
-def carried_arguments(loop: Op, region: Block) -> list[Value]:
-    return region.args[len(region.args) - len(loop.results) :]
 
 
 def control_flows(op: Op) -> Iterator[tuple[Value, Value]]:
@@ -25,17 +18,18 @@ def control_flows(op: Op) -> Iterator[tuple[Value, Value]]:
     if op.name == "if":
         for region in op.regions:
             yield from zip(region.yielded, op.results, strict=True)
-    elif op.name in ("for", "while"):
-        for targets in (op.results, *(carried_arguments(op, region) for region in op.regions)):
-            yield from zip(initial_values(op), targets, strict=True)
-            yield from zip(op.regions[-1].yielded, targets, strict=True)
+    elif op.name in LOOPS:
+        loop = Loop(op)
+        for targets in (op.results, *map(loop.carried_in, op.regions)):
+            yield from zip(loop.initial, targets, strict=True)
+            yield from zip(loop.following, targets, strict=True)
 
 
 def constant_range(loop: Op) -> range | None:
     """The indices of a `for` whose bounds are all constants."""
-    start, stop, step = map(constant_of, loop.operands[:3])
+    start, stop, step = map(constant_of, Loop(loop).bounds)
     return None if start is None or stop is None or not step else range(start, stop, step)
 
 
 def holds_dot(op: Op) -> bool:
-    return any(inner.name == "dot" for region in op.regions for inner in region.walk())
+    return any(inner.name == "dot" for inner in op.inside())

@@ -12,12 +12,13 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from tinytriton.analysis.affine import AffineForms, NotAffineError, index_atom
-from tinytriton.analysis.apart import Pair
-from tinytriton.analysis.effects import WRITES, pointer_roots
+from tinytriton.analysis.effects import pointer_roots, writes
 from tinytriton.analysis.polynomials import Polynomial, varies
 from tinytriton.analysis.ranges import Condition, Ranges
 from tinytriton.ir.core import Block, Kernel, Op
+from tinytriton.ir.launch import Pair
 from tinytriton.ir.tile_ops import MEMORY
+from tinytriton.ir.views import LOOPS, Access, Loop
 
 _MAX_TRIES = 64  # steps along one axis; more are needed only where elements repeat
 
@@ -53,22 +54,22 @@ class InPlace:
     def _visit(self, block: Block, loops: list[Op]) -> None:
         for op in block.ops:
             for region in op.regions:
-                self._visit(region, [*loops, op] if op.name in ("for", "while") else loops)
+                self._visit(region, [*loops, op] if op.name in LOOPS else loops)
             if op.name in MEMORY:
                 try:
                     access = self._describe(op, loops)
                 except NotAffineError:
                     access = None
-                for position in self._roots[op.operands[0]] or ():
+                for position in self._roots[Access(op).pointers] or ():
                     self._accesses[position].append(access)
 
     def _describe(self, op: Op, loops: list[Op]) -> _Access:
         if op.name not in ("load", "store") or any(loop.name == "while" for loop in loops):
             raise NotAffineError
-        pointers = op.operands[0].type
-        address = self._forms.of(op.operands[0])
+        pointers = Access(op).pointers.type
+        address = self._forms.of(Access(op).pointers)
         try:
-            mask = self._forms.of(op.operands[1 if op.name == "load" else 2])
+            mask = self._forms.of(Access(op).mask)
         except NotAffineError:
             mask = address._replace(limits=())
         atoms = [index_atom(axis, size) for axis, size in enumerate(pointers.shape)]
@@ -86,9 +87,9 @@ class InPlace:
             for atom in atoms
         ]
         sizes = pointers.pointee.bytes, pointers.shape
-        indices = [self._forms.of(loop.regions[0].args[0]) for loop in loops]
+        indices = [self._forms.of(Loop(loop).index) for loop in loops]
         conditions = frozenset().union(*(form.conditions for form in (address, mask, *indices)))
-        return _Access(op.name in WRITES, *sizes, start, steps, lasts, conditions)
+        return _Access(writes(op), *sizes, start, steps, lasts, conditions)
 
 
 def _meet_in_step(a: _Access, b: _Access, distance: int, ranges: Ranges) -> bool:

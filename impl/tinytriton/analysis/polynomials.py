@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from tinytriton.ir.records import record
 
+
+@record
 class Atom(NamedTuple):
     """A variable of a polynomial.
 
@@ -40,10 +43,12 @@ Monomial = tuple[Atom, ...]  # sorted
 Term = tuple[Monomial, int]
 
 
+@record
 class Polynomial:
     """A sum of terms in one canonical order, so that equal polynomials compare equal."""
 
     __slots__ = ("_hash", "terms")
+    __match_args__ = ("terms",)
 
     def __init__(self, terms: Iterable[Term] = ()) -> None:
         sums: dict[Monomial, int] = {}

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tinytriton.analysis.polynomials import ONE, Atom, Polynomial, is_index
+from tinytriton.ir.records import record
 from tinytriton.ir.tensor_maps import UnqualifiedError
 
 MAX_ENUMERATED = 1 << 18  # combinations of program ids and loop counters
@@ -18,6 +19,7 @@ Number = Any  # an int, or an array of them with one per enumerated combination
 Interval = tuple[Number, Number]
 
 
+@record
 class Condition(NamedTuple):
     """`value` lies in [low, high] in every program, iteration and element."""
 
@@ -32,7 +34,8 @@ class Condition(NamedTuple):
         return all(map(is_index, self.value.atoms()))
 
 
-@dataclass(frozen=True, repr=False)
+@record
+@dataclass(frozen=True)
 class Preconditions:
     """What an optimisation relies on, and each launch must meet."""
 
@@ -46,9 +49,6 @@ class Preconditions:
             if not ranges.holds(condition):
                 raise UnqualifiedError(self.optimisation, condition.failure)
         return ranges
-
-    def __repr__(self) -> str:
-        return f"<{len(self.conditions)} for {self.optimisation}>"
 
 
 class Ranges:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import errno
 import re
+import struct
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -14,6 +16,8 @@ from tinytriton.errors import CompilerBugError, KernelError, Location
 from tinytriton.options import Target
 
 __all__ = ["Assembled", "assemble"]
+
+_ELF_TABLES = struct.Struct("<32x2Q6x4H")  # in the header of a 64-bit ELF file
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,22 @@ def assemble(ptx: str, target: Target) -> Assembled:
     ptxas = find_ptxas()
     if ptxas is None:
         raise KernelError("compile", "unsupported", "ptxas was not found", hint=GET_PTXAS)
+    try:
+        cubin, log = _run(ptxas, ptx, target)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        message = f"the temporary folder {tempfile.gettempdir()} is full: make room, or set TMPDIR"
+        raise OSError(error.errno, message) from None
+
+    def figure(unit: str) -> int:
+        return max(map(int, re.findall(rf"(\d+) {unit}", log)), default=0)
+
+    spills = figure("bytes spill stores"), figure("bytes spill loads")
+    return Assembled(cubin, figure("registers"), *spills, figure("bytes stack frame"), log)
+
+
+def _run(ptxas: Path, ptx: str, target: Target) -> tuple[bytes, str]:
     with tempfile.TemporaryDirectory(prefix="tinytriton-") as folder:
         Path(folder, "kernel.ptx").write_text(ptx, encoding="utf-8")
         command = [str(ptxas.absolute()), "-v", "-lineinfo", f"-arch={target.chip}", "kernel.ptx"]
@@ -42,14 +62,21 @@ def assemble(ptx: str, target: Target) -> Assembled:
         )
         log = (done.stdout + done.stderr).strip()
         if done.returncode:
+            Path(folder, "room").write_text(ptx, encoding="utf-8")  # raises if that was the cause
             raise _failure(ptx, log)
         cubin = Path(folder, "kernel.cubin").read_bytes()
+    if not _is_whole(cubin):  # ptxas reports success even when the disk fills
+        raise OSError(errno.ENOSPC, "the cubin is cut short")
+    return cubin, log
 
-    def figure(unit: str) -> int:
-        return max(map(int, re.findall(rf"(\d+) {unit}", log)), default=0)
 
-    spills = figure("bytes spill stores"), figure("bytes spill loads")
-    return Assembled(cubin, figure("registers"), *spills, figure("bytes stack frame"), log)
+def _is_whole(elf: bytes) -> bool:
+    """Its tables of segments and of sections come last."""
+    if len(elf) < _ELF_TABLES.size:
+        return False
+    segments_at, sections_at, segment, segments, section, sections = _ELF_TABLES.unpack_from(elf)
+    ends = segments_at + segment * segments, sections_at + section * sections
+    return all(len(elf) >= end for end in ends)
 
 
 def _failure(ptx: str, log: str) -> Exception:

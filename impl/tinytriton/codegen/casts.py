@@ -9,6 +9,7 @@ from tinytriton.codegen.packing import Registers, llvm_type
 from tinytriton.codegen.writer import Register
 from tinytriton.ir.core import Op
 from tinytriton.ir.types import BF16, F8E4, F8E5, F16, F32, F64, I1, Element
+from tinytriton.targets import Feature
 
 PAIR_TYPES: dict[Element, str] = {F16: "<2 x half>", BF16: "<2 x bfloat>"}
 _FP8_NAMES: dict[Element, str] = {F8E4: "e4m3", F8E5: "e5m2"}
@@ -93,7 +94,7 @@ def _to_odd(e: Emitter, x: Register, source: Element) -> Register:
 
 def _narrow(e: Emitter, xs: Registers, target: Element, truncate: bool) -> Registers:
     """The hardware converts two f32 at a time."""
-    if target.bits == 8 and (truncate or not e.target.is_hopper):
+    if target.bits == 8 and (truncate or not e.target.has(Feature.FP8_CONVERSION)):
         return [_f32_to_fp8(e, x, target, truncate) for x in xs]
     if target.bits == 8:
         pair, function = "i16", f"ff.to.{_FP8_NAMES[target]}x2.rn"
@@ -110,7 +111,7 @@ def _narrow(e: Emitter, xs: Registers, target: Element, truncate: bool) -> Regis
 def _fp8_to_f16(e: Emitter, xs: Registers, source: Element) -> Registers:
     pair, words = PAIR_TYPES[F16], []
     for x in e.packing.repack(xs, 8, 16):
-        if e.target.is_hopper:
+        if e.target.has(Feature.FP8_CONVERSION):
             function = f"llvm.nvvm.{_FP8_NAMES[source]}x2.to.f16x2.rn"
             words.append(e.packing.bitcast(e.writer.call(pair, function, ("i16", x)), pair, "i32"))
             continue

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tinytriton.codegen.emitter import WARP, Emitter, spread, translates
+from tinytriton.codegen.emitter import Emitter, spread, translates
 from tinytriton.codegen.packing import Registers
 from tinytriton.codegen.registers import uniform_warp
 from tinytriton.codegen.shared_access import locate_maps
 from tinytriton.codegen.writer import Register
 from tinytriton.errors import CompilerBugError
 from tinytriton.ir.core import Op, Value
-from tinytriton.ir.roles import WARPGROUP, role_warps
+from tinytriton.ir.roles import role_warps
+from tinytriton.ir.views import Loop
+from tinytriton.targets import WARP_SIZE, WARPGROUP
 
 _ROLE_BARRIERS = range(1, 4)
 
@@ -117,7 +119,7 @@ class _Range:
     """The tests of Python's range. Neither may rely on `index + step`, which can wrap."""
 
     def __init__(self, e: Emitter, op: Op, start: Register, stop: Register, step: Register) -> None:
-        element, pure = op.operands[0].type.element, e.writer.pure
+        element, pure = Loop(op).index.type.element, e.writer.pure
         self.e, self.width, self.type = e, element.bits, f"i{element.bits}"
         self.sign = "s" if element.kind == "int" else "u"
         self.flip: Register = 0  # complementing the bounds turns a descent into an ascent
@@ -146,20 +148,20 @@ class _Range:
 
 @translates("for")
 def _for(e: Emitter, op: Op, *operands: Registers) -> tuple[Registers, ...]:
-    ((start,), (stop,), (step,), *initial), (body,), writer = operands, op.regions, e.writer
+    ((start,), (stop,), (step,), *initial), loop, writer = operands, Loop(op), e.writer
     head, after = writer.labels("for", "after")
     carried = [
         _Carried(e, argument, xs if _advances_together(e, argument, following) else None)
-        for argument, following, xs in zip(body.args[1:], body.yielded, initial, strict=True)
+        for argument, following, xs in zip(loop.carried, loop.following, initial, strict=True)
     ]
     bounds, entry = _Range(e, op, start, stop, step), _leave(e, carried, initial)
     writer.branch(bounds.enters, head, after)
     writer.start(head)
     with writer.scope():
         index, phis = writer.value("phi"), _open_loop(e, entry)
-        e.values[body.args[0]] = [e.integers.know(index, bounds.index_bits)]
-        e.values.update(zip(body.args[1:], _unpack(carried, phis), strict=True))
-        latch = _leave(e, carried, e.region(body))
+        e.values[loop.index] = [e.integers.know(index, bounds.index_bits)]
+        e.values.update(zip(loop.carried, _unpack(carried, phis), strict=True))
+        latch = _leave(e, carried, e.region(loop.body))
         _close_loop(e, carried, phis, entry, latch)
         following = e.integers.add(index, step, bounds.width)
         writer.rewrite(
@@ -182,7 +184,7 @@ def _roles(e: Emitter, op: Op) -> None:
     if len(op.regions) > len(_ROLE_BARRIERS):
         raise CompilerBugError(f"there are barriers for only {len(_ROLE_BARRIERS)} roles")
     writer, warp, roles = e.writer, uniform_warp(e), role_warps(op)
-    ends = [role.start for role in roles[1:]] + [e.kernel.attrs["threads"] // WARP]
+    ends = [role.start for role in roles[1:]] + [e.kernel.launch.threads // WARP_SIZE]
     for number, (role, end) in enumerate(zip(roles, ends, strict=True)):
         e.role, e.barrier = role, _ROLE_BARRIERS[number]
         with writer.only_if(1 if role is roles[-1] else writer.pure(f"icmp ult i32 {warp}, {end}")):

@@ -64,19 +64,22 @@ def _parameters(e: Emitter) -> list[str]:
         elif element.kind != "float" and position < len(e.kernel.divisors):
             e.integers.know(name, -e.kernel.divisors[position])
         e.values[value] = [name]
-    for number in range(len(e.kernel.attrs.get("tensor_maps", ()))):
+    for number in range(len(e.kernel.launch.tensor_maps)):
         name, asm = map_parameter(number), e.asm()
         parameters.append(f'ptr byval([128 x i8]) align 64 "nvvm.grid_constant" {name}')
-        is_first = e.masks.compare("eq", e.special("tid.x", e.kernel.attrs["threads"]), 0, 32)
+        is_first = e.masks.compare("eq", e.special("tid.x", e.kernel.launch.threads), 0, 32)
         asm.emit(f"{asm.guard(is_first)}prefetch.tensormap [{asm.input('ptr', name)}];")
     return parameters
 
 
 def _limits(kernel: Kernel, options: Options) -> dict[str, int | None]:
-    registers, blocks = kernel.attrs.get("max_registers"), kernel.attrs.get("min_blocks")
+    registers, blocks = kernel.launch.max_registers, kernel.launch.min_blocks
     registers = registers or options.maxnreg
     for op in kernel.body.ops[-2:]:
         if op.name == "roles" and op.attrs.get("registers"):  # ptxas needs both for setmaxnreg
             registers, blocks = registers_at_entry(op), blocks or 1
-    threads, cluster = kernel.attrs["threads"], kernel.attrs.get("cluster")
+    threads, cluster = (
+        kernel.launch.threads,
+        kernel.launch.cluster if kernel.launch.cluster > 1 else None,
+    )
     return {"maxntid": threads, "maxnreg": registers, "minctasm": blocks, "cluster_dim": cluster}

@@ -13,8 +13,8 @@ from tinytriton.codegen.pinning import find_pinned
 from tinytriton.codegen.writer import Asm, Register, Writer
 from tinytriton.ir.core import Block, Kernel, Value
 from tinytriton.options import Target
+from tinytriton.targets import WARP_SIZE
 
-WARP = 32
 _LARGEST_OFFSET = 2**23 - 1
 
 # A translation takes the emitter, the op and its operands' registers. It gives the result's
@@ -51,7 +51,7 @@ class Emitter:
         self.values: dict[Value, Any] = {}
         self.used = {value for op in kernel.body.walk() for value in op.operands}
         self.pinned = find_pinned(kernel.body)
-        self.role = range(kernel.attrs["threads"] // WARP)
+        self.role = range(kernel.launch.threads // WARP_SIZE)
         self.negations: dict[Register, Register] = {}  # to what they negate
         self.maps: dict[int, Register] = {}  # the addresses of tensor maps
         self.barrier = 0  # the role's own

@@ -11,11 +11,13 @@ from tinytriton.codegen.packing import Registers
 from tinytriton.codegen.writer import Asm, Register, braces
 from tinytriton.ir.core import Op
 from tinytriton.ir.types import BF16, Element
+from tinytriton.ir.views import Access
+from tinytriton.targets import Feature
 
 _ATOMIC_NAMES = {"xchg": "exch"}
 
 
-class _Access(NamedTuple):
+class _Instruction(NamedTuple):
     pointer: Register
     values: Registers
     mask: Register
@@ -36,10 +38,14 @@ def _count(op: Op, pointers: Registers, values: Registers) -> int:
     return op.result.type.size if op.results else max(len(pointers) * vector, len(values))
 
 
-def _accesses(op: Op, pointers: Registers, values: Registers, masks: Registers) -> list[_Access]:
+def _accesses(
+    op: Op, pointers: Registers, values: Registers, masks: Registers
+) -> list[_Instruction]:
     vector, count = op.attrs.get("vector") or 1, _count(op, pointers, values)
     columns = spread(pointers, count // vector), groups(spread(values, count), vector)
-    return [_Access(*row) for row in zip(*columns, spread(masks, count // vector), strict=True)]
+    return [
+        _Instruction(*row) for row in zip(*columns, spread(masks, count // vector), strict=True)
+    ]
 
 
 class _Guarded:
@@ -48,7 +54,7 @@ class _Guarded:
     def __init__(
         self, e: Emitter, op: Op, pointers: Registers, values: Registers, masks: Registers
     ):
-        self.e, self.size, vector = e, op.operands[0].type.pointee.bytes, op.attrs["vector"]
+        self.e, self.size, vector = e, Access(op).pointers.type.pointee.bytes, op.attrs["vector"]
         integers = e.integers
         self.masks = list(groups(spread(masks, _count(op, pointers, values)), vector))
         self.whole = _accesses(op, pointers, values, [e.masks.all_of(m) for m in self.masks])
@@ -61,20 +67,20 @@ class _Guarded:
         ]
         self.any_partial = reduce(lambda a, b: integers.or_(a, b, 1), partial)
 
-    def _if_aligned(self, access: _Access) -> _Access:
+    def _if_aligned(self, access: _Instruction) -> _Instruction:
         integers, low_bits = self.e.integers, self.size * len(access.values) - 1
         base, offset = integers.parts(access.pointer)  # vectors of one base share their test
         address = integers.resize(access.pointer if offset & low_bits else base, 64, 32)
         is_aligned = self.e.masks.compare("eq", integers.and_(address, low_bits, 32), 0, 32)
         return access._replace(mask=integers.and_(access.mask, is_aligned, 1))
 
-    def singles(self, values: Registers) -> Iterator[_Access]:
+    def singles(self, values: Registers) -> Iterator[_Instruction]:
         integers, remaining = self.e.integers, iter(values)
         for access, masks, broken in zip(self.whole, self.masks, self.broken, strict=True):
             for index, mask in enumerate(masks):
                 pointer = integers.offset(access.pointer, index * self.size, 64)
                 mask = integers.and_(self.e.masks.recomputed(mask), broken, 1)
-                yield _Access(pointer, [next(remaining)], mask)
+                yield _Instruction(pointer, [next(remaining)], mask)
 
 
 def _is_guarded(op: Op, masks: Registers) -> bool:
@@ -90,7 +96,7 @@ def _qualifiers(op: Op) -> str:
     return ".global" + (op.attrs.get("cache") or (f".L1::{evict}" if evict else ""))
 
 
-def _load_one(e: Emitter, op: Op, access: _Access) -> Registers:
+def _load_one(e: Emitter, op: Op, access: _Instruction) -> Registers:
     if access.mask == 0:
         return access.values
     element, count, asm = op.result.type.element, len(access.values), e.asm()
@@ -125,10 +131,10 @@ def _load(e: Emitter, op: Op, pointers: Registers, masks: Registers, other: Regi
     return e.packing.from_units(units, element, len(loaded))
 
 
-def _store_one(e: Emitter, op: Op, access: _Access) -> None:
+def _store_one(e: Emitter, op: Op, access: _Instruction) -> None:
     if access.mask == 0:
         return
-    element, asm = op.operands[1].type.element, e.asm()
+    element, asm = Access(op).values.type.element, e.asm()
     type, units = e.packing.to_units(access.values, element)
     instruction = f"st{_qualifiers(op)}{vector_suffix(element, len(access.values), len(units))}"
     data = operand_list([asm.input(type, x) for x in units])
@@ -162,11 +168,13 @@ def _zero(type: str) -> Register:
     return 0 if type[0] == "i" else "0.0"
 
 
-def _atomic_one(e: Emitter, op: Op, access: _Access, sem: str, expected: Registers) -> Registers:
+def _atomic_one(
+    e: Emitter, op: Op, access: _Instruction, sem: str, expected: Registers
+) -> Registers:
     element, count, asm = op.result.type.element, len(access.values), e.asm()
     name, scope = op.attrs.get("op", "cas"), op.attrs["scope"]
     type, units = e.packing.to_units(access.values, element)
-    if element is BF16 and name == "add" and not e.target.is_hopper:
+    if element is BF16 and name == "add" and not e.target.has(Feature.BF16_ATOMICS):
         return _add_bf16_by_swapping(e, asm, access, f"{sem}.{scope}")
     returns = op.result in e.used or name in ("xchg", "cas") or sem in ("acquire", "acq_rel")
     operands = [operand_list([asm.result(type, _zero(type)) for _ in units])] if returns else []
@@ -180,7 +188,7 @@ def _atomic_one(e: Emitter, op: Op, access: _Access, sem: str, expected: Registe
     return e.packing.from_units(old, element, count) if returns else access.values
 
 
-def _add_bf16_by_swapping(e: Emitter, asm: Asm, access: _Access, ordering: str) -> Registers:
+def _add_bf16_by_swapping(e: Emitter, asm: Asm, access: _Instruction, ordering: str) -> Registers:
     """sm_80 has no atomic add of bf16."""
     old, address = asm.result("i16"), e.address(asm, access.pointer, "i64")
     value, mask = asm.input("i16", access.values[0]), asm.input("i1", access.mask)

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from tinytriton.codegen.casts import float_literal
-from tinytriton.codegen.emitter import WARP, Emitter, spread, translates
+from tinytriton.codegen.emitter import Emitter, spread, translates
 from tinytriton.codegen.integers import wrap
 from tinytriton.codegen.packing import Registers
 from tinytriton.codegen.writer import Register
 from tinytriton.ir.core import Op
 from tinytriton.ir.types import Element
 from tinytriton.numerics import numpy_dtype
+from tinytriton.targets import WARP_SIZE
 
 _SHUFFLES = {"idx": "idx", "xor": "bfly", "up": "up", "down": "down"}
 
@@ -37,10 +38,10 @@ def _const(e: Emitter, op: Op) -> Registers:
 
 
 def _thread(e: Emitter) -> Register:
-    thread = e.special("tid.x", e.kernel.attrs["threads"])
-    bits = (1 << (len(e.role) * WARP - 1).bit_length()) - 1
-    if e.role.start * WARP & bits:
-        return e.integers.know(e.writer.pure(f"sub i32 {thread}, {e.role.start * WARP}"), bits)
+    thread = e.special("tid.x", e.kernel.launch.threads)
+    bits = (1 << (len(e.role) * WARP_SIZE - 1).bit_length()) - 1
+    if e.role.start * WARP_SIZE & bits:
+        return e.integers.know(e.writer.pure(f"sub i32 {thread}, {e.role.start * WARP_SIZE}"), bits)
     return e.integers.and_(thread, bits, 32)
 
 
@@ -80,7 +81,10 @@ def _bitcast(e: Emitter, op: Op, xs: Registers) -> Registers:
 def shuffle_word(e: Emitter, mode: str, word: Register, lane: Register) -> Register:
     if isinstance(word, int):
         return word
-    function, last = f"llvm.nvvm.shfl.sync.{_SHUFFLES[mode]}.i32", 0 if mode == "up" else WARP - 1
+    function, last = (
+        f"llvm.nvvm.shfl.sync.{_SHUFFLES[mode]}.i32",
+        0 if mode == "up" else WARP_SIZE - 1,
+    )
     return e.writer.call("i32", function, *[("i32", x) for x in (-1, word, lane, last)])
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from tinytriton.codegen.emitter import WARP, Emitter, spread, translates
+from tinytriton.codegen.emitter import Emitter, spread, translates
 from tinytriton.codegen.packing import Registers
 from tinytriton.ir.core import Op
+from tinytriton.targets import WARP_SIZE, Feature
 
 _PLAIN = {
     "warp_barrier": "bar.warp.sync -1;",
@@ -25,7 +26,9 @@ def _plain(e: Emitter, op: Op) -> None:
 
 @translates("barrier")
 def _barrier(e: Emitter, op: Op) -> None:
-    e.asm().emit(f"bar.sync {e.barrier}, {len(e.role) * WARP};" if e.barrier else "bar.sync 0;")
+    e.asm().emit(
+        f"bar.sync {e.barrier}, {len(e.role) * WARP_SIZE};" if e.barrier else "bar.sync 0;"
+    )
 
 
 @translates("named_barrier")
@@ -71,5 +74,5 @@ def _mbarrier_wait(e: Emitter, op: Op, address: Registers, parity: Registers) ->
 
 @translates("grid_dependency")
 def _grid_dependency(e: Emitter, op: Op) -> None:
-    if e.target.is_hopper:
+    if e.target.has(Feature.DEPENDENT_LAUNCH):
         e.asm().emit(f"griddepcontrol.{op.attrs['action']};")

@@ -85,7 +85,7 @@ class Explanation:
             return None
         kernel, binary = self.kernel, self.kernel.binary
         spilled = binary.assembled.spill_stores if binary.assembled else 0
-        threads, shared = binary.attrs["threads"], binary.attrs["shared_bytes"]
+        threads, shared = binary.launch.threads, binary.launch.shared_bytes
         return find_resources(kernel.options.target, threads, shared, kernel.n_regs, spilled)
 
     @cached_property

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from tinytriton.explain.source import Place, Source, place_of
 from tinytriton.ir.core import Kernel
+from tinytriton.ir.launch import LaunchDescription
 from tinytriton.ir.printer import print_lines
 from tinytriton.options import Context, Options
 from tinytriton.pipeline import SCHEDULING, TILE_PASS_NAMES, lower
@@ -48,7 +49,7 @@ def replay(tile_ir: Kernel, options: Options) -> list[Step]:
         if name == SCHEDULING[0].name:  # an attempt that needed too much shared memory is dropped
             kept[:] = [step for step in kept if step[0] in TILE_PASS_NAMES]
         names.fix(kernel)
-        kept.append((name, replace(kernel.clone(), attrs={})))
+        kept.append((name, replace(kernel.clone(), launch=LaunchDescription())))
 
     names.fix(start)
     lower(start, Context(options), keep)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tinytriton.explain.costs import SCHEDULERS, Work
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tile_ops import ELEMENTWISE
-from tinytriton.layout.linear import WARP_SIZE
+from tinytriton.targets import WARP_SIZE
 
 _FREE = ("const", "pick", "bitcast", "get", "set", "variable", "shared_buffer")
 # Cycles of a scheduler per register, from the CUDA programming guide's table of throughputs.

@@ -16,6 +16,7 @@ from tinytriton.ir.tensor_maps import ArrayShape, UnqualifiedError
 from tinytriton.runtime import events
 from tinytriton.runtime.arrays import Array
 from tinytriton.runtime.compiled import CompiledKernel
+from tinytriton.runtime.preconditions import Pairs, check_launch, overlapping
 
 MAX_VARIANTS = 8  # of one kernel that are explained in full
 
@@ -57,7 +58,9 @@ class Recording:
     def _launched(self, variant: Variant, launch: events.Launch) -> None:
         given = launch.arguments
         values = {name: v.address if type(v) is Array else v for name, v in given.items()}
-        variant, shapes = self._on_a_gpu(variant, [*values.values()], launch.grid)
+        variant, shapes = self._on_a_gpu(
+            variant, [*values.values()], launch.grid, overlapping([*given.values()])
+        )
         variant.launches += 1
         if variant.launches > 1:
             return
@@ -73,13 +76,15 @@ class Recording:
             variant.sample = sample_launch(thread_ir, launch.grid, arguments, shapes, target)
 
     def _on_a_gpu(
-        self, variant: Variant, numbers: list[Any], grid: tuple[int, int, int]
+        self, variant: Variant, numbers: list[Any], grid: tuple[int, int, int], overlaps: Pairs
     ) -> tuple[Variant, list[ArrayShape]]:
         """The variant that a GPU would run. The interpreter checks no precondition."""
         while not variant.problem:
             kernel = variant.kernel
             try:
-                return variant, kernel.resolve_maps(kernel.thread_ir.attrs, numbers, grid)
+                return variant, check_launch(
+                    kernel, kernel.thread_ir.launch, numbers, grid, overlaps
+                )
             except UnqualifiedError as refusal:
                 variant = self._variant(kernel.without(refusal))
             except (KernelError, CompilerBugError) as error:

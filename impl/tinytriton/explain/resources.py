@@ -4,14 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from tinytriton.layout.linear import WARP_SIZE
 from tinytriton.options import Target
-
-# From the CUDA programming guide's table of compute capabilities.
-_SCHEDULERS, _REGISTERS_PER_SCHEDULER, _REGISTER_GRANULE = 4, 16384, 8
-_RESERVED_SHARED, _SHARED_GRANULE = 1024, 128
-_WARPS_AND_BLOCKS = {"sm_86": (48, 16), "sm_87": (48, 16), "sm_89": (48, 24), "sm_120": (48, 24)}
-_USUAL_WARPS_AND_BLOCKS = (64, 32)
+from tinytriton.targets import WARP_SIZE
 
 
 @dataclass(frozen=True)
@@ -28,20 +22,18 @@ class Resources:
 def find_resources(
     target: Target, threads: int, shared_bytes: int, registers: int | None, spilled_bytes: int = 0
 ) -> Resources:
-    most_warps, most_blocks = _WARPS_AND_BLOCKS.get(
-        target.chip.rstrip("a"), _USUAL_WARPS_AND_BLOCKS
-    )
-    warps, shared = threads // WARP_SIZE, _round_up(shared_bytes, _SHARED_GRANULE)
+    most, reserved = target.limits, target.limits.reserved_shared_bytes
+    warps, shared = threads // WARP_SIZE, _round_up(shared_bytes, most.shared_granule)
     limits = {
-        "threads": most_warps // warps,
-        "the number of blocks": most_blocks,
-        "shared memory": (target.shared_bytes + _RESERVED_SHARED) // (shared + _RESERVED_SHARED),
+        "threads": most.warps // warps,
+        "the number of blocks": most.blocks,
+        "shared memory": (target.shared_bytes + reserved) // (shared + reserved),
     }
     if registers:
-        per_warp = _round_up(registers, _REGISTER_GRANULE) * WARP_SIZE
-        limits["registers"] = _REGISTERS_PER_SCHEDULER // per_warp * _SCHEDULERS // warps
+        per_warp = _round_up(registers, most.register_granule) * WARP_SIZE
+        limits["registers"] = most.registers_per_scheduler // per_warp * most.schedulers // warps
     limit, blocks = min(limits.items(), key=lambda item: item[1])
-    occupancy = blocks * warps / most_warps
+    occupancy = blocks * warps / most.warps
     return Resources(threads, shared_bytes, registers, spilled_bytes, blocks, limit, occupancy)
 
 

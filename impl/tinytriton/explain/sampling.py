@@ -52,7 +52,7 @@ def sample_launch(
     arrays = [value for value in values if type(value) is Array]
     if reason := _why_not(arrays):
         return Sample(f"Not counted: {reason}.")
-    count, together = math.prod(grid), kernel.attrs.get("cluster", 1)
+    count, together = math.prod(grid), kernel.launch.cluster
     chosen, quiet, ending = _spread(count, together), _silent(kernel), ""
     watcher, copies = Watcher(MAX_ACCESSES, together), _Copies(arrays)
     arguments = [copies.pointer(value) if type(value) is Array else value for value in values]

@@ -9,8 +9,9 @@ from functools import cache
 from tinytriton.explain.source import Place, place_of
 from tinytriton.ir.core import Kernel
 from tinytriton.ir.types import Type
-from tinytriton.layout.linear import WARP_SIZE, Layout, log2, span
+from tinytriton.layout.linear import Layout, log2, span
 from tinytriton.layout.shared import CHUNK_BYTES, SharedLayout
+from tinytriton.targets import WARP_SIZE
 
 MAX_SIDE = 64  # a larger tile shows its top left corner
 _WRAP = 32  # elements in a row of a 1-D tile's picture

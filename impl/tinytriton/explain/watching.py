@@ -13,8 +13,9 @@ from tinytriton.errors import Location
 from tinytriton.explain.costs import NOWHERE
 from tinytriton.ir.core import Op
 from tinytriton.simulator.global_memory import untagged
-from tinytriton.simulator.ordering import WARP, Array
+from tinytriton.simulator.ordering import Array
 from tinytriton.simulator.profile import SECTOR, Profile, distinct_pairs, lane_groups
+from tinytriton.targets import WARP_SIZE
 
 CACHE_LINE = 128
 Program = tuple[int, ...]
@@ -88,7 +89,7 @@ class Watcher(Profile):
     ) -> None:
         self._at(location).count_global(location, addresses, mask, size)
         active = untagged(addresses[mask])
-        requests, sectors = distinct_pairs(lane_groups(mask, WARP), active // SECTOR)
+        requests, sectors = distinct_pairs(lane_groups(mask, WARP_SIZE), active // SECTOR)
         lines = len(distinct_pairs(requests, sectors * SECTOR // CACHE_LINE)[0])
         sizes = size, len(active) * size, mask.size * size
         count, is_ordered = len(np.unique(requests)), _is_ordered(addresses, mask, size)
@@ -102,7 +103,7 @@ class Watcher(Profile):
         before = _wavefronts(profile)
         profile.count_shared(location, addresses, mask, size)
         self._record.wavefronts += _wavefronts(profile) - before
-        self._record.requests += mask.size // WARP
+        self._record.requests += mask.size // WARP_SIZE
 
     def _at(self, location: Location | None) -> Profile:
         self._count()

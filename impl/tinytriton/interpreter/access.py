@@ -9,9 +9,10 @@ import numpy as np
 
 from tinytriton.errors import KernelError
 from tinytriton.interpreter.memory import AccessError
-from tinytriton.interpreter.state import Action, Batch, Launch, action_for
+from tinytriton.interpreter.state import Action, Batch, Interpretation, action_for
 from tinytriton.interpreter.values import Pointers, Tile, extremes, numbers, spread, typed
 from tinytriton.ir.core import Op, constant_of
+from tinytriton.ir.views import Access, named
 from tinytriton.numerics.casts import Array
 
 _VERBS = {"load": "load of", "store": "store to"}
@@ -21,7 +22,7 @@ def mask_of(op: Op, operands: list[Tile]) -> Array:
     """The lanes in which a memory op touches memory."""
     if op.name == "atomic_cas":
         return np.ones((1,) * operands[0].start.ndim, bool)
-    return numbers(operands[1 if op.name == "load" else 2])
+    return numbers(named(op, "mask", operands))
 
 
 @action_for("load")
@@ -75,7 +76,7 @@ def _atomic(op: Op) -> Action:
     return atomic
 
 
-def _indices_in_bounds(launch: Launch, pointers: Pointers) -> Array | None:
+def _indices_in_bounds(launch: Interpretation, pointers: Pointers) -> Array | None:
     """Indices in the memory's window if every lane is plainly legal, masked or not."""
     origin = launch.origins.get(pointers.origin.item()) if pointers.origin.size == 1 else None
     if origin is None:
@@ -99,7 +100,7 @@ def checked(batch: Batch, op: Op, pointers: Pointers, mask: Array) -> Array:
 
 
 def _access_errors(
-    launch: Launch, pointers: Pointers, addresses: Array, mask: Array
+    launch: Interpretation, pointers: Pointers, addresses: Array, mask: Array
 ) -> Iterator[AccessError]:
     origins: Any = pointers.origin
     for origin in set(origins.ravel().tolist()):
@@ -120,9 +121,9 @@ def _out_of_bounds(batch: Batch, op: Op, error: AccessError) -> KernelError:
         hint = "compute the offset in 64 bits, as in tl.program_id(0).to(tl.int64) * stride"
     elif error.near is None:
         hint = "an address made from an integer must lie in an array that the launch can see"
-    elif op.name == "atomic_cas" or not op.operands[0].type.shape:
+    elif op.name == "atomic_cas" or not Access(op).pointers.type.shape:
         hint = "check the offset, the grid and the size of the array"
-    elif constant_of(op.operands[1 if op.name == "load" else 2]):
+    elif constant_of(Access(op).mask):
         hint = "this access has no mask; leave out the lanes past the end, as in mask=offsets < n"
     else:
         hint = "the mask is true in this lane; check it, the strides and the size of the array"

@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 
-from tinytriton.interpreter.state import Action, Batch, Launch, action_for
+from tinytriton.interpreter.state import Action, Batch, Interpretation, action_for
 from tinytriton.interpreter.values import Tile, first_true, numbers, spread
 from tinytriton.ir.core import Op
 from tinytriton.ir.types import Type
@@ -70,7 +70,7 @@ def format_tile(tile: Array, type: Type, in_hex: bool) -> str:
     return f"\n{text}" if "\n" in text else text
 
 
-def flush_prints(launch: Launch) -> None:
+def flush_prints(launch: Interpretation) -> None:
     """Writes program by program, as if they had run one after another."""
     for _, text in sorted(launch.printed, key=lambda entry: entry[0]):
         sys.stdout.write(text + "\n")

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tinytriton.analysis.effects import ATOMICS, WRITES
+from tinytriton.analysis.effects import ATOMICS, writes
+from tinytriton.analysis.slices import backward_slice, flows_of
 from tinytriton.errors import KernelError
 from tinytriton.interpreter.access import checked, mask_of
-from tinytriton.interpreter.slices import Slices
-from tinytriton.interpreter.state import Batch, Launch, Monitor
+from tinytriton.interpreter.state import Batch, Interpretation, Monitor
 from tinytriton.interpreter.values import Tile, numbers
-from tinytriton.ir.core import Block, Kernel, Op
+from tinytriton.ir.core import Kernel, Op
 from tinytriton.ir.tile_ops import MEMORY
+from tinytriton.ir.views import steering
 from tinytriton.numerics.casts import bits_of
 
 _ITERATIONS_PER_TURN = 64
@@ -38,15 +39,14 @@ class Spinning:
     """Decides after each iteration of one `while` loop whether others should have a turn."""
 
     def __init__(self, loop: Op) -> None:
-        holder = Block()
-        holder.ops = [loop]
-        inside = [op for region in loop.regions for op in region.walk()]
-        self._polls = any(map(polls, inside))
-        deciding = [op.regions[0].yielded[0] for op in (loop, *inside) if op.name == "while"]
-        for op in inside:
-            if op.name in MEMORY or op.name in ("assert", "if", "for"):
-                deciding += op.operands[:3]
-        behind = Slices(holder).behind(deciding)
+        ops = [loop, *loop.inside()]
+        self._polls = any(map(polls, ops))
+        deciding = [value for op in ops for value in steering(op)]
+        deciding += [
+            v for op in ops if op.name in MEMORY or op.name == "assert" for v in op.operands
+        ]
+        computing = {op for op in ops if op.name not in MEMORY}
+        behind = backward_slice(deciding, computing.__contains__, flows_of(ops)).values
         # A value that decides nothing, such as a count of tries, is not progress.
         pairs = zip(*(region.args for region in loop.regions), strict=True)
         self._state = [i for i, args in enumerate(pairs) if any(arg in behind for arg in args)]
@@ -76,7 +76,7 @@ class ChangeCounter(Monitor):
         self._old = b""
 
     def watches(self, op: Op) -> bool:
-        return op.name in WRITES and bool(self._in_loops)
+        return writes(op) and bool(self._in_loops)
 
     def before(self, batch: Batch, op: Op, operands: list[Tile]) -> None:
         if op in self._in_loops:
@@ -93,7 +93,7 @@ def _contents(batch: Batch, op: Op, operands: list[Tile]) -> bytes:
     return batch.launch.memory.gather(checked(batch, op, operands[0], mask), mask, zero).tobytes()
 
 
-def take_turns(launch: Launch, tasks: Iterator[Iterator[Wait]]) -> None:
+def take_turns(launch: Interpretation, tasks: Iterator[Iterator[Wait]]) -> None:
     """Runs the tasks in order. Each round resumes those that wait, then starts more."""
     waiting: list[Iterator[Wait]] = []
     stuck = False

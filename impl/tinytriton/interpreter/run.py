@@ -15,7 +15,7 @@ from tinytriton.interpreter.sanitizer.promises import Promises
 from tinytriton.interpreter.sanitizer.races import Races
 from tinytriton.interpreter.sanitizer.tracing import DistinctResults, MaskedLanes, NonFinite
 from tinytriton.interpreter.sanitizer.wrapping import WrapRecorder
-from tinytriton.interpreter.state import Batch, Launch, Monitor
+from tinytriton.interpreter.state import Batch, Interpretation, Monitor
 from tinytriton.interpreter.values import Pointers, Tile, constant, numbers, spread
 from tinytriton.ir.core import Kernel, Op
 from tinytriton.ir.types import F64, Type
@@ -56,7 +56,7 @@ def interpret(
     x, y, z = (*map(int, grid), 1, 1)[:3]
     origins = {i: arg for i, arg in enumerate(arguments) if isinstance(arg, HostPointer)}
     used = {value for op in kernel.body.walk() for value in op.operands}
-    launch = Launch((x, y, z), Memory([*origins.values(), *known]), origins, used, [])
+    launch = Interpretation((x, y, z), Memory([*origins.values(), *known]), origins, used, [])
     launch.monitors += [WrapRecorder(kernel), ChangeCounter(kernel)]
     if checks & {"masked", "nan"}:
         launch.monitors.append(DistinctResults())
@@ -97,7 +97,7 @@ def _bind(position: int, argument: Argument, type: Type) -> Tile:
     return constant(argument, type)
 
 
-def _batch_size(kernel: Kernel, launch: Launch) -> int:
+def _batch_size(kernel: Kernel, launch: Interpretation) -> int:
     ops = list(kernel.body.walk())
     talks = any(polls(op) and op.result in launch.used for op in ops)
     if talks or any(monitor.one_program_at_a_time for monitor in launch.monitors):

@@ -50,7 +50,7 @@ class Monitor:
 
 
 @dataclass
-class Launch:
+class Interpretation:
     grid: tuple[int, int, int]
     memory: Memory
     origins: dict[int, HostPointer]  # by parameter position
@@ -72,7 +72,7 @@ class Launch:
 class Batch:
     """Programs that run in lockstep."""
 
-    launch: Launch
+    launch: Interpretation
     programs: Array  # their numbers; axis 0 of the grid counts fastest
     values: dict[Value, Tile]
 

@@ -1,12 +1,13 @@
-"""Values, ops, blocks and kernels. `tile_ops.py` and `thread_ops.py` say what the ops mean."""
+"""Values, ops, blocks and kernels. The tables that `levels.py` lists say what the ops mean."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from tinytriton.errors import Location
+from tinytriton.ir.launch import LaunchDescription
 from tinytriton.ir.types import Type
 
 
@@ -49,6 +50,14 @@ class Op:
     def result(self) -> Value:
         (result,) = self.results
         return result
+
+    def inside(self) -> Iterator[Op]:
+        """Every op in its regions, at any depth."""
+        return (op for region in self.regions for op in region.walk())
+
+    def inputs(self) -> list[Value]:
+        """Its operands, and those of the ops inside it."""
+        return self.operands + [value for op in self.inside() for value in op.operands]
 
     def clone(self, mapping: dict[Value, Value]) -> Op:
         """A deep copy that reads its operands through `mapping` and adds its results to it."""
@@ -110,10 +119,23 @@ class Kernel:
     body: Block
     # Per parameter, a power of two that divides it (in bytes for a pointer).
     divisors: tuple[int, ...]
-    attrs: dict[str, Any] = field(default_factory=dict)
+    launch: LaunchDescription = LaunchDescription()  # noqa: RUF009 (it is immutable)
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        """The released name for what `launch` states."""
+        return self.launch.stated()
+
+    @attrs.setter
+    def attrs(self, fields: dict[str, Any]) -> None:
+        self.launch = LaunchDescription(**fields)
+
+    def require(self, **fields: Any) -> None:
+        """Changes those fields of `launch`."""
+        self.launch = self.launch._replace(**fields)
 
     def clone(self) -> Kernel:
-        return Kernel(self.name, self.body.clone({}), self.divisors, dict(self.attrs))
+        return Kernel(self.name, self.body.clone({}), self.divisors, self.launch)
 
 
 def constant_of(value: Value) -> Any:

@@ -1,12 +1,13 @@
-"""Reads the text that `printer.py` writes, for either level. `verifier.py` checks the result.
+"""Reads the text that `printer.py` writes, for any level. `verifier.py` checks the result.
 
-Spacing is free and `#` starts a comment. Attributes are numbers, strings, True, False, None and
-tuples of those, so text with layouts, tensor maps or preconditions is for reading only.
+Spacing is free and `#` starts a comment. Attributes are numbers, strings, True, False, None,
+element types, and tuples, sets and records of those. `tinytriton.pipeline` imports every record.
 """
 
 from __future__ import annotations
 
 import ast
+import itertools
 import math
 import re
 import warnings
@@ -15,6 +16,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from tinytriton.errors import KernelError, Location
 from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.ir.launch import LaunchDescription
+from tinytriton.ir.records import RECORDS
 from tinytriton.ir.types import SCALARS, Element, Pointer, Type
 
 MAX_NESTING = 100
@@ -22,6 +25,7 @@ MAX_NESTING = 100
 _TOKEN = re.compile(
     r"""(?P<space> \s+ | \#.* )
       | (?P<value> %[\w.]+ )
+      | (?P<record> @\w+ )
       | (?P<shape> \[ [0-9]{1,9} (?:x[0-9]{1,9})* \] )
       | (?P<number> -inf\b | -? [0-9]{1,400} (?:\.[0-9]*)? (?:e[-+]?[0-9]+)? )
       | (?P<word> \w+ )
@@ -57,6 +61,7 @@ class _Parser:
         self.tokens += [_Token("end", "", Location(file, len(lines)))] * 3
         self.position = 0
         self.scope: dict[str, Value] = {}
+        self.records: dict[str, Any] = {}
 
     def peek(self, ahead: int = 0) -> _Token:
         return self.tokens[self.position + ahead]
@@ -88,16 +93,31 @@ class _Parser:
                 break
         return items
 
+    def named_records(self) -> None:
+        """Reads the definitions that follow the kernel, and takes them out of the text."""
+        pairs = enumerate(itertools.pairwise(self.tokens))
+        first = next((at for at, (a, b) in pairs if a.kind == "record" and b.text == "="), None)
+        if first is None:
+            return
+        self.position = first
+        while self.peek().kind != "end":
+            name = self.take("a name such as @layout0", "record").text
+            self.take("=")
+            self.records[name] = self.literal(0)
+        del self.tokens[first : self.position]
+        self.position = 0
+
     def kernel(self) -> Kernel:
+        self.named_records()
         self.take("kernel")
         name, body = self.take("the kernel's name", "word").text, Block()
         self.take("(")
         parameters = self.separated(lambda: (self.declaration(), self.divisor()), ")")
         body.args = [value for value, _ in parameters]
-        attrs = self.attributes()
+        launch = self.built(LaunchDescription, self.peek(), self.attributes())
         self.ops(body, 0)
         self.take("the end of the text", "end")
-        return Kernel(name, body, tuple(divisor for _, divisor in parameters), attrs)
+        return Kernel(name, body, tuple(divisor for _, divisor in parameters), launch)
 
     def divisor(self) -> int:
         if not self.accept("divisor"):
@@ -129,6 +149,15 @@ class _Parser:
         return self.scope[token.text]
 
     def type(self) -> Type:
+        element, shape, layout = self.element(), "", None
+        if self.peek().kind == "shape":
+            shape = self.take("a shape", "shape").text
+        if self.accept("<"):
+            layout = self.literal(0)
+            self.take(">")
+        return Type(element, tuple(map(int, re.findall("[0-9]+", shape))), layout)
+
+    def element(self) -> Element:
         stars = 0
         while stars < MAX_NESTING and self.accept("*"):
             stars += 1
@@ -137,9 +166,7 @@ class _Parser:
         element: Element = SCALARS[token.text]
         for _ in range(stars):
             element = Pointer(element)
-        if self.peek().kind != "shape":
-            return Type(element)
-        return Type(element, tuple(map(int, self.take("a shape", "shape").text[1:-1].split("x"))))
+        return element
 
     def attributes(self) -> dict[str, Any]:
         """A brace opens attributes if `name=` follows, and otherwise a region."""
@@ -148,17 +175,37 @@ class _Parser:
         self.take("{")
         return dict(self.separated(self.attribute, "}"))
 
-    def attribute(self) -> tuple[str, Any]:
+    def attribute(self, depth: int = 0) -> tuple[str, Any]:
         key = self.take("an attribute's name", "word").text
         self.take("=")
-        return key, self.literal(0)
+        return key, self.literal(depth)
+
+    def built(self, record: Any, token: _Token, fields: dict[str, Any]) -> Any:
+        try:
+            return record(**fields)
+        except (TypeError, ValueError):
+            names = ", ".join(record.__match_args__)
+            raise self.error(f"the fields of {record.__name__} are {names}", token) from None
 
     def literal(self, depth: int) -> Any:
-        if depth < MAX_NESTING and self.accept("("):
-            return tuple(self.separated(lambda: self.literal(depth + 1), ")"))
+        token = self.peek()
+        if depth < MAX_NESTING:
+            if self.accept("("):
+                return tuple(self.separated(lambda: self.literal(depth + 1), ")"))
+            if self.accept("{"):
+                return frozenset(self.separated(lambda: self.literal(depth + 1), "}"))
+            if token.text in RECORDS and self.accept(token.text) and self.take("("):
+                fields = self.separated(lambda: self.attribute(depth + 1), ")")
+                return self.built(RECORDS[token.text], token, dict(fields))
+        if token.kind == "record":
+            if self.take("a name", "record").text not in self.records:
+                raise self.error(f"{token.text} is not defined", token)
+            return self.records[token.text]
+        if token.text == "*" or token.text in SCALARS:
+            return self.element()
         if self.peek().text in _WORDS:
             return _WORDS[self.take("a word", "word").text]
-        token = self.take("a number, a string or a tuple", "number", "string")
+        token = self.take("a number, a string, a tuple or a record", "number", "string")
         if token.kind == "number":
             return int(token.text) if token.text.lstrip("-").isdigit() else float(token.text)
         try:

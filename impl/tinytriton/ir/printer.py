@@ -8,6 +8,8 @@ kernel copy(%x: *f32 divisor 16, %n: i32) {
   }
   yield
 }
+
+A long record, such as a layout, is written once after the kernel, and used by a name: `@layout0`.
 """
 
 from __future__ import annotations
@@ -18,7 +20,11 @@ from typing import Any
 
 from tinytriton.errors import Location
 from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.ir.levels import DEFINITIONS
+from tinytriton.ir.records import is_record
 from tinytriton.ir.types import Type
+
+_LONGEST_IN_LINE = 60  # characters of a record
 
 Line = tuple[str, Location | None]
 
@@ -37,9 +43,10 @@ def print_lines(kernel: Kernel) -> list[Line]:
         )
     ]
     head = f"kernel {_identifier(kernel.name)}({', '.join(parameters)})"
-    printer.lines.append((f"{head}{_attributes(kernel.attrs)} {{", None))
+    printer.lines.append((f"{head}{printer.attributes(kernel.launch.stated())} {{", None))
     printer.block(kernel.body, "  ")
-    return [*printer.lines, ("}", None)]
+    records = [(f"{name} = {text}", None) for text, name in printer.records.items()]
+    return [*printer.lines, ("}", None), *records]
 
 
 class _Printer:
@@ -47,6 +54,7 @@ class _Printer:
         self.lines: list[Line] = []
         self.names: dict[Value, str] = {}
         self.taken: Counter[str] = Counter()
+        self.records: dict[str, str] = {}  # their names, by their text
 
     def name(self, value: Value) -> str:
         if value not in self.names:
@@ -57,7 +65,7 @@ class _Printer:
         return self.names[value]
 
     def declare(self, value: Value) -> str:
-        return f"{self.name(value)}: {_type(value.type)}"
+        return f"{self.name(value)}: {self.type(value.type)}"
 
     def block(self, block: Block, indent: str) -> None:
         for op in block.ops:
@@ -72,21 +80,42 @@ class _Printer:
 
     def head(self, op: Op) -> str:
         text = f"{op.name} {', '.join(map(self.name, op.operands))}".rstrip()
-        text += _attributes(op.attrs)
+        declared = DEFINITIONS[op.name].attributes if op.name in DEFINITIONS else {}
+        text += self.attributes({k: op.attrs[k] for k in declared if k in op.attrs} | op.attrs)
         if not op.results:
             return text
-        types = ", ".join(_type(result.type) for result in op.results)
+        types = ", ".join(self.type(result.type) for result in op.results)
         return f"{', '.join(map(self.name, op.results))} = {text} : {types}"
+
+    def type(self, type: Type) -> str:
+        return repr(type) if type.layout is None else f"{type!r}<{self.literal(type.layout)}>"
+
+    def attributes(self, attrs: dict[str, Any]) -> str:
+        return f" {{{self.fields(attrs)}}}" if attrs else ""
+
+    def fields(self, values: dict[str, Any]) -> str:
+        return ", ".join(f"{key}={self.literal(value)}" for key, value in values.items())
+
+    def literal(self, value: Any) -> str:
+        if is_record(value):
+            return self.record(value)
+        if isinstance(value, tuple):
+            return f"({', '.join(map(self.literal, value))}{',' if len(value) == 1 else ''})"
+        if isinstance(value, frozenset):
+            return f"{{{', '.join(map(repr, sorted(value)))}}}"
+        return repr(value)
+
+    def record(self, value: Any) -> str:
+        kind = type(value).__name__
+        fields = {name: getattr(value, name) for name in value.__match_args__}
+        text = f"{kind}({self.fields(fields)})"
+        if len(text) <= _LONGEST_IN_LINE:
+            return text
+        if text not in self.records:
+            self.records[text] = f"@{kind.lower()}{self.taken['@' + kind]}"
+            self.taken["@" + kind] += 1
+        return self.records[text]
 
 
 def _identifier(name: str) -> str:
     return re.sub(r"\W|^(?=\d)", "_", name)
-
-
-def _type(type: Type) -> str:
-    return repr(type) if type.layout is None else f"{type!r}<{type.layout}>"
-
-
-def _attributes(attrs: dict[str, Any]) -> str:
-    items = ", ".join(f"{key}={value!r}" for key, value in attrs.items())
-    return f" {{{items}}}" if items else ""

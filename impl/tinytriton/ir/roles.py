@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from tinytriton.ir.core import Op
-
-WARPGROUP = 4
+from tinytriton.targets import WARPGROUP
 
 
 def role_warps(op: Op) -> list[range]:

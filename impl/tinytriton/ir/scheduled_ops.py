@@ -1,35 +1,101 @@
-"""The ops that scheduling and layout assignment add to tile IR, on the way to thread IR.
+"""What scheduling and layout assignment add to tile IR, on the way to thread IR.
 
-A tile whose layout is a `SharedLayout` lies in shared memory. `dot` gains the attribute
-`instruction`, and each access of a tile gains its `pattern`.
+A ring is a row of buffers in shared memory, its slots, which are filled and read in turn. A tile
+whose layout is a `SharedLayout` lies in shared memory.
 """
 
+from tinytriton.ir.definitions import FLAG, MANY, READS, WRITES, action, define, one_of, optional
+from tinytriton.ir.tensor_maps import StridedArray
+from tinytriton.ir.tile_ops import MEMORY, TILE_OPS
+
+_PATTERN = optional(tuple)  # of a tile's access: a `Pattern`, from `layout/accesses.py`
+
+ANNOTATED = {
+    **{name: definition.with_attributes(pattern=_PATTERN) for name, definition in MEMORY.items()},
+    "dot": TILE_OPS["dot"].with_attributes(instruction=one_of("fma", "mma", "wgmma")),
+    # `over_programs`: each iteration is a program. `has_ring`: it starts with a wait for copies.
+    "for": TILE_OPS["for"].with_attributes(over_programs=FLAG, has_ring=FLAG),
+}
+
 LAYOUTS = {
-    "convert": "(a): the same tile in another layout",
-    "dot_wait": "(*tiles){pending}: the tiles again, once at most that many wgmma dots are running",
+    "convert": define("a", "the same tile in another layout"),
+    "dot_wait": action(
+        "*tiles",
+        "the tiles again, once at most `pending` wgmma dots run",
+        results=MANY,
+        pending=int,
+    ),
+}
+
+BOXES = {
+    "box_load": define(
+        "*coordinates",
+        "a box of a strided array, with 0 outside the array. If `paired`, a last operand says "
+        "whether the partner block loads the same box",
+        effects=READS,
+        array=StridedArray,
+        paired=FLAG,
+    ),
+    "box_store": action(
+        "values *coordinates",
+        "each warp sends its rows through that many `buffers` in shared memory",
+        effects=WRITES,
+        array=StridedArray,
+        buffers=int,
+    ),
 }
 
 RINGS = {
-    "ring": "(){slots, bytes, signalled?, paired?}: shared buffers, filled and read in turn",
-    "slot": "(ring, index){offset}: the tile at that offset of a slot",
-    "copy_tile": "(pointers, mask, slot): starts an asynchronous load, with 0 where masked off",
-    "copy_commit": "(): closes a group of copies",
-    "copy_wait": "(){pending}: until at most that many groups are unfinished",
-    "fence": "(){kind}",
-    "ring_close": "(ring): waits for every copy",
+    "ring": action(
+        "",
+        "`bytes` per slot. If `signalled`, mbarriers pass the slots between a producer and its "
+        "consumers. If `paired`, the partner block fills them too",
+        results=1,
+        slots=int,
+        bytes=int,
+        signalled=FLAG,
+        paired=FLAG,
+    ),
+    "slot": define("ring index", "the tile at that offset of a slot", offset=int),
+    "copy_tile": action(
+        "pointers mask slot",
+        "starts an asynchronous load, with 0 where masked off",
+        effects=READS,
+        pattern=_PATTERN,
+    ),
+    "copy_commit": action("", "closes a group of copies"),
+    "copy_wait": action("", "until at most that many groups are unfinished", pending=int),
+    "fence": action("", "orders shared accesses before later wgmma and TMA", kind=one_of("proxy")),
+    "ring_close": action("ring", "waits for every copy"),
 }
 
-# A signalled ring passes its slots between a producer role and a consumer role.
 BULK = {
-    "roles": "(){warps, registers?}: runs each region on warps of its own",
-    "ring_reserve": "(ring){bytes}: waits for the next empty slot, and gives its index",
-    "bulk_load": "(slot, ring, index, *coordinates){array, paired?}: starts to fill a reserved "
-    "slot. If `paired`, a last operand says whether the partner block loads the same box",
-    "ring_drain": "(ring): waits until every slot is empty",
-    "ring_acquire": "(ring): waits for the next full slot, and gives its index",
-    "ring_release": "(ring, *index){fenced?, lagging?}: empties it. If `lagging`, it empties the "
-    "slot of the previous release instead, and the last such release has no index",
-    "turn": "(){action}: a warpgroup will 'take' or 'pass' the use of the tensor cores",
+    "roles": action(
+        "",
+        "runs each region on its own `warps`, with that many `registers` per thread",
+        regions=MANY,
+        warps=tuple,
+        registers=optional(tuple),
+    ),
+    "ring_reserve": action(
+        "ring", "waits for an empty slot; gives its index", results=1, bytes=int
+    ),
+    "bulk_load": action(
+        "slot ring index *coordinates",
+        "starts to fill a reserved slot with a box",
+        array=StridedArray,
+        paired=FLAG,
+    ),
+    "ring_drain": action("ring", "waits until every slot is empty"),
+    "ring_acquire": action("ring", "waits for a full slot; gives its index", results=1),
+    "ring_release": action(
+        "ring *index",
+        "empties the slot, after a proxy fence if `fenced`. If `lagging`, it empties the slot of "
+        "the previous release instead, and the last such release has no index",
+        fenced=FLAG,
+        lagging=FLAG,
+    ),
+    "turn": action("", "a warpgroup's use of the tensor cores", action=one_of("take", "pass")),
 }
 
-SCHEDULED_OPS = LAYOUTS | RINGS | BULK
+SCHEDULED_OPS = ANNOTATED | LAYOUTS | BOXES | RINGS | BULK

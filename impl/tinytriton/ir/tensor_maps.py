@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
+from tinytriton.ir.records import record
 from tinytriton.ir.types import Element
 
 
@@ -26,6 +27,7 @@ class ArrayShape:
     strides: tuple[int, ...]  # bytes, for every dimension but the first
 
 
+@runtime_checkable
 class StridedArray(Protocol):
     """An array that a kernel's address arithmetic implies. Hashable and picklable."""
 
@@ -44,6 +46,7 @@ class StridedArray(Protocol):
         """Raises UnqualifiedError. Reads only integer arguments, so callers cache on those."""
 
 
+@record
 @dataclass(frozen=True)
 class TensorMapSpec:
     array: StridedArray

@@ -5,105 +5,155 @@ stand for an array of any length. A "word" is an i32 of packed data, first eleme
 address is an i32 count of bytes. The conditions and bounds of `for`, `while` and `if` are the same
 in all threads of a role; threads differ only through masks. In a role with a `named_barrier`, each
 warpgroup runs on its own, and they need only be the same within it.
-
-A lowered kernel has these attributes:
-
-- `threads`, `shared_bytes`: per block. Shared memory starts at a multiple of 1024.
-- `max_registers?`: a cap per thread. `min_blocks?`: blocks that must fit on one multiprocessor.
-- `tensor_maps?`: a tuple of `TensorMapSpec`, passed after the kernel's parameters.
-- `apart?`: the arguments that must not overlap, as `analysis/apart.py` records them.
-- `persistent?`: the hardware's grid is 1-D and of any size from 1 to the number of programs. The
-  last three of `body.args` are then the user's grid.
-- `cluster?`: 2, if blocks 2i and 2i + 1 of a persistent kernel run together as partners. The
-  numbers of blocks and of programs are then even, and a shared address has the rank in bit 24.
 """
 
-from tinytriton.ir.tile_ops import CONTROL, ELEMENTWISE
+from dataclasses import replace
+from typing import Any
+
+from tinytriton.ir.definitions import FLAG, MANY, OBSERVED, action, define, one_of, optional
+from tinytriton.ir.scheduled_ops import SCHEDULED_OPS
+from tinytriton.ir.tile_ops import CONTROL, ELEMENTWISE, TILE_OPS
 
 REGISTERS = {
-    "const": "(){value}: one number, or a tuple with one per register",
-    "thread_id": "(): i32, from 0 within the role",
-    "warp_id": "(): thread_id // 32, in a form that the assembler knows to be uniform",
-    "program_id": "(){axis}: the hardware's block index",
-    "num_programs": "(){axis}: the hardware's grid",
-    "pick": "(*arrays){indices}: those registers of the operands, laid end to end",
-    "bitcast": "(a): may also repack, as f16[8] to i32[4]; never i1",
-    "shuffle": "(a, lane){mode}: any type. Reads lane `lane` ('idx'), own ^ lane ('xor'), own - "
-    "lane ('up') or own + lane ('down'); a lane outside the warp gives the thread's own value",
-    "variable": "(initial): a mutable cell of that type, for `get` and `set` only",
-    "get": "(variable)",
-    "set": "(variable, value)",
+    "const": define("", "one number, or one per register", value=one_of(int, float, tuple)),
+    "thread_id": define("", "i32, from 0 within the role"),
+    "warp_id": define("", "thread_id // 32, in a form that the assembler knows to be uniform"),
+    "program_id": define("", "the hardware's block index", axis=int),
+    "num_programs": define("", "the hardware's grid", axis=int),
+    "pick": define("*arrays", "those registers of the operands, laid end to end", indices=tuple),
+    "bitcast": define("a", "may also repack, as f16[8] to i32[4]; never i1"),
+    "shuffle": action(
+        "a lane",
+        "any type. Reads lane `lane` ('idx'), own ^ lane ('xor'), own - lane ('up') or own + lane "
+        "('down'); a lane outside the warp gives the thread's own value",
+        results=1,
+        mode=one_of("idx", "xor", "up", "down"),
+    ),
+    "variable": action("initial", "a mutable cell, for `get` and `set` only", results=1),
+    "get": action("variable", results=1),
+    "set": action("variable value"),
 }
+
+# Each pointer gives `vector` consecutive registers, at most 16 aligned bytes, under one mask
+# register. If `guarded`, there is a mask register per element, and a vector with a false one goes
+# singly. If `checked` too, so does a vector that is not aligned.
+_VECTORS: dict[str, Any] = {"vector": one_of(int), "guarded": FLAG, "checked": FLAG}
 
 GLOBAL = {
-    "load": "(pointers, mask, other){vector, guarded?, checked?, cache?, evict?, volatile?}: each "
-    "pointer gives `vector` consecutive registers, at most 16 aligned bytes, under one mask "
-    "register. If `guarded`, there is a mask register per element, and a vector with a false one "
-    "goes singly. If `checked` too, so does a vector that is not aligned",
-    "store": "(pointers, values, mask){vector, guarded?, checked?, cache?, evict?}",
-    "atomic": "(pointers, values, mask){op, sem, scope, vector?}: 0 where masked off. A vector is "
-    "a float add on sm_90a, of at most 16 bytes",
-    "atomic_cas": "(pointers, expected, values, mask){sem, scope}",
+    "load": TILE_OPS["load"].with_attributes(**_VECTORS),
+    "store": TILE_OPS["store"].with_attributes(**_VECTORS),
+    "atomic": TILE_OPS["atomic"].with_attributes(vector=optional(int)),  # only of a float add
+    "atomic_cas": replace(
+        TILE_OPS["atomic_cas"], operands=("pointers", "expected", "values", "mask")
+    ),
 }
 
+_MATRICES: dict[str, Any] = {"count": int, "trans": bool}
+
 SHARED = {
-    "shared_buffer": "(){bytes, align, offset}: the shared address of `offset`",
-    "load_shared": "(addresses){vector}: any type but i1",
-    "store_shared": "(addresses, values, mask){vector}: threads may store equal bytes to one place",
-    "add_shared": "(addresses, values, mask): atomic adds of i32, in no order",
-    "load_matrix": "(addresses){count, trans}: one ldmatrix.m8n8.b16 per address, of `count` words",
-    "store_matrix": "(addresses, words){count, trans}: stmatrix, likewise",
-    "copy_async": "(addresses, pointers, mask){bytes}: cp.async of 4, 8 or 16 bytes, 0 if masked",
-    "copy_commit": "()",
-    "copy_wait": "(){pending}: until at most that many of this thread's groups are unfinished",
+    "shared_buffer": define(
+        "",
+        "the address of that many bytes. Allocation gives the buffer of each `number` its `offset`",
+        bytes=int,
+        align=int,
+        number=optional(int),
+        offset=optional(int),
+    ),
+    "load_shared": action("addresses", "any type but i1", results=1, vector=int),
+    "store_shared": action(
+        "addresses values mask", "threads may store equal bytes to one place", vector=int
+    ),
+    "add_shared": action("addresses values mask", "atomic adds of i32, in no order"),
+    "load_matrix": action(
+        "addresses", "one ldmatrix.m8n8.b16 per address, of `count` words", results=1, **_MATRICES
+    ),
+    "store_matrix": action("addresses words", "stmatrix, likewise", **_MATRICES),
+    "copy_async": action("addresses pointers mask", "of 4, 8 or 16 bytes, 0 if masked", bytes=int),
+    "copy_commit": SCHEDULED_OPS["copy_commit"],
+    "copy_wait": SCHEDULED_OPS["copy_wait"],
 }
 
 SYNCHRONISATION = {
-    "roles": "(){warps, registers?}: the last op before the kernel's `yield`, with a region per "
-    "role, on consecutive warps. With `registers` (setmaxnreg), each role is padded with idle "
-    "warps to a multiple of four",
-    "barrier": "(): all warps of the role, or of the block outside `roles`",
-    "cluster_barrier": "(): all warps of both partners, outside `roles`; publishes mbarrier_init",
-    "named_barrier": "(id){threads, wait}: bar.sync, or bar.arrive if not `wait`. Ids start at 4; "
-    "an id is the same within a warp",
-    "warp_barrier": "(): orders the memory accesses of one warp's lanes",
-    "fence": "(){kind}: 'proxy' orders this thread's shared accesses before later wgmma and TMA",
-    "mbarrier_init": "(addresses, mask){count}",
-    "mbarrier_arrive": "(address, mask){expect_bytes?, partner?}: on the partner's, if so marked",
-    "mbarrier_wait": "(address, parity): until the phase with that parity has completed",
+    "roles": replace(
+        SCHEDULED_OPS["roles"],
+        meaning="the last op before the kernel's `yield`, with a region per role, on consecutive "
+        "warps. With `registers` (setmaxnreg), idle warps pad each role to a multiple of four",
+    ),
+    "barrier": action("", "all warps of the role, or of the block outside `roles`"),
+    "cluster_barrier": action("", "all warps of both partners; publishes mbarrier_init"),
+    "named_barrier": action(
+        "id",
+        "bar.sync, or bar.arrive if not `wait`. Ids start at 4; an id is the same within a warp",
+        threads=int,
+        wait=bool,
+    ),
+    "warp_barrier": action("", "orders the memory accesses of one warp's lanes"),
+    "fence": SCHEDULED_OPS["fence"],
+    "mbarrier_init": action("addresses mask", count=int),
+    "mbarrier_arrive": action(
+        "address mask", "on the partner's, if so marked", expect_bytes=optional(int), partner=FLAG
+    ),
+    "mbarrier_wait": action("address parity", "until the phase with that parity has completed"),
 }
 
+_FACTOR = one_of("f16", "bf16", "tf32", "s8", "u8", "e4m3", "e5m2")  # PTX's names
+_PRODUCT: dict[str, Any] = {"results": 1, "a_type": _FACTOR, "b_type": _FACTOR, "steps": tuple}
+
 MATRIX = {
-    "mma": "(a, b, acc){a_type, b_type, steps}: mma.sync m16n8, 32 bytes deep, row.col, once per "
-    "step (i, j, c): fragment c of acc (4 registers) += fragment i of a (4 words) times fragment j "
-    "of b (2 words). Types are PTX's: f16, bf16, tf32, s8, u8",
-    "wgmma": "(a, b, acc, accumulate){n, a_type, b_type, trans_a, trans_b, steps}: a fence, then "
-    "wgmma m64nN per step (i, j, c), then a commit. b holds i64 descriptors; a holds those or "
-    "fragments of 4 words; a fragment of acc is n / 2 registers. If the i1 `accumulate` is false, "
-    "the first step on each fragment overwrites it. Types: mma's, e4m3, e5m2. Until a wait covers "
-    "it, the result may only be yielded, or go to `wgmma` as acc or to `wgmma_wait`",
-    "wgmma_wait": "(*values){pending}: the values again, once at most that many commits are open",
+    "mma": action(
+        "a b acc",
+        "mma.sync m16n8, 32 bytes deep, row.col, once per step (i, j, c): fragment c of acc (4 "
+        "registers) += fragment i of a (4 words) times fragment j of b (2 words)",
+        **_PRODUCT,
+    ),
+    "wgmma": action(
+        "a b acc accumulate",
+        "a fence, then wgmma m64nN per step (i, j, c), then a commit. b holds i64 descriptors; a "
+        "holds those or fragments of 4 words; a fragment of acc is n / 2 registers. If the i1 "
+        "`accumulate` is false, the first step on each fragment overwrites it. Until a wait covers "
+        "it, the result may only be yielded, or go to `wgmma` as acc or to `wgmma_wait`",
+        n=int,
+        trans_a=bool,
+        trans_b=bool,
+        **_PRODUCT,
+    ),
+    "wgmma_wait": action(
+        "*values", "the values again, once at most `pending` commits run", results=MANY, pending=int
+    ),
 }
 
 BULK = {
-    "tma_load": "(address, mbarrier, mask, *coordinates){map, multicast?}: to both partners and "
-    "their mbarriers if `multicast`. One box of tensor map number `map`, "
-    "from each warp with a true mask in one lane. The other operands are the same in all its "
-    "lanes; i32 coordinates, innermost first",
-    "tma_store": "(address, mask, *coordinates){map}",
-    "tma_commit": "()",
-    "tma_wait": "(){pending}: until all but that many of the thread's groups have read their data",
+    "tma_load": action(
+        "address mbarrier mask *coordinates",
+        "one box of tensor map number `map`, from each warp with a true mask in one lane, to both "
+        "partners if `multicast`. The other operands are the same in all its lanes; i32 "
+        "coordinates, innermost first",
+        map=int,
+        multicast=FLAG,
+    ),
+    "tma_store": action("address mask *coordinates", map=int),
+    "tma_commit": action(),
+    "tma_wait": action("", "until all but that many groups have read their data", pending=int),
 }
 
 EFFECTS = {
-    "assert": "(condition){message}: every register of every thread",
-    "print": "(mask, indices, *values){prefix, hex, shape}: a line per unmasked register, with its "
-    "row-major index in a tile of `shape`. The operands end with the user's three program ids",
-    "asm": "(*operands){text, constraints, pure, pack}: `pack` registers at a time",
-    "special": "(){register}",
-    "grid_dependency": "(){action}",
+    **{name: TILE_OPS[name] for name in ("assert", "asm", "special", "grid_dependency")},
+    "print": action(
+        "mask indices *values",
+        "a line per unmasked register, with its row-major index in a tile of `shape`. The "
+        "operands end with the user's three program ids",
+        effects=OBSERVED,
+        prefix=str,
+        hex=bool,
+        shape=tuple,
+    ),
 }
 
-THREAD_OPS = (
-    ELEMENTWISE | CONTROL | REGISTERS | GLOBAL | SHARED | SYNCHRONISATION | MATRIX | BULK | EFFECTS
-)
+_ACCESSES = GLOBAL | SHARED | MATRIX | BULK
+
+THREAD_OPS = {
+    **(ELEMENTWISE | CONTROL | REGISTERS | SYNCHRONISATION | EFFECTS),
+    "for": CONTROL["for"].with_attributes(over_programs=FLAG),
+    # Until barriers are placed, `touches` has the records of `lowering/touches.py`.
+    **{name: each.with_attributes(touches=optional(tuple)) for name, each in _ACCESSES.items()},
+}

@@ -1,40 +1,55 @@
-"""The ops of tile IR, each as `(operands){attributes}: meaning`.
+"""The ops of tile IR: their operands, meaning, effects and attributes.
 
 Nothing is implicit: the front end has inserted every cast and broadcast, so the operands of an
-elementwise op have one shape and, unless it says otherwise, one element type. An attribute marked
-`?` may be absent.
+elementwise op have one shape and, unless it says otherwise, one element type.
 """
+
+from collections.abc import Mapping
+from typing import Any
+
+from tinytriton.ir.definitions import (
+    FLAG,
+    MANY,
+    OBSERVED,
+    ORDERS,
+    PURE,
+    READS,
+    WRITES,
+    Effects,
+    action,
+    define,
+    one_of,
+    optional,
+)
+
+COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 # Shared with thread IR. Signedness comes from the type, and integers wrap.
 ELEMENTWISE = {
-    "add": "(a, b): not on i1, nor is any other arithmetic",
-    "sub": "(a, b)",
-    "mul": "(a, b)",
-    "div": "(a, b): integers truncate; f32 and f64 round correctly",
-    "div_approx": "(a, b): f32, within 2 ulp",
-    "rem": "(a, b): has the sign of a; exact for f32 and f64",
-    "mulhi": "(a, b): the high half of the product of two u32 or two u64",
-    "fma": "(a, b, c): a * b + c, rounded once",
-    "neg": "(a): flips the sign bit of a float",
-    "abs": "(a)",
-    "min": "(a, b){nan?}: skips a NaN operand unless `nan`; -0.0 is below 0.0",
-    "max": "(a, b){nan?}",
-    "and": "(a, b): integers and i1",
-    "or": "(a, b)",
-    "xor": "(a, b)",
-    "shl": "(a, count)",
-    "shr": "(a, count): arithmetic if the type is signed",
-    "eq": "(a, b): gives i1",
-    "ne": "(a, b): the one comparison that is true of NaN",
-    "lt": "(a, b)",
-    "le": "(a, b)",
-    "gt": "(a, b)",
-    "ge": "(a, b)",
-    "select": "(condition, a, b)",
-    "cast": "(a){rounding?}: between numbers, rounded once, to even or by 'rtz'; to i1 is != 0",
-    "bitcast": "(a): the same bits as another type of that width, pointers included",
-    "addptr": "(pointer, offset): moves by elements; the offset is an i32 or an i64",
-    "math": "(*operands){function}: a name in MATH_FUNCTIONS, or a libdevice symbol: '__nv_tanhf'",
+    **dict.fromkeys(("add", "sub", "mul"), define("a b", "not on i1, nor is any arithmetic")),
+    "div": define(
+        "a b",
+        "integers truncate; f32 and f64 round correctly. If `non_negative`, a >= 0 and b >= 1",
+        non_negative=FLAG,
+    ),
+    "div_approx": define("a b", "f32, within 2 ulp"),
+    "rem": define("a b", "has the sign of a; exact for f32 and f64", non_negative=FLAG),
+    "mulhi": define("a b", "the high half of the product of two u32 or two u64"),
+    "fma": define("a b c", "a * b + c, rounded once"),
+    "neg": define("a", "flips the sign bit of a float"),
+    "abs": define("a"),
+    **dict.fromkeys(
+        ("min", "max"), define("a b", "skips a NaN unless `nan`; -0.0 is below 0.0", nan=FLAG)
+    ),
+    **dict.fromkeys(("and", "or", "xor"), define("a b", "integers and i1")),
+    "shl": define("a count"),
+    "shr": define("a count", "arithmetic if the type is signed"),
+    **dict.fromkeys(COMPARISONS, define("a b", "gives i1; only `ne` is true of NaN")),
+    "select": define("condition a b"),
+    "cast": define("a", "between numbers, rounded once; to i1 is != 0", rounding=optional("rtz")),
+    "bitcast": define("a", "the same bits as another type of that width, pointers included"),
+    "addptr": define("pointer offset", "moves by elements; the offset is an i32 or an i64"),
+    "math": define("*operands", "one of MATH_FUNCTIONS, or a libdevice symbol", function=str),
 }
 
 # On f32 and f64. In f32, the first four are the hardware's approximations.
@@ -44,64 +59,134 @@ MATH_FUNCTIONS = (
 )
 
 SOURCES = {
-    "const": "(){value}: a bool, int or float that the type holds exactly, in every element",
-    "program_id": "(){axis}: i32",
-    "num_programs": "(){axis}: i32",
-    "arange": "(){start}: i32[n], counting from `start`",
+    "const": define("", "a number that the type holds, in every element", value=one_of(int, float)),
+    "program_id": define("", "i32", axis=int),
+    "num_programs": define("", "i32", axis=int),
+    "arange": define("", "i32[n], counting from `start`", start=int),
 }
 
 SHAPES = {
-    "broadcast": "(a): a scalar to any shape, or axes of size 1 to any size at equal rank",
-    "reshape": "(a): row-major; to and from () too",
-    "permute": "(a){order}: result axis i is axis order[i] of a",
-    "join": "(a, b): stacks them along a new last axis",
-    "split": "(a): two results; undoes join",
+    "broadcast": define("a", "a scalar to any shape, or axes of size 1 to any size at equal rank"),
+    "reshape": define("a", "row-major; to and from () too"),
+    "permute": define("a", "result axis i is axis order[i] of a", order=tuple),
+    "join": define("a b", "stacks them along a new last axis"),
+    "split": define("a", "undoes join", results=2),
 }
 
 COMBINING = {
-    "reduce": "(*tiles){axis}: drops the axis. Its region takes the scalars (*left, *right) and "
-    "holds only `const`, elementwise ops and pure `asm`; it may read scalars from outside",
-    "scan": "(*tiles){axis, reverse}: inclusive, with a region like reduce's; `left` comes "
-    "earlier in the direction of the scan",
-    "gather": "(source, indices){axis}: NumPy's take_along_axis; the indices are i32",
-    "histogram": "(a): i32[bins], how many elements of an i32 vector equal each index",
-    "dot": "(a, b, acc){precision?, imprecise?}: acc + a @ b at rank 2, or 3 with a batch axis "
-    "first. acc is f32, f64 or i32. f32 operands have precision 'tf32' (truncated to 10 mantissa "
-    "bits) or 'ieee'. `imprecise` is max_num_imprecise_acc, for fp8",
-    "hint": "(a){kind, values, untried?}: a itself, with the user's claim per axis; kind is "
-    "'multiple_of', 'max_contiguous' or 'max_constancy'. `untried` if Triton ignores it",
+    "reduce": define(
+        "*tiles",
+        "drops the axis. Its region takes the scalars (*left, *right) and holds only `const`, "
+        "elementwise ops and pure `asm`; it may read scalars from outside",
+        results=MANY,
+        regions=1,
+        axis=int,
+    ),
+    "scan": define(
+        "*tiles",
+        "inclusive, with a region like reduce's; `left` comes earlier in the scan's direction",
+        results=MANY,
+        regions=1,
+        axis=int,
+        reverse=bool,
+    ),
+    "gather": define("source indices", "NumPy's take_along_axis; the indices are i32", axis=int),
+    "histogram": define("a", "i32[bins], how many elements of an i32 vector equal each index"),
+    "dot": define(
+        "a b acc",
+        "acc + a @ b at rank 2, or 3 with a batch axis first. acc is f32, f64 or i32. 'tf32' "
+        "truncates f32 operands to 10 mantissa bits. `imprecise` is max_num_imprecise_acc, for fp8",
+        precision=optional("tf32", "ieee"),
+        imprecise=optional(int),
+    ),
+    "hint": define(
+        "a",
+        "a itself, with the user's claim per axis. `untried` if Triton ignores it",
+        kind=one_of("multiple_of", "max_contiguous", "max_constancy"),
+        values=tuple,
+        untried=FLAG,
+    ),
+}
+
+
+def _of_load(attributes: Mapping[str, Any]) -> Effects:
+    return Effects(reads=True, orders=True) if attributes.get("volatile") else READS
+
+
+def _of_atomic(attributes: Mapping[str, Any]) -> Effects:
+    return Effects(reads=True, writes=True, orders=attributes["sem"] != "relaxed")
+
+
+_CACHING: dict[str, Any] = {"cache": optional(str), "evict": optional("evict_first", "evict_last")}
+_ATOMIC: dict[str, Any] = {
+    "effects": _of_atomic,
+    "sem": one_of("relaxed", "acquire", "release", "acq_rel"),
+    "scope": one_of("cta", "gpu", "sys"),
 }
 
 MEMORY = {
-    "load": "(pointers, mask, other){cache?, evict?, volatile?, undefined_other?}: no mask is a "
-    "const True, and no `other` a const 0 with `undefined_other`. Never of i1: bools are i8 in "
-    "memory. cache is like '.cg', evict like 'evict_last'",
-    "store": "(pointers, values, mask){cache?, evict?}",
-    "atomic": "(pointers, values, mask){op, sem, scope}: gives the old values, 0 where masked off. "
-    "op is add, min, max, and, or, xor or xchg; min and max take integers only",
-    "atomic_cas": "(pointers, expected, values){sem, scope}: compares bits; gives the old values",
-    "box_load": "(*coordinates){array}: a box of a strided array, with 0 outside the array. Only "
-    "scheduling makes box ops",
-    "box_store": "(value, *coordinates){array}",
+    "load": define(
+        "pointers mask other",
+        "no mask is a const True, and no `other` a const 0 with `undefined_other`. Never of i1: "
+        "bools are i8 in memory. `cache` is like '.cg'",
+        effects=_of_load,
+        **_CACHING,
+        volatile=FLAG,
+        undefined_other=FLAG,
+    ),
+    "store": action("pointers values mask", effects=WRITES, **_CACHING),
+    "atomic": define(
+        "pointers values mask",
+        "gives the old values, 0 where masked off. min and max take integers only",
+        op=one_of("add", "min", "max", "and", "or", "xor", "xchg"),
+        **_ATOMIC,
+    ),
+    "atomic_cas": define("pointers expected values", "compares bits; gives the old", **_ATOMIC),
 }
 
 EFFECTS = {
-    "barrier": "(): debug_barrier",
-    "assert": "(condition){message}",
-    "assume": "(condition)",
-    "print": "(*values){prefix, hex}",
-    "asm": "(*operands){text, constraints, pure, pack}: elementwise PTX with any number of results",
-    "special": "(){register}: reads 'smid' (i32) or 'globaltimer' (i64)",
-    "grid_dependency": "(){action}: 'wait' or 'launch_dependents'",
+    "barrier": action("", "debug_barrier"),
+    "assert": action("condition", effects=OBSERVED, message=str),
+    "assume": action("condition", effects=OBSERVED),
+    "print": action("*values", effects=OBSERVED, prefix=str, hex=bool),
+    "asm": define(
+        "*operands",
+        "elementwise PTX, which takes `pack` elements at a time",
+        effects=lambda attributes: PURE if attributes["pure"] else ORDERS,
+        results=MANY,
+        text=str,
+        constraints=str,
+        pure=bool,
+        pack=int,
+    ),
+    "special": action("", "an i32 or an i64", results=1, register=one_of("smid", "globaltimer")),
+    "grid_dependency": action("", action=one_of("wait", "launch_dependents")),
 }
 
+# Each also has the effects of the ops inside it.
 CONTROL = {
-    "for": "(start, stop, step, *initial){num_stages?, unroll?, flatten?, disable_licm?}: Python's "
-    "range over one integer type; the step may be negative. Its region takes (index, *carried)",
-    "while": "(*initial): two regions that both take the carried values. The first yields one i1, "
-    "the second the next values. The results are the carried values when the first yields False",
-    "if": "(condition): a scalar i1, and always two regions",
-    "yield": "(*values): ends every block",
+    "for": action(
+        "start stop step *initial",
+        "Python's range over one integer type; the step may be negative. Its region takes "
+        "(index, *carried). The attributes are those of tl.range",
+        effects=OBSERVED,
+        results=MANY,
+        regions=1,
+        num_stages=optional(int),
+        unroll=optional(int),
+        flatten=FLAG,
+        disable_licm=FLAG,
+    ),
+    "while": action(
+        "*initial",
+        "both regions take the carried values. The first yields one i1, the second the next "
+        "values. The results are the carried values when the first yields False",
+        effects=OBSERVED,
+        results=MANY,
+        regions=2,
+    ),
+    "if": action("condition", "on a scalar i1", effects=OBSERVED, results=MANY, regions=2),
+    "yield": action("*values", "ends every block", effects=OBSERVED),
 }
 
 TILE_OPS = ELEMENTWISE | SOURCES | SHAPES | COMBINING | MEMORY | EFFECTS | CONTROL

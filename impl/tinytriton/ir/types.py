@@ -65,7 +65,7 @@ class Type:
 
     element: Element
     shape: tuple[int, ...] = ()
-    layout: Any = None  # only between layout assignment and lowering
+    layout: Any = None  # see `levels.py`
 
     @property
     def size(self) -> int:

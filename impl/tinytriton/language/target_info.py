@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tinytriton.language.tracing import current, is_tracing
 from tinytriton.options import Options
+from tinytriton.targets import WARP_SIZE
 
 
 class GPUTarget(NamedTuple):
@@ -18,8 +19,8 @@ class GPUTarget(NamedTuple):
 def current_target() -> GPUTarget:
     """Outside a kernel, the default target."""
     target = (current().options if is_tracing() else Options()).target
-    chip = target.chip if target.is_hopper or target.chip[:5] != "sm_90" else target.arch
-    return GPUTarget("cuda", int(re.sub(r"\D", "", chip)), 32)
+    chip = target.arch if target.chip == "sm_90" else target.chip  # Hopper, asked for older code
+    return GPUTarget("cuda", int(re.sub(r"\D", "", chip)), WARP_SIZE)
 
 
 def cuda_capability_geq(major: int, minor: int = 0) -> bool:

@@ -10,17 +10,20 @@ from typing import NamedTuple
 
 from tinytriton.analysis.axes import AxisFacts, analyse_axes, vector_width
 from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.ir.records import record
+from tinytriton.ir.views import Access
 from tinytriton.layout.combining import with_neighbours_together, with_warps_off
-from tinytriton.layout.linear import WARP_SIZE, Bases, Layout, axis_bits, blocked, log2
+from tinytriton.layout.linear import Bases, Layout, axis_bits, blocked, log2
 from tinytriton.options import Context
+from tinytriton.targets import WARP_SIZE, Feature
 
 GLOBAL_ACCESSES = ("load", "store", "atomic", "atomic_cas", "copy_tile")
-_MASK_OPERAND = {"load": 1, "store": 2, "atomic": 2, "copy_tile": 1}
 _TRITON_DIVISOR = 16  # the only one that Triton learns of an argument
 _ENOUGH_BYTES = 64  # a warp that touches runs this long wastes little bandwidth
 _MAX_RUN_BYTES = 32  # longer runs per thread leave gaps between neighbouring lanes
 
 
+@record
 class Pattern(NamedTuple):
     """What is known of an access along the axis where its addresses are most contiguous."""
 
@@ -33,7 +36,7 @@ class Pattern(NamedTuple):
 
 
 def access_pattern(op: Op, facts: dict[Value, AxisFacts], context: Context) -> Pattern:
-    pointers = op.operands[0]
+    pointers = Access(op).pointers
     shape, known, element = pointers.type.shape, facts[pointers], pointers.type.pointee
     axis = max(range(len(shape)), key=lambda a: (known.contiguity[a], shape[a] > 1, a))
     vector = vector_width(known, axis, element.bytes)
@@ -42,15 +45,14 @@ def access_pattern(op: Op, facts: dict[Value, AxisFacts], context: Context) -> P
         vector = min(vector, mask_run)
     if op.name == "atomic":
         adds_floats = op.attrs["op"] == "add" and element.kind == "float" and element.bits < 64
-        vector = vector if adds_floats and context.options.target.is_hopper else 1
+        vector = vector if adds_floats and context.options.target.has(Feature.VECTOR_ATOMICS) else 1
     if op.name != "copy_tile" and not context.enabled("vectorize"):
         vector = 1
     return Pattern(axis, known.contiguity[axis], vector, mask_run)
 
 
 def _mask_run(op: Op, facts: dict[Value, AxisFacts], axis: int) -> int:
-    position = _MASK_OPERAND.get(op.name)
-    return 1 if position is None else facts[op.operands[position]].constancy[axis]
+    return facts[Access(op).mask].constancy[axis] if Access(op).has("mask") else 1
 
 
 def _can_go_singly(op: Op, context: Context) -> bool:
@@ -78,7 +80,7 @@ class Patterns:
         pattern = access_pattern(op, self.claimed, self.context)
         if self.proved is self.claimed:
             return pattern
-        pointers, axis = op.operands[0], pattern.axis
+        pointers, axis = Access(op).pointers, pattern.axis
         size, proved = pointers.type.pointee.bytes, self.proved[pointers]
         aligned, mask_run = vector_width(proved, axis, size), _mask_run(op, self.proved, axis)
         in_triton = min(
@@ -94,12 +96,12 @@ class Patterns:
         """`changing` holds the values that the innermost loop around the block defines."""
         patterns = {}
         for op in block.ops:
-            if op.name in GLOBAL_ACCESSES and op.operands[0].type.shape:
-                is_steady = _moves_by_whole_tiles(op.operands[0], self.proved, changing)
+            if op.name in GLOBAL_ACCESSES and Access(op).pointers.type.shape:
+                is_steady = _moves_by_whole_tiles(Access(op).pointers, self.proved, changing)
                 patterns[op] = self.of(op)._replace(is_steady=is_steady)
             defined = changing
             if op.name in ("for", "while"):
-                defined = {v for r in op.regions for inner in r.walk() for v in inner.results}
+                defined = {value for inner in op.inside() for value in inner.results}
                 defined.update(argument for region in op.regions for argument in region.args)
             for region in op.regions:
                 patterns |= self.in_block(region, defined)
@@ -135,14 +137,14 @@ def coalesced_layouts(
     """Accesses of one size along one axis agree on a layout, so values pass freely between them."""
     groups: dict[tuple[int, Bases, bool], list[Op]] = defaultdict(list)
     for op, pattern in patterns.items():
-        type = op.operands[0].type
+        type = Access(op).pointers.type
         groups[type.size, axis_bits(type.shape, pattern.axis), op.name == "copy_tile"].append(op)
     layouts, warps = {}, context.options.num_warps
     for (*_, are_copies), ops in groups.items():
-        widest = max(op.operands[0].type.pointee.bytes for op in ops)
+        widest = max(Access(op).pointers.type.pointee.bytes for op in ops)
         shared_vector = min(max(patterns[op].vector for op in ops), _MAX_RUN_BYTES // widest)
         for op in ops:
-            shape, (axis, _, vector, *_) = op.operands[0].type.shape, patterns[op]
+            shape, (axis, _, vector, *_) = Access(op).pointers.type.shape, patterns[op]
             share = max(1, math.prod(shape) // (warps * WARP_SIZE))
             if are_copies or context.enabled("coalesce"):
                 share = min(share, vector if are_copies else shared_vector)
@@ -158,7 +160,7 @@ def coalesced_layouts(
 
 def is_good_enough(op: Op, pattern: Pattern, layout: Layout, best: Layout) -> bool:
     """Whether accessing memory in `layout` costs less than converting to `best` first."""
-    type = op.operands[0].type
+    type = Access(op).pointers.type
     if type.size <= 1 << len(layout.threads) and layout.count <= 4:
         return True
     bits = axis_bits(type.shape, pattern.axis)[: log2(pattern.run)]

@@ -8,15 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from tinytriton.analysis.flow import carried_arguments, control_flows, initial_values
+from tinytriton.analysis.flow import control_flows
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tile_ops import ELEMENTWISE
+from tinytriton.ir.views import Access, Dot, Loop
 from tinytriton.layout import dots
 from tinytriton.layout.accesses import Pattern, coalesced_layouts, is_good_enough
 from tinytriton.layout.combining import combined_bits
-from tinytriton.layout.linear import WARP_SIZE, Layout, Shape, axis_bits, blocked, log2, renaming
+from tinytriton.layout.linear import Layout, Shape, axis_bits, blocked, log2, renaming
 from tinytriton.layout.shared import SharedLayout
 from tinytriton.options import Context
+from tinytriton.targets import WARP_SIZE, WGMMA
 
 AnyLayout = Layout | SharedLayout
 KEEPS_LAYOUT = frozenset({*ELEMENTWISE, "hint", "reshape"})
@@ -29,10 +31,10 @@ class Anchors:
         kernel: Kernel,
         patterns: dict[Op, Pattern],
         context: Context,
-        wishes: dict[Value, Layout] | None = None,
+        demands: dict[Value, Layout] | None = None,
     ) -> None:
-        """Without `wishes`, a carried vector that only its users can place is `undecided`."""
-        self.wishes = wishes
+        """Without `demands`, a carried vector that only its users can place is `undecided`."""
+        self.demands = demands
         self.undecided: set[Value] = set()
         self.context, self.patterns = context, patterns
         self.warps = context.options.num_warps
@@ -43,7 +45,9 @@ class Anchors:
         self._coalesced = coalesced_layouts(patterns, combined_bits(kernel.body), context)
         ops = list(kernel.body.walk())
         self._spread = _feeding_broadcasts(ops)
-        self._usual = {op.operands[0].type.shape: self._coalesced[op] for op in reversed(patterns)}
+        self._usual = {
+            Access(op).pointers.type.shape: self._coalesced[op] for op in reversed(patterns)
+        }
         self._is_chained = sum(op.name == "dot" for op in ops) > 1 or any(
             op.name == "reduce" for op in ops
         )
@@ -118,7 +122,7 @@ class Anchors:
         self._all_in(op, layout)
 
     def _access(self, op: Op) -> None:
-        type = op.operands[0].type
+        type = Access(op).pointers.type
         if not type.shape:
             return
         layout, held = self._coalesced[op], self._held(op.operands)
@@ -135,7 +139,7 @@ class Anchors:
         else:
             self._all_in(op, layout)
         if op.name == "copy_tile":
-            self.needs[op][2] = op.operands[2].type.layout
+            self.needs[op][-1] = Access(op).slot.type.layout
 
     def _permute(self, op: Op) -> None:
         source, order = op.operands[0], op.attrs["order"]
@@ -191,34 +195,32 @@ class Anchors:
         return SharedLayout.along(type.shape, type.element.bytes, axis, swizzle)
 
     def _dot(self, op: Op) -> None:
-        a, b, _ = op.operands
-        bits, instruction, size = dots.DotBits.of(op), op.attrs["instruction"], a.type.element.bytes
-        result = dots.result_layout(bits, instruction, self.warps, self._is_chained)
+        (a, b), bits = Dot(op).factors, dots.DotBits.of(op)
         left: AnyLayout
         right: AnyLayout
-        if instruction == "fma":
+        if op.attrs["instruction"] == "fma":
+            result = dots.patch_layout(bits, self.warps)
             left, right = self._in_shared(a, None), self._in_shared(b, None)
-        elif instruction == "mma":
-            left, right = (
-                dots.left_layout(bits, result, size),
-                dots.right_layout(bits, result, size),
-            )
         else:
-            # wgmma transposes 16-bit operands only.
-            left = self._in_shared(a, None if size == 2 else 1)
-            right = self._in_shared(b, None if size == 2 else 0)
-            is_loaded = a.op is not None and a.op.name == "load"
-            stays_shared = isinstance(self.layouts.get(a), SharedLayout)
-            if a in self._from_dots or not (is_loaded or stays_shared or a in self.layouts):
-                left = dots.left_layout(bits, result, size)
+            instruction = dots.instruction_of(op)
+            result = dots.result_layout(bits, instruction, self.warps, self._is_chained)
+            left = dots.left_layout(bits, result, instruction)
+            if instruction.right is not None:
+                right = dots.right_layout(bits, result, instruction)
+            else:
+                can_transpose = bits.element_bytes == 2
+                right = self._in_shared(b, None if can_transpose else 0)
+                is_loaded = a.op is not None and a.op.name == "load"
+                if a not in self._from_dots and (is_loaded or a in self.layouts):
+                    left = self._in_shared(a, None if can_transpose else 1)
         self.needs[op] = [left, right, result]
         self.layouts[op.result] = self._usual[bits.shape] = result
         self._from_dots.add(op.result)
 
     def _box_store(self, op: Op) -> None:
-        shape = op.operands[0].type.shape
+        shape = Access(op).values.type.shape
         bits = dots.DotBits((shape[0], 1), (1, shape[1]))
-        self._all_in(op, dots.result_layout(bits, "wgmma", self.warps, by_rows=True))
+        self._all_in(op, dots.result_layout(bits, WGMMA, self.warps, by_rows=True))
 
     def _slot(self, op: Op) -> None:
         self.layouts[op.result] = op.result.type.layout
@@ -233,14 +235,14 @@ class Anchors:
 
     def _loop(self, op: Op) -> None:
         """Carried tiles take the layout that the body gives them, so that no iteration converts."""
-        body, initial = op.regions[-1], initial_values(op)
+        body, initial = Loop(op).body, Loop(op).initial
         for result, value in zip(op.results, initial, strict=True):
             if result not in self.layouts:  # an enclosing loop may have been here before
                 self._inherit(result, [value])
         for _ in range(2):
             before = [self.layouts.get(result) for result in op.results]
             self._visit_carrying(op)
-            arguments = carried_arguments(op, body)
+            arguments = Loop(op).carried
             for argument, *sources in zip(
                 arguments, body.yielded, op.results, initial, strict=True
             ):
@@ -252,20 +254,20 @@ class Anchors:
             self._visit_carrying(op)
         carried = [self.layouts.get(result) for result in op.results]
         self.needs[body.ops[-1]] = carried
-        self.needs[op] = [None] * (len(op.operands) - len(carried)) + carried
+        self.needs[op] = [None] * len(Loop(op).bounds) + carried
 
     def _carried(self, argument: Value, sources: list[Value]) -> Layout | None:
         if argument not in self._spread or self._held(sources):
             return self._settled(sources)
-        if self.wishes is None:
+        if self.demands is None:
             self.undecided.add(argument)
             return None
-        wish = self.wishes.get(argument)
-        return wish if wish and wish.count <= _MAX_CARRIED_COPIES else self._settled(sources)
+        demand = self.demands.get(argument)
+        return demand if demand and demand.count <= _MAX_CARRIED_COPIES else self._settled(sources)
 
     def _visit_carrying(self, loop: Op) -> None:
         for region in loop.regions:
-            for argument, result in zip(carried_arguments(loop, region), loop.results, strict=True):
+            for argument, result in zip(Loop(loop).carried_in(region), loop.results, strict=True):
                 self._inherit(argument, [result])
             self._visit(region)
 

@@ -21,8 +21,8 @@ def assign_layouts(kernel: Kernel, context: Context) -> None:
     rewriter = _Rewriter(Anchors(kernel, patterns, context), patterns)
     rewriter.collect_demands(kernel.body)
     if undecided := rewriter.anchors.undecided:
-        wishes = {v: d for v in undecided for d in rewriter.demands[v] if isinstance(d, Layout)}
-        rewriter = _Rewriter(Anchors(kernel, patterns, context, wishes), patterns)
+        demands = {v: d for v in undecided for d in rewriter.demands[v] if isinstance(d, Layout)}
+        rewriter = _Rewriter(Anchors(kernel, patterns, context, demands), patterns)
         rewriter.collect_demands(kernel.body)
     kernel.body = rewriter.rewrite(kernel.body)
 

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
 
 from tinytriton.ir.core import Op
-from tinytriton.ir.roles import WARPGROUP
+from tinytriton.ir.views import Dot
 from tinytriton.layout.linear import (
     LANE_BITS,
     Bases,
@@ -19,33 +18,45 @@ from tinytriton.layout.linear import (
     without,
 )
 from tinytriton.options import Context
-
-FRAGMENT_BYTES = 32  # the depth of every tensor-core instruction
-WGMMA_ROWS = 64
-WGMMA_MAX_COLUMNS = 256
-
-Instruction = Literal["fma", "mma", "wgmma"]
+from tinytriton.targets import MATRIX_INSTRUCTIONS, MatrixInstruction
 
 
-def choose_instruction(dot: Op, context: Context) -> tuple[Instruction, str]:
-    """The fastest instruction that can run `dot`, and why no faster one can."""
-    a, b, _ = (operand.type for operand in dot.operands)
-    (rows, depth), columns = a.shape[-2:], b.shape[-1]
+def choose_instruction(dot: Op, context: Context) -> tuple[str, str]:
+    """The fastest instruction that can run `dot`, or else "fma", and why no faster one can."""
+    element, reason = Dot(dot).a.type.element, ""
     if not context.enabled("tensor-cores"):
-        return "fma", ""
-    if a.element.bits == 64 or (a.element.bits == 32 and dot.attrs.get("precision") != "tf32"):
-        return "fma", f"tensor cores cannot multiply {a.element} at full precision"
-    if depth * a.element.bytes < FRAGMENT_BYTES:
-        return "fma", f"the inner size {depth} is under {FRAGMENT_BYTES // a.element.bytes}"
-    if not (context.options.target.is_hopper and context.enabled("wgmma")):
-        return "mma", ""
-    if len(a.shape) != 2 or rows < WGMMA_ROWS or columns < 16:
-        return "mma", f"wgmma needs one matrix of at least {WGMMA_ROWS}x16"
-    if context.options.num_warps % WARPGROUP:
-        return "mma", f"wgmma needs num_warps of at least {WARPGROUP}"
-    if is_fp8(dot) and dot.attrs.get("imprecise", depth + 1) in range(depth + 1):
-        return "mma", "max_num_imprecise_acc asks for more exact sums than fp8 wgmma gives"
-    return "wgmma", ""
+        return "fma", reason
+    if element.bits == 64 or (element.bits == 32 and dot.attrs.get("precision") != "tf32"):
+        return "fma", f"tensor cores cannot multiply {element} at full precision"
+    for instruction in context.options.target.instruction_set.matrix_instructions:
+        if instruction.name not in context.options.disabled:
+            if not (obstacle := _obstacle(dot, instruction, context.options.num_warps)):
+                return instruction.name, reason
+            reason = obstacle
+    return "fma", reason
+
+
+def _obstacle(dot: Op, instruction: MatrixInstruction, warps: int) -> str | None:
+    a, b = (factor.type for factor in Dot(dot).factors)
+    (*batch, rows, depth), columns, name = a.shape, b.shape[-1], instruction.name
+    if depth * a.element.bytes < instruction.depth_bytes:
+        return f"the inner size {depth} is under {instruction.depth_bytes // a.element.bytes}"
+    is_small = rows < instruction.min_rows or columns < instruction.min_columns
+    if is_small or (batch and not instruction.takes_batches):
+        return (
+            f"{name} needs one matrix of at least {instruction.min_rows}x{instruction.min_columns}"
+        )
+    if warps % instruction.warps:
+        return f"{name} needs num_warps of at least {instruction.warps}"
+    asks_for_exact_sums = is_fp8(dot) and dot.attrs.get("imprecise") in range(depth + 1)
+    if asks_for_exact_sums and not instruction.sums_fp8_exactly:
+        return f"max_num_imprecise_acc asks for more exact sums than fp8 {name} gives"
+    return None
+
+
+def instruction_of(dot: Op) -> MatrixInstruction:
+    """Of a dot on tensor cores."""
+    return MATRIX_INSTRUCTIONS[dot.attrs["instruction"]]
 
 
 def is_wgmma(op: Op) -> bool:
@@ -53,7 +64,7 @@ def is_wgmma(op: Op) -> bool:
 
 
 def is_fp8(dot: Op) -> bool:
-    element = dot.operands[0].type.element
+    element = Dot(dot).a.type.element
     return element.kind == "float" and element.bits == 8
 
 
@@ -63,10 +74,12 @@ class DotBits:
 
     a_shape: Shape
     b_shape: Shape
+    element_bytes: int = 4  # of the factors
 
     @classmethod
     def of(cls, dot: Op) -> DotBits:
-        return cls(dot.operands[0].type.shape, dot.operands[1].type.shape)
+        a, b = (factor.type for factor in Dot(dot).factors)
+        return cls(a.shape, b.shape, a.element.bytes)
 
     @property
     def shape(self) -> Shape:
@@ -102,25 +115,39 @@ class DotBits:
         batch = {bit: bit // self.shape[-2] * self.b_shape[-2] for bit in self.batch}
         return batch | {bit: bit for bit in self.columns}
 
+    def in_word(self, depth: Bases) -> Bases:
+        """The bits of a factor's depth that count within a 32-bit word."""
+        return depth[: log2(4 // self.element_bytes)]
 
-def result_layout(bits: DotBits, instruction: Instruction, warps: int, by_rows: bool) -> Layout:
+    def named(self, names: tuple[str, ...], depth: Bases = ()) -> Bases:
+        """The bits that a `Fragment` names; 0 where the tile is too small, and so is repeated."""
+        words = depth[len(self.in_word(depth)) :] if depth else ()
+        axes = {"m": self.rows, "n": self.columns, "k": words}
+        return tuple(padded(axes[name[0]], int(name[1]) + 1)[-1] for name in names)
+
+    def named_in_a(self, names: tuple[str, ...]) -> Bases:
+        bits = zip(names, self.named(names, self.a_depth), strict=True)
+        return tuple(self.to_a.get(bit, 0) if name[0] == "m" else bit for name, bit in bits)
+
+
+def result_layout(
+    bits: DotBits, instruction: MatrixInstruction, warps: int, by_rows: bool
+) -> Layout:
     """`by_rows` keeps each row within a warp, which suits a result that feeds another dot."""
-    if instruction == "fma":
-        return _patch_layout(bits, warps)
-    # A tile smaller than the instruction is repeated to fill it.
-    rows, columns = padded(bits.rows, 4), padded(bits.columns, 3)
-    more_rows, more_columns = list(bits.rows[4:]), list(bits.columns[3:])
+    own, lanes = bits.named(instruction.result.registers), bits.named(instruction.result.lanes)
+    more_rows, more_columns = (
+        list(without(axis, own + lanes)) for axis in (bits.rows, bits.columns)
+    )
+    by_rows = by_rows or instruction.warps > 1  # an instruction's warps lie one below the other
     spread = list(bits.batch)
     while len(spread) < log2(warps) and (more_rows or more_columns):
-        taller = by_rows or instruction == "wgmma" or len(more_rows) >= len(more_columns)
+        taller = by_rows or len(more_rows) >= len(more_columns)
         spread.append(more_rows.pop(0) if more_rows and taller else more_columns.pop())
-    registers = (columns[0], rows[3], *more_columns, *more_rows, *spread[log2(warps) :])
-    return Layout(
-        without(registers, ()), (*columns[1:], *rows[:3]), padded(tuple(spread), log2(warps))
-    )
+    registers = (*own, *more_columns, *more_rows, *spread[log2(warps) :])
+    return Layout(without(registers, ()), lanes, padded(tuple(spread), log2(warps)))
 
 
-def _patch_layout(bits: DotBits, warps: int) -> Layout:
+def patch_layout(bits: DotBits, warps: int) -> Layout:
     """Gives each thread a near-square patch, so that it reuses what it reads of both operands."""
     rows, columns = list(bits.rows), list(bits.columns)
     spare = len(rows) + len(columns) + len(bits.batch) - LANE_BITS - log2(warps)
@@ -133,23 +160,19 @@ def _patch_layout(bits: DotBits, warps: int) -> Layout:
     return dealt(tuple(registers), (*columns, *rows, *bits.batch), warps)
 
 
-def fragment_bits(depth: Bases, element_bytes: int) -> tuple[Bases, Bases, int, Bases]:
-    """Splits the inner axis: within a word, across lanes, the second word, and further steps."""
-    packed = log2(4 // element_bytes)
-    return depth[:packed], depth[packed : packed + 2], depth[packed + 2], depth[packed + 3 :]
+def left_layout(bits: DotBits, result: Layout, instruction: MatrixInstruction) -> Layout:
+    own, lanes = map(bits.named_in_a, instruction.left)
+    return _factor_layout(bits, bits.a_depth, own, lanes, result.renamed(bits.to_a))
 
 
-def left_layout(bits: DotBits, result: Layout, element_bytes: int) -> Layout:
-    word, lanes, second, steps = fragment_bits(bits.a_depth, element_bytes)
-    rows = result.renamed(bits.to_a)
-    lower = tuple(bits.to_a[bit] for bit in bits.rows[3:4])
-    registers = (*word, *lower, second, *steps, *without(rows.registers, lower))
-    return Layout(registers, (*lanes, *rows.lanes[2:]), rows.warps)
+def right_layout(bits: DotBits, result: Layout, instruction: MatrixInstruction) -> Layout:
+    assert instruction.right is not None
+    own, lanes = (bits.named(names, bits.b_depth) for names in instruction.right)
+    return _factor_layout(bits, bits.b_depth, own, lanes, result.renamed(bits.to_b))
 
 
-def right_layout(bits: DotBits, result: Layout, element_bytes: int) -> Layout:
-    word, lanes, second, steps = fragment_bits(bits.b_depth, element_bytes)
-    columns = result.renamed(bits.to_b)
-    first = padded(bits.columns, 3)
-    registers = (*word, second, *steps, *without(columns.registers, first))
-    return Layout(registers, (*lanes, *first), columns.warps)
+def _factor_layout(bits: DotBits, depth: Bases, own: Bases, lanes: Bases, result: Layout) -> Layout:
+    """A thread holds one fragment, then those of further steps, then those of further results."""
+    fragment = (*bits.in_word(depth), *without(own, ()))
+    further = without((*depth, *result.registers), fragment + lanes)
+    return Layout(fragment + further, lanes, result.warps)

@@ -13,11 +13,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from tinytriton.ir.records import record
+from tinytriton.targets import WARP_SIZE
+
 Shape = tuple[int, ...]
 Bases = tuple[int, ...]
 
-WARP_SIZE = 32
-LANE_BITS = 5
+LANE_BITS = WARP_SIZE.bit_length() - 1
 
 
 def log2(number: int) -> int:
@@ -55,6 +57,7 @@ def renaming(source: Shape, target: Shape, axes: Iterable[tuple[int, int]]) -> d
     }
 
 
+@record
 @dataclass(frozen=True)
 class Layout:
     """A tile in registers. Every basis is a different single bit, or 0 for a lane or a warp."""

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+from tinytriton.ir.records import record
 from tinytriton.layout.linear import (
     LANE_BITS,
     Layout,
@@ -22,6 +23,7 @@ BANK_ROW_BYTES = 128  # one word from each of the 32 banks
 SWIZZLE_PERIOD = 1024
 
 
+@record
 @dataclass(frozen=True)
 class SharedLayout:
     """The arrangement that ldmatrix, wgmma and bulk copies all understand.

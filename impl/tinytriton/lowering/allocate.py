@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count
 
-from tinytriton.ir.core import Block, Op
-from tinytriton.lowering.emitter import GlobalAccess, SharedAccess
+from tinytriton.ir.core import Block, Kernel, Op
+from tinytriton.lowering.touches import SharedAccess, touches
+from tinytriton.options import Context
 
-Accesses = Mapping[Op, Iterable[SharedAccess | GlobalAccess]]
 _UNSHARED_BYTES = 4096
 
 
@@ -21,9 +20,9 @@ class _Lifetime:
     depth: int  # of the block that declares the buffer
 
 
-def allocate_shared(body: Block, accesses: Accesses) -> int:
-    """Sets each `shared_buffer`'s offset, and gives the bytes that the kernel needs."""
-    lifetimes = _lifetimes(body, accesses)
+def allocate_shared(kernel: Kernel, context: Context) -> None:
+    """Sets each `shared_buffer`'s offset, and the bytes that the kernel needs."""
+    lifetimes = _lifetimes(kernel.body)
     spare = _UNSHARED_BYTES * all(op.attrs["bytes"] <= _UNSHARED_BYTES for op in lifetimes)
     for buffer, life in lifetimes.items():  # reuse would cost a barrier to save a few bytes
         if (spare := spare - buffer.attrs["bytes"]) >= 0:
@@ -40,11 +39,12 @@ def allocate_shared(body: Block, accesses: Accesses) -> int:
                 offset = -(-end // align) * align
         buffer.attrs["offset"] = offset
         placed.append((offset, offset + size, life))
-    return max((end for _, end, _ in placed), default=0)
+    kernel.require(shared_bytes=max((end for _, end, _ in placed), default=0))
 
 
-def _lifetimes(body: Block, accesses: Accesses) -> dict[Op, _Lifetime]:
+def _lifetimes(body: Block) -> dict[Op, _Lifetime]:
     lifetimes: dict[Op, _Lifetime] = {}
+    by_number: dict[int, Op] = {}
     clock = count()
 
     def visit(block: Block, depth: int) -> set[Op]:
@@ -54,7 +54,8 @@ def _lifetimes(body: Block, accesses: Accesses) -> dict[Op, _Lifetime]:
             if op.name == "shared_buffer":
                 now = next(clock)
                 lifetimes[op] = _Lifetime(now, now, depth)
-            used = {a.buffer for a in accesses.get(op, ()) if isinstance(a, SharedAccess)}
+                by_number[op.attrs["number"]] = op
+            used = {by_number[a.buffer] for a in touches(op) if isinstance(a, SharedAccess)}
             if op.name == "roles":  # they run at once, so nothing declared before them is free
                 used.update(lifetimes)
             for region in op.regions:

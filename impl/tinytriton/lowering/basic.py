@@ -10,9 +10,9 @@ from tinytriton.ir.types import I32, Type
 from tinytriton.layout.anchors import operand_layout
 from tinytriton.layout.linear import Layout, renaming, span
 from tinytriton.layout.shared import SharedLayout
+from tinytriton.lowering.builder import registers
 from tinytriton.lowering.bulk import finish_bulk_stores
 from tinytriton.lowering.convert import convert
-from tinytriton.lowering.emitter import registers
 from tinytriton.lowering.state import Lowering, Rule
 from tinytriton.lowering.turns import finish_turns
 
@@ -82,7 +82,7 @@ def _control(emit: Lowering, op: Op, *operands: Value) -> list[Value]:
     assert not any(isinstance(result.type.layout, SharedLayout) for result in op.results)
     initial = emit.all_filled(operands, emit.types(op.operands))
     regions = [emit.region(region) for region in op.regions]
-    attrs = {"independent": True} if op.attrs.get("independent") else {}
+    attrs = {"over_programs": True} if op.attrs.get("over_programs") else {}
     return emit.op(op.name, initial, emit.types(op.results), regions, **attrs).results
 
 

@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from tinytriton.ir.core import Block, Op, Value
 from tinytriton.ir.tensor_maps import StridedArray, TensorMapSpec
 from tinytriton.ir.types import I1, I32, Type
+from tinytriton.ir.views import Access
 from tinytriton.layout.linear import Bases, Layout, Shape, axis_bits, log2, span, without
 from tinytriton.layout.shared import SWIZZLE_PERIOD, SharedLayout
-from tinytriton.lowering.emitter import GlobalAccess, Place
+from tinytriton.lowering.builder import Place
 from tinytriton.lowering.rings import mbarrier
 from tinytriton.lowering.shared import store_tile
 from tinytriton.lowering.state import Lowering, Rule
+from tinytriton.lowering.touches import GlobalAccess, add_touch
 from tinytriton.schedule.budget import STAGED_BOX_BYTES
 from tinytriton.schedule.bulk import MAX_BOX_SIDE
 
@@ -90,7 +92,8 @@ def _bulk_load(
 
 def _box_store(emit: Lowering, op: Op, value: Value, *origin: Value) -> None:
     """Each warp sends its own rows, through its buffers in turn, and waits for no other warp."""
-    type, layout, array = op.operands[0].type, emit.layout(op.operands[0]), op.attrs["array"]
+    tile, array, buffers = Access(op).values, op.attrs["array"], op.attrs["buffers"]
+    type, layout = tile.type, emit.layout(tile)
     own_columns = without(axis_bits(type.shape, 1), layout.warps)
     shared = SharedLayout.along(
         (_ROWS_PER_WARP, 1 << len(own_columns)),
@@ -108,9 +111,9 @@ def _box_store(emit: Lowering, op: Op, value: Value, *origin: Value) -> None:
     }
     boxes = without(layout.registers, tuple(offsets))
     part = Layout(without(layout.registers, boxes), layout.lanes, (0,) * len(layout.warps))
-    size = op.attrs["staging"] << len(layout.warps)
+    size = buffers * STAGED_BOX_BYTES << len(layout.warps)
     staging = emit.once("staging", lambda: emit.buffer(size, SWIZZLE_PERIOD)._replace(is_ring=True))
-    staging = emit.moved(staging, emit.apply("mul", emit.warp, op.attrs["staging"]))
+    staging = emit.moved(staging, emit.apply("mul", emit.warp, buffers * STAGED_BOX_BYTES))
     corner = [
         start
         if axis is None
@@ -119,7 +122,8 @@ def _box_store(emit: Lowering, op: Op, value: Value, *origin: Value) -> None:
     ]
     number = _tensor_map(emit, array, box, shared.swizzle)
     is_sender = emit.has_none_of(layout.copy_mask | 31)
-    buffers = op.attrs["staging"] // STAGED_BOX_BYTES
+    roots = frozenset({array.parameter})
+    access = GlobalAccess(roots, True, type.size, layout.threads, tile=emit.number_of(op))
     for turn, element in enumerate(span(boxes)):
         if not 0 < turn < buffers:
             emit.op("tma_wait", pending=min(turn, buffers - 1))
@@ -130,9 +134,7 @@ def _box_store(emit: Lowering, op: Op, value: Value, *origin: Value) -> None:
         emit.op("warp_barrier")
         coordinates = _shifted(emit, array, corner, type.shape, element)
         store = emit.op("tma_store", [place.address, is_sender, *coordinates], map=number)
-        emit.accesses[store].append(
-            GlobalAccess(frozenset({array.parameter}), True, op, type.size, layout)
-        )
+        add_touch(store, access)
         emit.op("tma_commit")
 
 

@@ -11,8 +11,8 @@ from dataclasses import replace
 from tinytriton.ir.core import Op, Value
 from tinytriton.ir.types import I1, I8, I32, U32
 from tinytriton.layout.linear import Bases, Layout, axis_bits, span, without
+from tinytriton.lowering.builder import registers
 from tinytriton.lowering.convert import convert, through_shared
-from tinytriton.lowering.emitter import registers
 from tinytriton.lowering.shared import load_tile, store_tile
 from tinytriton.lowering.state import Lowering, Rule
 

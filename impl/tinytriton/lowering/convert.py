@@ -8,16 +8,17 @@ from tinytriton.ir.core import Op, Value
 from tinytriton.layout.linear import Layout, span, without
 from tinytriton.layout.shared import SWIZZLE_PERIOD, SharedLayout
 from tinytriton.layout.transfers import scratch_offsets
-from tinytriton.lowering.emitter import Emitter
+from tinytriton.lowering.builder import ThreadBuilder
 from tinytriton.lowering.shared import load_tile, store_tile
 from tinytriton.lowering.state import Lowering, Rule
+from tinytriton.targets import Feature
 
 MAX_SCRATCH_BYTES = 16 * 1024  # a larger tile goes through in rounds, where it can
 MAX_SHUFFLES = 16  # beyond this, vector accesses to shared memory are faster
 MAX_SELECTED = 1024
 
 
-def convert(emit: Emitter, value: Value, source: Layout, target: Layout) -> Value:
+def convert(emit: ThreadBuilder, value: Value, source: Layout, target: Layout) -> Value:
     if source.threads == target.threads:
         return emit.ordered(value, source, target.registers)
     # Bits that tell threads apart in the target, and registers in the source.
@@ -41,7 +42,7 @@ def _stays(source: tuple[int, ...], target: tuple[int, ...]) -> bool:
 
 
 def _shuffled(
-    emit: Emitter, value: Value, source: Layout, target: Layout, chosen: tuple[int, ...]
+    emit: ThreadBuilder, value: Value, source: Layout, target: Layout, chosen: tuple[int, ...]
 ) -> Value:
     lane_of = {bit: 1 << position for position, bit in enumerate(source.lanes) if bit}
     bases = target.registers + chosen
@@ -58,7 +59,7 @@ def _shuffled(
     return emit.joined(parts, 1)
 
 
-def _select(emit: Emitter, values: Value, target: Layout, chosen: tuple[int, ...]) -> Value:
+def _select(emit: ThreadBuilder, values: Value, target: Layout, chosen: tuple[int, ...]) -> Value:
     """Each thread keeps the candidates that its own number calls for."""
     count = target.count << len(chosen)
     for bit in reversed(chosen):
@@ -69,7 +70,7 @@ def _select(emit: Emitter, values: Value, target: Layout, chosen: tuple[int, ...
 
 
 def through_shared(
-    emit: Emitter, value: Value, source: Layout, target: Layout, mask: Value | None = None
+    emit: ThreadBuilder, value: Value, source: Layout, target: Layout, mask: Value | None = None
 ) -> Value:
     """Only threads whose `mask` is true are trusted to hold the value."""
     element, context = value.type.element, emit.context
@@ -77,7 +78,7 @@ def through_shared(
     common = [bit for bit in source.registers if bit in target.registers]
     rounds = tuple(sorted(common, reverse=True)[: max(0, excess.bit_length() - 1)])
     written, read = source.dropping(rounds), target.dropping(rounds)
-    matrices = mask is None and context.options.target.is_hopper
+    matrices = mask is None and context.options.target.has(Feature.STORE_MATRIX)
     offsets = scratch_offsets(written, read, element.bytes, matrices, context.enabled("swizzle"))
     if any(offset & offset - 1 for offset in offsets.values()):
         context.applied("swizzle", emit.location, "permuted a buffer that changes a layout")
@@ -99,7 +100,7 @@ def _convert(emit: Lowering, op: Op, value: Value) -> Value:
         return convert(emit, value, source, target)
     place = emit.buffer(target.bytes, min(SWIZZLE_PERIOD, max(16, target.width * 8)))
     store_tile(emit, value, source, place, target.offsets)
-    if emit.context.options.target.is_hopper:
+    if emit.context.options.target.has(Feature.ASYNC_PROXY):
         emit.op("fence", kind="proxy")
     return emit.placed(place)
 

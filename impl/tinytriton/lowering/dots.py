@@ -7,20 +7,19 @@ from dataclasses import replace
 from itertools import product
 
 from tinytriton.ir.core import Block, Op, Value, constant_of
-from tinytriton.ir.types import F16, F32, I1, I32, I64, Element, Type
+from tinytriton.ir.types import F16, F32, I1, I32, Element, Type
+from tinytriton.ir.views import Dot
 from tinytriton.layout import dots
-from tinytriton.layout.linear import Bases, Layout, log2, padded, span, without
-from tinytriton.layout.shared import CHUNK_BYTES, SharedLayout
-from tinytriton.lowering.emitter import registers
+from tinytriton.layout.linear import Bases, Layout, log2, span, without
+from tinytriton.layout.shared import SharedLayout
+from tinytriton.lowering.descriptors import descriptors
 from tinytriton.lowering.shared import load_tile
 from tinytriton.lowering.state import Lowering, Rule
 
 _PTX_TYPES = {"f32": "tf32", "i8": "s8", "f8e4": "e4m3", "f8e5": "e5m2"}
-_SWIZZLE_MODES = {16: 0, 128: 1, 64: 2, 32: 3}
 _TF32_MASK = -(1 << 13)
 _UNROLLED_DEPTH_BITS = 2
 _OTHER_REGISTERS = 32
-_ADDRESS_MASK = (1 << 18) - 1
 
 
 def _ptx_type(element: Element) -> str:
@@ -43,7 +42,7 @@ def _multiply_adds(
         """For each k of this iteration, the factor that every result register needs."""
         layout = result.renamed(names).with_in_registers(depth[:unrolled])
         offsets = emit.shared_layout(tile).offsets
-        origin = emit.linear(body.args[0], tuple(offsets[bit] for bit in depth[unrolled:]))
+        origin = emit.linear(step, tuple(offsets[bit] for bit in depth[unrolled:]))
         value = load_tile(emit, tile.type.element, layout, emit.places[address], offsets, origin)
         if op.attrs.get("precision") == "tf32" and tile.type.element is F32:
             truncated = emit.apply("and", emit.repacked(value, layout.count, I32), _TF32_MASK)
@@ -53,9 +52,9 @@ def _multiply_adds(
         return [emit.ordered(value, layout, bases, first) for first in span(depth[:unrolled])]
 
     with emit.inside(Block([Type(I32), type])) as body:
-        total = body.args[1]
-        lefts = columns(op.operands[0], a, bits.to_a, bits.a_depth)
-        rights = columns(op.operands[1], b, bits.to_b, bits.b_depth)
+        step, total = body.args
+        lefts = columns(Dot(op).a, a, bits.to_a, bits.a_depth)
+        rights = columns(Dot(op).b, b, bits.to_b, bits.b_depth)
         for left, right in zip(lefts, rights, strict=True):
             if element.kind == "float":
                 total = emit.apply("fma", left, right, total)
@@ -87,7 +86,7 @@ def _mma(emit: Lowering, op: Op, bits: dots.DotBits, a: Value, b: Value, acc: Va
     # Any order of k will do, as long as both operands agree on it.
     a_depth = tuple(bit for bit in left.registers if bit in bits.a_depth)
     b_depth = tuple(bit for bit in right.registers if bit in bits.b_depth)
-    inside = padded(bits.columns, 1)[0], padded(bits.rows, 4)[3]
+    inside = bits.named(dots.instruction_of(op).result.registers)
     tiles, lower = without(result.registers, inside), bits.to_a.get(inside[1], 0)
     a_rest = a_depth[word + 1 :] + without(left.registers, (*a_depth, lower))
     b_rest = b_depth[word + 1 :] + without(right.registers, b_depth)
@@ -116,48 +115,14 @@ def _mma(emit: Lowering, op: Op, bits: dots.DotBits, a: Value, b: Value, acc: Va
     return emit.ordered(total, replace(result, registers=inside + tiles), result.registers)
 
 
-def _descriptors(
-    emit: Lowering,
-    address: Value,
-    shared: SharedLayout,
-    transposed: bool,
-    warps: Bases,
-    starts: Bases,
-) -> Value:
-    """wgmma's descriptors of the matrices that start at each combination of `starts`."""
-    rows, panels = 8 * shared.width, shared.panel_bytes
-    leading, stride = (
-        (rows, panels) if transposed and shared.width == CHUNK_BYTES else (panels, rows)
-    )
-    if not transposed and shared.width > CHUNK_BYTES:
-        leading = CHUNK_BYTES  # unused
-    fields = leading >> 4 << 16 | stride >> 4 << 32 | _SWIZZLE_MODES[shared.width] << 62
-    offsets = shared.plain_offsets
-    group = emit.by_warp((0, 0, *(offsets.get(bit, 0) for bit in warps[2:])))
-    if emit.in_cluster:  # the high bits of an address then say which block it is in
-        address = emit.apply("and", address, _ADDRESS_MASK)
-    # The low word never carries, so the arithmetic stays in 32 bits.
-    start = emit.apply("shr", emit.apply("add", address, group), 4)
-    steps = [
-        (offset >> 4) + (fields & 0xFFFFFFFF) for offset in span(tuple(offsets[b] for b in starts))
-    ]
-    low = emit.filled(emit.apply("add", start, emit.numbers(steps)), len(steps))
-    high = (fields >> 32 ^ 1 << 31) - (1 << 31)
-    pairs = [index for i in range(len(steps)) for index in (i, len(steps))]
-    words = emit.value(
-        "pick", [low, emit.number(high)], registers(I32, len(pairs)), indices=tuple(pairs)
-    )
-    return emit.repacked(words, len(pairs), I64)
-
-
 def _wgmma(emit: Lowering, op: Op, bits: dots.DotBits, a: Value, b: Value, acc: Value) -> Value:
-    left, right, _ = op.operands
+    (left, right), instruction = Dot(op).factors, dots.instruction_of(op)
     result, size = emit.layout(op.result), left.type.element.bytes
     # ptxas refuses an instruction whose accumulators leave it too few other registers.
-    widest = min(dots.WGMMA_MAX_COLUMNS, max(8, 2 * (emit.register_limit - _OTHER_REGISTERS)))
+    widest = min(instruction.max_columns, max(8, 2 * (emit.register_limit - _OTHER_REGISTERS)))
     width = min(sum(bit in bits.columns for bit in result.registers) + 2, log2(widest))
     tiles = result.registers[width - 1 :]
-    skipped = log2(dots.FRAGMENT_BYTES // size)
+    skipped = log2(instruction.depth_bytes // size)
     a_steps, b_steps = bits.a_depth[skipped:], bits.b_depth[skipped:]
     a_starts = a_steps + tuple(bits.to_a[bit] for bit in tiles if bit in bits.rows)
     b_starts = b_steps + tuple(bit for bit in tiles if bit in bits.columns)
@@ -165,12 +130,12 @@ def _wgmma(emit: Lowering, op: Op, bits: dots.DotBits, a: Value, b: Value, acc: 
     if isinstance(left.type.layout, SharedLayout):
         places.append(emit.places[a])
         trans_a, warps = left.type.layout.axis == 0, result.renamed(bits.to_a).warps
-        a = _descriptors(emit, a, left.type.layout, trans_a, warps, a_starts)
+        a = descriptors(emit, a, left.type.layout, trans_a, warps, a_starts)
     else:
         layout = emit.layout(left)
         a = _fragments(emit, a, layout, without(layout.registers, a_starts) + a_starts)
     shared = emit.shared_layout(right)
-    b = _descriptors(emit, b, shared, shared.axis == 1, result.renamed(bits.to_b).warps, b_starts)
+    b = descriptors(emit, b, shared, shared.axis == 1, result.renamed(bits.to_b).warps, b_starts)
     steps = tuple(
         (
             _number(a_starts, ka | _image(bits.to_a, at)),
@@ -183,7 +148,7 @@ def _wgmma(emit: Lowering, op: Op, bits: dots.DotBits, a: Value, b: Value, acc: 
     )
     made = emit.op(
         "wgmma",
-        [a, b, emit.filled(acc, result.count), emit.number(constant_of(op.operands[2]) != 0, I1)],
+        [a, b, emit.filled(acc, result.count), emit.number(constant_of(Dot(op).acc) != 0, I1)],
         emit.types(op.results),
         n=1 << width,
         a_type=_ptx_type(left.type.element),

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from tinytriton.analysis.effects import is_fence
 from tinytriton.ir.core import Op, Value
 from tinytriton.ir.types import Type
+from tinytriton.ir.views import Access
 from tinytriton.layout.linear import Bases, Layout, axis_bits, log2, without
+from tinytriton.lowering.builder import registers
 from tinytriton.lowering.convert import through_shared
-from tinytriton.lowering.emitter import GlobalAccess, registers
 from tinytriton.lowering.state import Lowering, Rule
+from tinytriton.lowering.touches import GlobalAccess, add_touch
 
 
 class Vectors(NamedTuple):
@@ -50,7 +51,7 @@ class Vectors(NamedTuple):
 
 
 def plan_vectors(emit: Lowering, op: Op) -> Vectors:
-    type, layout = op.operands[0].type, emit.layout(op.operands[0])
+    type, layout = Access(op).pointers.type, emit.layout(Access(op).pointers)
     if not type.shape:
         return Vectors(layout, (), (), False)
     pattern = op.attrs["pattern"]
@@ -64,7 +65,11 @@ def plan_vectors(emit: Lowering, op: Op) -> Vectors:
 
 
 def _explain(emit: Lowering, op: Op, vectors: Vectors) -> None:
-    context, pattern, size = emit.context, op.attrs["pattern"], op.operands[0].type.pointee.bytes
+    context, pattern, size = (
+        emit.context,
+        op.attrs["pattern"],
+        Access(op).pointers.type.pointee.bytes,
+    )
     verb = {"load": "loads", "store": "stores", "copy_tile": "copies"}.get(op.name, "updates")
     what = f"{verb} {size << len(vectors.inside)} bytes at a time"
     if pattern.run > 1 and context.enabled("coalesce"):
@@ -88,22 +93,16 @@ def _explain(emit: Lowering, op: Op, vectors: Vectors) -> None:
 
 def record(emit: Lowering, source: Op, lowered: Op, writes: bool) -> Op:
     """Notes the access, so that barriers can keep it in order with the program's others."""
-    pointers, layout = source.operands[0], emit.layout(source.operands[0])
-    roots, group = emit.roots.get(pointers), _group(emit, source)
-    if is_fence(source) and source.name != "copy_tile":
-        roots, writes, group = None, True, None
-    is_steady = group is not pointers or source.attrs["pattern"].is_steady
-    access = GlobalAccess(roots, writes, group, pointers.type.size, layout, is_steady)
-    emit.accesses[lowered].append(access)
-    return lowered
-
-
-def _group(emit: Lowering, op: Op) -> Hashable:
-    pointers, layout = op.operands[0], emit.layout(op.operands[0])
-    if op.name == "atomic" and op.attrs["op"] != "xchg" and not emit.uses[op.result]:
-        return str(op.attrs["op"])  # they commute
-    is_distinct = "pattern" in op.attrs and op.attrs["pattern"].run == pointers.type.size
-    return pointers if is_distinct and not layout.copy_mask else None
+    pointers, pattern = Access(source).pointers, source.attrs.get("pattern")
+    threads = emit.layout(pointers).threads
+    access = GlobalAccess(emit.roots.get(pointers), writes, pointers.type.size, threads)
+    if is_fence(source):
+        access = access._replace(roots=None, writes=True)
+    elif source.name == "atomic" and source.attrs["op"] != "xchg" and not emit.uses[source.result]:
+        access = access._replace(commutes_as=source.attrs["op"])
+    elif pattern and pattern.run == pointers.type.size and all(threads):
+        access = access._replace(tile=emit.number_of(pointers), is_steady=pattern.is_steady)
+    return add_touch(lowered, access)
 
 
 def _hints(op: Op, *names: str) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from tinytriton.ir.core import Op, Value
 from tinytriton.ir.types import I32, Type
+from tinytriton.ir.views import Access
 from tinytriton.layout.shared import SWIZZLE_PERIOD
 from tinytriton.lowering.memory import plan_vectors, record
 from tinytriton.lowering.shared import addresses
@@ -41,7 +42,7 @@ def _copy_tile(emit: Lowering, op: Op, pointers: Value, mask: Value, slot: Value
     vectors, place, shared = (
         plan_vectors(emit, op),
         emit.places[slot],
-        emit.shared_layout(op.operands[2]),
+        emit.shared_layout(Access(op).slot),
     )
     where = addresses(emit, place, shared.offsets, vectors.layout.threads, vectors.repeats)
     operands = [where, vectors.firsts(emit, pointers), vectors.masks(emit, mask)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from functools import reduce
 from operator import or_
 
@@ -10,11 +9,12 @@ from tinytriton.ir.core import Value
 from tinytriton.ir.types import I1, I8, I32, Element
 from tinytriton.layout.linear import Bases, Layout, span
 from tinytriton.layout.transfers import Offsets, plan_transfer
-from tinytriton.lowering.emitter import Emitter, Place, registers
+from tinytriton.lowering.builder import Place, ThreadBuilder, registers
+from tinytriton.targets import Feature
 
 
 def addresses(
-    emit: Emitter,
+    emit: ThreadBuilder,
     place: Place,
     offsets: Offsets,
     threads: Bases,
@@ -36,16 +36,15 @@ def addresses(
 
 
 def store_tile(
-    emit: Emitter,
+    emit: ThreadBuilder,
     value: Value,
     layout: Layout,
     place: Place,
     offsets: Offsets,
     mask: Value | None = None,
-    group: Hashable = None,
 ) -> None:
     value = emit.cast(value, I8) if value.type.element is I1 else value
-    matrices = mask is None and emit.context.options.target.is_hopper
+    matrices = mask is None and emit.context.options.target.has(Feature.STORE_MATRIX)
     plan = plan_transfer(layout, offsets, value.type.element.bytes, matrices)
     where = addresses(emit, place, offsets, plan.lanes + layout.warps, plan.repeats)
     value = emit.ordered(value, layout, plan.inside + plan.repeats)
@@ -55,11 +54,11 @@ def store_tile(
     else:
         operands = [where, emit.filled(value, layout.count), mask or emit.true]
         op = emit.op("store_shared", operands, vector=1 << len(plan.inside))
-    emit.touches(op, place, writes=True, group=group)
+    emit.touches(op, place, writes=True)
 
 
 def load_tile(
-    emit: Emitter,
+    emit: ThreadBuilder,
     element: Element,
     layout: Layout,
     place: Place,

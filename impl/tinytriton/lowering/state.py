@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 from tinytriton.analysis.effects import pointer_roots
 from tinytriton.analysis.flow import count_uses
-from tinytriton.ir.core import Block, Kernel, Value
+from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tensor_maps import TensorMapSpec
 from tinytriton.ir.types import Type
-from tinytriton.layout.linear import WARP_SIZE, Layout, blocked
+from tinytriton.layout.linear import Layout, blocked
 from tinytriton.layout.shared import SharedLayout
-from tinytriton.lowering.emitter import Emitter, Place, registers
+from tinytriton.lowering.builder import Place, ThreadBuilder, registers
 from tinytriton.options import Context
 from tinytriton.schedule.budget import registers_each
+from tinytriton.targets import WARP_SIZE
 
 # A rule gets the op and its lowered operands, and gives the lowered result or results.
 Rule = Callable[..., "Value | list[Value] | None"]
@@ -30,11 +31,11 @@ class Ring(NamedTuple):
     is_paired: bool  # the other block of the cluster fills it too
 
 
-class Lowering(Emitter):
+class Lowering(ThreadBuilder):
     def __init__(self, kernel: Kernel, rules: Mapping[str, Rule], context: Context) -> None:
         super().__init__(Block(), context)
         self.rules = rules
-        self.in_cluster = "cluster" in kernel.attrs
+        self.in_cluster = kernel.launch.cluster > 1
         self.roots = pointer_roots(kernel)
         self.uses = count_uses(kernel.body)
         self.values: dict[Value, Value] = {}
@@ -42,8 +43,9 @@ class Lowering(Emitter):
         self.rings: dict[Value, Ring] = {}  # by address
         self.read_by_wgmma: list[Place] = []  # since the last complete wait
         self.tensor_maps: dict[TensorMapSpec, int] = {}
-        warps = kernel.attrs["threads"] // WARP_SIZE
-        self.register_limit = min(kernel.attrs.get("max_registers", 255), registers_each(warps))
+        self.tiles: dict[Value | Op, int] = {}  # numbers for `GlobalAccess.tile`
+        limit = registers_each(kernel.launch.threads // WARP_SIZE, context.options.target.limits)
+        self.register_limit = min(limit, kernel.launch.max_registers or limit)
         self._everywhere = blocked((), context.options.num_warps)
 
     def layout(self, value: Value) -> Layout:
@@ -58,6 +60,9 @@ class Lowering(Emitter):
 
     def types(self, values: Iterable[Value]) -> list[Type]:
         return [registers(value.type.element, self.layout(value).count) for value in values]
+
+    def number_of(self, tile: Value | Op) -> int:
+        return self.tiles.setdefault(tile, len(self.tiles))
 
     def placed(self, place: Place) -> Value:
         self.places[place.address] = place

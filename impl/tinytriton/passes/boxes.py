@@ -34,7 +34,8 @@ from tinytriton.analysis.polynomials import (
 from tinytriton.analysis.ranges import Condition, Preconditions, Ranges
 from tinytriton.ir.core import Kernel, Op, Value, constant_of
 from tinytriton.ir.types import I32
-from tinytriton.passes.scalars import ScalarEmitter
+from tinytriton.ir.views import Access
+from tinytriton.passes.scalars import ScalarBuilder
 
 
 @dataclass(frozen=True)
@@ -62,11 +63,11 @@ def match_boxes(kernel: Kernel, ops: Iterable[Op]) -> dict[Op, Box | str]:
 
 def apply_boxes(kernel: Kernel, boxes: Mapping[Op, Box]) -> dict[Op, Op]:
     """Turns each op into a `box_load` or `box_store` in place. Its result stays the same value."""
-    emitter = ScalarEmitter(kernel)
+    emitter = ScalarBuilder(kernel)
     for op in emitter.visit(boxes):
         array = boxes[op].array
         coordinates = [emitter.emit(dimension.coordinate, I32) for dimension in array.dimensions]
-        op.operands = coordinates if op.name == "load" else [op.operands[1], *coordinates]
+        op.operands = coordinates if op.name == "load" else [Access(op).values, *coordinates]
         op.name, op.attrs = f"box_{op.name}", {"array": array}
     return {op: op for op in boxes}
 
@@ -74,8 +75,8 @@ def apply_boxes(kernel: Kernel, boxes: Mapping[Op, Box]) -> dict[Op, Op]:
 def _match(kernel: Kernel, forms: AffineForms, op: Op) -> ImpliedArray:
     if op.name not in ("load", "store") or op.attrs.get("volatile"):
         raise _NoBoxError("it is not a plain load or store")
-    pointers, mask = op.operands[0], op.operands[1 if op.name == "load" else 2]
-    if op.name == "load" and not constant_of(mask) and not is_zero(op.operands[2]):
+    pointers, mask = Access(op).pointers, Access(op).mask
+    if op.name == "load" and not constant_of(mask) and not is_zero(Access(op).other):
         raise _NoBoxError("`other` is not zero")
     address, inside = _form(forms, pointers, "address"), _form(forms, mask, "mask")
     assert address.parameter is not None

@@ -9,6 +9,7 @@ from itertools import compress
 from tinytriton.analysis.effects import is_plain_load, is_pure
 from tinytriton.analysis.flow import control_flows
 from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.ir.views import steering
 from tinytriton.options import Context
 
 _CONTROL = ("for", "while", "if")
@@ -78,12 +79,8 @@ class _Liveness:
 
 
 def _needed_by(op: Op) -> list[Value]:
-    if op.name == "for":
-        return op.operands[:3]
-    if op.name == "while":
-        return op.regions[0].yielded
-    if op.name == "if":
-        return op.operands
+    if op.name in _CONTROL:
+        return steering(op)
     return op.operands + [value for region in op.regions for value in region.yielded]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Op, Value, constant_of
 from tinytriton.ir.types import I1, SCALARS, Type
+from tinytriton.ir.views import Access, Loop
 
 
 def arithmetic(builder: Builder, name: str, a: Value, b: Value | int) -> Value:
@@ -12,30 +13,27 @@ def arithmetic(builder: Builder, name: str, a: Value, b: Value | int) -> Value:
     return builder.value(name, (a, operand), a.type)
 
 
-def in_range(builder: Builder, loop: Op, index: Value) -> Value:
+def in_range(builder: Builder, loop: Loop, index: Value) -> Value:
     """Whether `index` is short of the end of a `for` whose step is a constant."""
-    _, stop, step = loop.operands[:3]
-    return builder.value("lt" if constant_of(step) > 0 else "gt", (index, stop), Type(I1))
+    return builder.value("lt" if constant_of(loop.step) > 0 else "gt", (index, loop.stop), Type(I1))
 
 
-def has_next(builder: Builder, loop: Op, index: Value) -> Value:
-    """Whether another iteration follows the one at `index`, even if `index + step` would wrap."""
-    stop, step = loop.operands[1], constant_of(loop.operands[2])
-    left = arithmetic(builder, "sub", *((stop, index) if step > 0 else (index, stop)))
-    left = convert(builder, left, _unsigned(left))
+def has_next(builder: Builder, loop: Loop) -> Value:
+    """Whether another iteration follows this one, even if `index + step` would wrap."""
+    step = constant_of(loop.step)
+    low, high = (loop.index, loop.stop) if step > 0 else (loop.stop, loop.index)
+    left = unsigned(builder, arithmetic(builder, "sub", high, low))
     return builder.value("gt", (left, builder.const(abs(step), left.type)), Type(I1))
 
 
-def _unsigned(value: Value) -> Type:
-    return Type(SCALARS[f"u{value.type.element.bits}"])
-
-
-def distance_to_end(builder: Builder, loop: Op) -> Value:
+def distance_to_end(builder: Builder, loop: Loop) -> Value:
     """How far a `for` with a constant step has to go, 0 if nowhere. Unsigned, so that it fits."""
-    start, stop, step = loop.operands[:3]
-    low, high = (start, stop) if constant_of(step) > 0 else (stop, start)
-    distance = arithmetic(builder, "sub", arithmetic(builder, "max", low, high), low)
-    return convert(builder, distance, _unsigned(start))
+    low, high = (loop.start, loop.stop) if constant_of(loop.step) > 0 else (loop.stop, loop.start)
+    return unsigned(builder, arithmetic(builder, "sub", arithmetic(builder, "max", low, high), low))
+
+
+def unsigned(builder: Builder, value: Value) -> Value:
+    return convert(builder, value, Type(SCALARS[f"u{value.type.element.bits}"]))
 
 
 def convert(builder: Builder, value: Value, type: Type) -> Value:
@@ -44,10 +42,10 @@ def convert(builder: Builder, value: Value, type: Type) -> Value:
 
 def restrict_mask(builder: Builder, load: Op, condition: Value) -> None:
     """Makes the load touch nothing unless the scalar `condition` holds."""
-    mask = load.operands[1]
+    mask = Access(load).mask
     if mask.type.shape:
         condition = builder.value("broadcast", (condition,), mask.type)
-    load.operands[1] = (
+    Access(load).mask = (
         condition if constant_of(mask) else arithmetic(builder, "and", mask, condition)
     )
 

@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from tinytriton.analysis.flow import carried_arguments, constant_range, count_uses, initial_values
+from tinytriton.analysis.flow import constant_range, count_uses
 from tinytriton.ir.core import Block, Kernel, Op, Value, constant_of
 from tinytriton.ir.types import Type
+from tinytriton.ir.views import Branch, Loop
 from tinytriton.options import Context
 from tinytriton.passes.dce import keep_results
 from tinytriton.passes.fold_rules import RULES
@@ -75,17 +76,15 @@ class _Folder:
                 self.replace(op.results, [value])
 
     def control(self, op: Op) -> None:
-        if op.name == "if" and (condition := constant_of(op.operands[0])) is not None:
+        if op.name == "if" and (condition := constant_of(Branch(op).condition)) is not None:
             self.fired["constant_if"] += 1
             taken = op.regions[0 if condition else 1]
             self.ops(taken.ops[:-1])
             self.replace(op.results, taken.yielded)
             return
-        if op.name == "for" and (
-            op.operands[0] is op.operands[1] or constant_range(op) == range(0)
-        ):
+        if op.name == "for" and (Loop(op).start is Loop(op).stop or constant_range(op) == range(0)):
             self.fired["empty_loop"] += 1
-            self.replace(op.results, initial_values(op))
+            self.replace(op.results, Loop(op).initial)
             return
         if op.name in ("for", "while"):
             self.drop_unchanging(op)
@@ -95,10 +94,10 @@ class _Folder:
 
     def drop_unchanging(self, loop: Op) -> None:
         """A carried value that every iteration leaves as it began is its initial value."""
-        body, changes = loop.regions[-1], []
-        arguments = [carried_arguments(loop, region) for region in loop.regions]
+        view, changes = Loop(loop), []
+        arguments = list(map(view.carried_in, loop.regions))
         for result, initial, yielded, *args in zip(
-            loop.results, initial_values(loop), body.yielded, *arguments, strict=True
+            loop.results, view.initial, view.following, *arguments, strict=True
         ):
             changes.append(self.replaced.get(yielded, yielded) not in (initial, args[-1]))
             if not changes[-1]:

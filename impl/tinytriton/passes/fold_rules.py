@@ -18,6 +18,7 @@ from tinytriton import numerics
 from tinytriton.ir.core import Op, Value, constant_of
 from tinytriton.ir.tile_ops import ELEMENTWISE
 from tinytriton.ir.types import BF16, F16, F32, F64, I1, Element, Type
+from tinytriton.ir.views import Dot
 
 
 class Folder(Protocol):
@@ -239,7 +240,7 @@ def accumulate_in_dot(folder: Folder, op: Op, a: Value, b: Value) -> Value | Non
     """c + dot(x, y) is dot(x, y, c). Not for fp8, whose tensor cores accumulate in fewer bits."""
     for product, addend in ((b, a), (a, b)):
         dot = _made_by(product, "dot")
-        if not dot or constant_of(dot.operands[2]) != 0 or not folder.is_private(dot):
+        if not dot or constant_of(Dot(dot).acc) != 0 or not folder.is_private(dot):
             continue
         x, y, _ = dot.operands
         if not _is_float(x) or (folder.may_fuse and x.type.element.bits > 8):

@@ -6,6 +6,7 @@ from tinytriton.analysis.effects import is_plain_load, is_pure, may_write
 from tinytriton.analysis.flow import holds_dot
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value, constant_of
+from tinytriton.ir.views import LOOPS, Loop
 from tinytriton.options import Context
 from tinytriton.passes.emit import in_range, restrict_mask
 
@@ -28,7 +29,7 @@ def _visit(block: Block, context: Context) -> None:
     for op in ops:
         for region in op.regions:
             _visit(region, context)
-        if op.name in ("for", "while"):
+        if op.name in LOOPS:
             before = len(block.ops)
             if op.attrs.get("disable_licm"):
                 context.missed("licm", op.location, "the loop asks for disable_licm")
@@ -45,7 +46,7 @@ def _hoist(loop: Op, region: Block, outside: Block) -> None:
     # A dot's operands stay, for the passes that copy them to shared memory.
     moves_loads = (
         loop.name == "for"
-        and bool(constant_of(loop.operands[2]))
+        and bool(constant_of(Loop(loop).step))
         and not may_write(loop)
         and not holds_dot(loop)
     )
@@ -57,7 +58,7 @@ def _hoist(loop: Op, region: Block, outside: Block) -> None:
                 continue
             if moves_loads and is_plain_load(op):
                 builder = Builder(outside, op.location)
-                restrict_mask(builder, op, in_range(builder, loop, loop.operands[0]))
+                restrict_mask(builder, op, in_range(builder, Loop(loop), Loop(loop).start))
                 outside.ops.append(op)
                 continue
         varying.update(op.results)

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from functools import cached_property
 
 from tinytriton.analysis.apart import assume_apart
 from tinytriton.analysis.effects import (
-    WRITES,
     Roots,
     is_fence,
     is_plain_load,
     may_overlap,
     pointer_roots,
+    roots_of,
+    writes,
 )
 from tinytriton.analysis.flow import constant_range
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value, constant_of
+from tinytriton.ir.views import LOOPS, Loop
 from tinytriton.options import Context
-from tinytriton.passes.emit import arithmetic, has_next, in_range, restrict_mask
+from tinytriton.passes.emit import arithmetic, has_next, in_range
 from tinytriton.passes.licm import can_speculate
+from tinytriton.passes.rotation import Rotation
 
 MAX_REGISTERS = 32  # per thread, for one loop's tiles in flight
 
@@ -50,7 +53,7 @@ class _Prefetcher:
         ops, block.ops = block.ops, []
         for op in ops:
             if loads := chosen.get(op):
-                _rotate(Builder(block, op.location), op, loads)
+                _rotate(Builder(block, op.location), Loop(op), loads)
             block.ops.append(op)
 
     def choose(self, loop: Op) -> list[Op]:
@@ -60,15 +63,15 @@ class _Prefetcher:
             loads = [load for load in loads if load in self.only]
         elif any(op.name == "dot" for op in inside):
             return []
-        if not loads or any(op.name in ("for", "while") for op in inside):
+        if not loads or any(op.name in LOOPS for op in inside):
             return []
         if obstacle := _obstacle(loop):
             self.context.missed("prefetch", loop.location, obstacle)
             return []
-        written = {op: self.written_by(op) for op in inside if op.name in WRITES}
-        late, chosen, registers = _late_values(body), [], 0
+        written = {op: roots_of(op, self.roots) for op in inside if writes(op)}
+        late, chosen, registers = _late_values(Loop(loop)), [], 0
         for load in loads:
-            type, read = load.result.type, self.roots[load.operands[0]]
+            type, read = load.result.type, roots_of(load, self.roots)
             cost = -(-type.size * type.element.bytes // (128 * self.context.options.num_warps))
             if any(may_overlap(read, roots) for roots in written.values()):
                 reason = "the loop may write what it loads"
@@ -88,32 +91,27 @@ class _Prefetcher:
             self.context.missed("prefetch", load.location, reason)
         return chosen
 
-    def written_by(self, op: Op) -> Roots:
-        if op.name == "box_store":
-            return frozenset({op.attrs["array"].parameter})
-        return self.roots[op.operands[0]]
-
 
 def _obstacle(loop: Op) -> str | None:
     if loop.attrs.get("num_stages") in (0, 1):
         return "the loop asks for one stage"
-    if not constant_of(loop.operands[2]):
+    if not constant_of(Loop(loop).step):
         return "the step is not a constant"
     if (indices := constant_range(loop)) is not None and not indices[1:]:
         return "the loop has no second iteration"
     return "no access may cross a fence in the loop" if is_fence(loop) else None
 
 
-def _late_values(body: Block) -> set[Value]:
+def _late_values(loop: Loop) -> set[Value]:
     """The values that cannot be computed for the next iteration at the start of this one."""
     users: dict[Value, list[Value]] = {}
     pending = []
-    for op in body.ops[:-1]:
+    for op in loop.body.ops[:-1]:
         if op.regions or not can_speculate(op):
             pending += op.results
         for operand in op.operands:
             users.setdefault(operand, []).extend(op.results)
-    for yielded, argument in zip(body.yielded, body.args[1:], strict=True):
+    for yielded, argument in zip(loop.following, loop.carried, strict=True):
         users.setdefault(yielded, []).append(argument)
     late = set()
     while pending:
@@ -123,45 +121,23 @@ def _late_values(body: Block) -> set[Value]:
     return late
 
 
-def _slice(ops: list[Op], wanted: Iterable[Value]) -> tuple[list[Op], set[Value]]:
-    """The ops that compute those values, in order, and every value that they involve."""
-    needed, kept = set(wanted), []
-    for op in reversed(ops):
-        if not needed.isdisjoint(op.results):
-            needed.update(op.operands)
-            kept.append(op)
-    return kept[::-1], needed
-
-
-def _rotate(builder: Builder, loop: Op, loads: list[Op]) -> None:
+def _rotate(builder: Builder, loop: Loop, loads: list[Op]) -> None:
     """The loop carries each tile in, and loads the next at the top of its body."""
-    body = loop.regions[0]
-    (index, *carried), (start, _, step, *initial) = body.args, loop.operands
-    addressing, needed = _slice(body.ops, [value for load in loads for value in load.operands])
-    advanced = {arg: new for arg, new in zip(carried, body.yielded, strict=True) if arg in needed}
-    advancing, _ = _slice(body.ops, advanced.values())
+    rotation, tiles = Rotation(loop), [load.result for load in loads]
+    addressing = [value for load in loads for value in load.operands]
+    following = rotation.following(rotation.needed_for(addressing))
 
-    def load_for(iteration: dict[Value, Value], exists: Value) -> list[Value]:
-        builder.block.ops += [op.clone(iteration) for op in addressing]
-        for load in loads:
-            copy = load.clone(iteration)
-            restrict_mask(builder, copy, exists)
-            builder.block.ops.append(copy)
-        return [iteration[load.result] for load in loads]
+    def load_for(iteration: dict[Value, Value], runs: Value) -> list[Value]:
+        rotation.compute(builder, addressing, iteration)
+        return rotation.compute(builder, tiles, iteration, runs)
 
-    beginning = dict(zip(body.args, [start, *initial], strict=True))
-    first = load_for(beginning, in_range(builder, loop, start))
+    beginning = dict(zip(loop.body.args, [loop.start, *loop.initial], strict=True))
+    first = load_for(beginning, in_range(builder, loop, loop.start))
     with builder.inside(Block()) as top:
-        copies: dict[Value, Value] = {}
-        top.ops += [op.clone(copies) for op in advancing]
-        following = {arg: copies.get(new, new) for arg, new in advanced.items()}
-        following[index] = arithmetic(builder, "add", index, step)
-        upcoming = load_for(following, has_next(builder, loop, index))
-
-    body.ops = top.ops + [op for op in body.ops if op not in loads]
-    body.ops[-1].operands += upcoming
-    loop.operands += first
-    for load in loads:
-        loop.results.append(Value(load.result.type, loop))
-        body.args.append(load.result)
-        load.result.op = None
+        advanced = rotation.compute(builder, [*following.values()], {})
+        iteration = dict(zip(following, advanced, strict=True))
+        iteration[loop.index] = arithmetic(builder, "add", loop.index, loop.step)
+        upcoming = load_for(iteration, has_next(builder, loop))
+    rotation.finish(top, loads)
+    for carried in zip(first, tiles, upcoming, strict=True):
+        loop.carry(*carried)

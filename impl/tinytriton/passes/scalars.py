@@ -10,13 +10,14 @@ from tinytriton.errors import Location
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value, constant_of
 from tinytriton.ir.types import I1, I64, SCALARS, Scalar, Type
+from tinytriton.ir.views import Loop
 from tinytriton.passes.emit import arithmetic, convert
 
 
-class ScalarEmitter:
+class ScalarBuilder:
     def __init__(self, kernel: Kernel) -> None:
         self._body = kernel.body
-        self._loops = [op for op in kernel.body.walk() if op.name == "for"]
+        self._loops = [Loop(op) for op in kernel.body.walk() if op.name == "for"]
         self._emitted: dict[tuple[Polynomial, Scalar] | Atom, Value] = {}
         self._location: Location | None = None
 
@@ -39,7 +40,7 @@ class ScalarEmitter:
         return self._emitted[key]
 
     def _builder(self, loop_number: int) -> Builder:
-        block = self._loops[loop_number].regions[0] if loop_number >= 0 else self._body
+        block = self._loops[loop_number].body if loop_number >= 0 else self._body
         return Builder(block, self._location)
 
     def _sum(self, polynomial: Polynomial, element: Scalar) -> Value:
@@ -53,7 +54,7 @@ class ScalarEmitter:
         (atoms, factor), type = term, Type(element)
         builder, values = self._builder(_innermost_loop(term)), []
         for atom in atoms:
-            step = atom.kind == "counter" and constant_of(self._loops[atom.number].operands[2])
+            step = atom.kind == "counter" and constant_of(self._loops[atom.number].step)
             if step and step > 0 and factor % step == 0:  # saves dividing by the step
                 values.append(convert(builder, self._progress(atom.number), type))
                 factor //= step
@@ -66,7 +67,7 @@ class ScalarEmitter:
     def _progress(self, number: int) -> Value:
         """How far a loop's index is from its start."""
         loop = self._loops[number]
-        index, start = loop.regions[0].args[0], loop.operands[0]
+        index, start = loop.index, loop.start
         if constant_of(start) == 0:
             return index
         return arithmetic(self._builder(number), "sub", index, start)
@@ -84,7 +85,7 @@ class ScalarEmitter:
             case "program_id" | "num_programs":
                 return builder.value(atom.kind, (), Type(element), axis=atom.number)
             case "counter":
-                step = self._loops[atom.number].operands[2]
+                step = self._loops[atom.number].step
                 return arithmetic(builder, "div", self._progress(atom.number), step)
         a, b = (self.emit(operand, element) for operand in atom.operands[:2])
         if atom.kind == "select":

@@ -18,7 +18,7 @@ def mark_non_negative(kernel: Kernel, context: Context) -> None:
     divisions = list(filter(_divides_signed_tiles, kernel.body.walk()))
     if not divisions:
         return
-    forms, needed = AffineForms(kernel, hopeful=False), []
+    forms, needed = AffineForms(kernel, drops_clamps=False), []
     for op in divisions:
         try:
             conditions = _at_least(forms, op.operands[1], 1, "an index is divided by less than 1")
@@ -34,7 +34,7 @@ def mark_non_negative(kernel: Kernel, context: Context) -> None:
         needed += [condition for condition in conditions if not condition.is_static]
         context.applied("signs", op.location, "the division takes its operands as non-negative")
     if needed:
-        kernel.attrs["preconditions"] = Preconditions("signs", all_conditions(needed))
+        kernel.require(preconditions=Preconditions("signs", all_conditions(needed)))
 
 
 def _divides_signed_tiles(op: Op) -> bool:

@@ -164,7 +164,7 @@ class Binding:
             value = int(value)
             fact = _fact(parameter, value, may_be_one=parameter.element is None)
         if isinstance(element, Pointer):
-            value = Array(element.pointee, value, value, value, name=name)
+            value = Array(element.pointee, value, value, value, name=name, has_size=False)
         return self._add(name, value, fact, RuntimeArgument(element))
 
     def _array(self, parameter: Parameter, name: str, value: Any) -> RuntimeArgument:

@@ -53,6 +53,7 @@ class Array:
     owner: Any = None  # keeps the memory alive during the launch
     name: str = ""
     hides_stream: bool = False  # its library cannot be told to wait, so the host must
+    has_size: bool = True  # False of a bare address, whose span says nothing
 
     @property
     def is_empty(self) -> bool:
@@ -61,6 +62,10 @@ class Array:
     @property
     def is_pinned(self) -> bool:
         return type(self.owner) in torch_classes and bool(self.owner.is_pinned())
+
+    def may_overlap(self, other: Array) -> bool:
+        is_known = self.has_size and other.has_size
+        return not is_known or (self.low < other.high and other.low < self.high)
 
     def allocation(self) -> tuple[int, int]:
         """The bytes of the host array that this one is a view of."""
@@ -259,7 +264,7 @@ def _from_bare_pointer(value: Any, element: Element) -> Array:
     if device is None and span is None:
         raise ArrayError("gives only an address, and on the host its size must be known too")
     low, high = span or (address, address + element.bytes)
-    return Array(element, address, low, high, device, owner=value)
+    return Array(element, address, low, high, device, owner=value, has_size=span is not None)
 
 
 class _DLTensor(ctypes.Structure):

@@ -34,6 +34,7 @@ from tinytriton.runtime.arguments import DIVISORS, Parameter, constants_among
 from tinytriton.runtime.arrays import torch_classes
 from tinytriton.runtime.dynamo import untraced
 from tinytriton.runtime.events import WarmTable
+from tinytriton.runtime.warm_overlaps import OverlapTest, spanned
 from tinytriton.tools.tensor_descriptor import TensorDescriptor
 
 if TYPE_CHECKING:
@@ -57,19 +58,21 @@ class Shortcut:
     current_stream: Callable[[int], int]
     device: int
     guards: Sequence[Guard]
-    unchanged: Callable[[], bool]  # whether the guards hold
+    unchanged: Callable[..., bool]  # whether they and the overlap test hold, given names and values
     replay: Callable[[Sequence[Any]], bool] | None  # whether the steps do, given the arguments
+    overlap_test: OverlapTest
 
 
 def leave_shortcut(
     function: JITFunction,
     key: Any,
     reads: Reads,
+    overlap_test: OverlapTest,
     start: Callable[..., Any],
     launcher: Launcher | None,
     device: int,
 ) -> None:
-    """A key has several shortcuts if launches differ in what tracing reads."""
+    """A key has several shortcuts if launches differ in what tracing reads, or in overlaps."""
     table, parameters = function.shortcuts, function.params
     current_stream = sys.modules["torch"]._C._cuda_getCurrentRawStream
 
@@ -82,10 +85,15 @@ def leave_shortcut(
     # A change to the kernel's own source clears its table.
     guards = [each for each in reads.guards if each.value is not function.source]
     quote = _Quoter()
-    text = f"lambda: {' and '.join(_condition(guard, quote) for guard in guards) or True}"
+    conditions = [_condition(guard, quote) for guard in guards] + overlap_test.conditions()
+    runtime = [each for each in parameters if not each.is_constexpr]
+    inputs = [each.name for each in runtime] + [f"$value{each.num}" for each in runtime]
+    text = f"lambda {', '.join(inputs)}: {' and '.join(conditions) or True}"
     unchanged = eval(_compiled(text, "eval"), _scope(quote.known))
     steps = replay if reads.has_steps else None
-    shortcut = Shortcut(start, launcher, current_stream, device, guards, unchanged, steps)
+    shortcut = Shortcut(
+        start, launcher, current_stream, device, guards, unchanged, steps, overlap_test
+    )
     if len(table) >= _MAX_KEYS:
         table.clear()
     with contextlib.suppress(TypeError):  # an option that cannot be hashed
@@ -117,7 +125,7 @@ def launch($grid, /, {parameters}):
             $key += (*$options.items(), $len($extra))
         for $shortcut in $table.get($key, ()):
             $unchanged, $replay = $shortcut.unchanged, $shortcut.replay
-            if $unchanged() and ($replay is None or $replay(({names}))):
+            if $unchanged({runtime}{values}) and ($replay is None or $replay(({names}))):
                 if $callable($grid):
                     $grid = $grid({named})
                 if $len($grid) == 1:
@@ -190,6 +198,7 @@ class Binder:
             },
             arguments="".join(_ARGUMENT.format(i=each.num, name=each.name) for each in runtime),
             keys=", ".join(keys),
+            runtime="".join(f"{parameter.name}, " for parameter in runtime),
             values=", ".join(f"$value{parameter.num}" for parameter in runtime),
         )
 
@@ -241,6 +250,9 @@ class Binder:
             else:
                 rest.append(f"$variables[{variable!r}] == {quote(setting)}")
         rest += [_condition(guard, quote) for guard in shortcut.guards]
+        pairs = zip(self._parameters, given, strict=True)
+        passed = [v for parameter, v in pairs if not parameter.is_constexpr and v is not None]
+        rest += shortcut.overlap_test.repeating(passed)
         if shortcut.replay:
             rest.append(f"$replay(({self._fields['names']}))")
         plan = shortcut.launcher.plan((*grid, 1, 1)[:3], launched)
@@ -335,6 +347,7 @@ _HELPERS: dict[str, Any] = {
     **{each.__name__: each for each in (type, int, float, len, callable, Exception)},
     "plain": PLAIN_TYPES,
     "flatten": flatten,
+    "spanned": spanned,
     "divisors": DIVISORS,
     "unusual": _unusual_integer,
     "constant": key_of,

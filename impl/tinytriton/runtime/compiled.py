@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import functools
 import gc
-import math
 import struct
 import sys
 import threading
@@ -22,10 +21,12 @@ from tinytriton.frontend.function import KernelFunction
 from tinytriton.frontend.reads import Reads
 from tinytriton.frontend.signature import Argument
 from tinytriton.ir.core import Kernel
+from tinytriton.ir.launch import LaunchDescription
 from tinytriton.ir.tensor_maps import ArrayShape, UnqualifiedError
 from tinytriton.options import Context, Options, Remark
 from tinytriton.runtime import cache, events
 from tinytriton.runtime.bug_reports import reporting
+from tinytriton.runtime.preconditions import check_launch
 
 if TYPE_CHECKING:
     from tinytriton.codegen.assemble import Assembled
@@ -45,8 +46,13 @@ class Binary:
     ptx: str
     assembled: Assembled | None  # None without ptxas
     parameters: tuple[str, ...]  # the names of their IR types
-    attrs: dict[str, Any]
+    launch: LaunchDescription
     remarks: tuple[Remark, ...]
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        """The released name for what `launch` states."""
+        return self.launch.stated()
 
     @classmethod
     def of(
@@ -55,7 +61,7 @@ class Binary:
         from tinytriton.codegen.emit import entry_name
 
         types = tuple(parameter.type.element.name for parameter in thread_ir.body.args)
-        return cls(entry_name(thread_ir), ptx, assembled, types, thread_ir.attrs, tuple(remarks))
+        return cls(entry_name(thread_ir), ptx, assembled, types, thread_ir.launch, tuple(remarks))
 
 
 class CompiledKernel:
@@ -119,7 +125,7 @@ class CompiledKernel:
         from tinytriton.pipeline import optimise
 
         stage = f"optimise up to {stop_after}" if stop_after else "optimise"
-        return self._stage(stage, optimise, self.tile_ir, Context(self.options), stop_after)
+        return self._stage(stage, optimise, self.tile_ir, self._context(), stop_after)
 
     @property
     def thread_ir(self) -> Kernel:
@@ -182,8 +188,8 @@ class CompiledKernel:
 
     @property
     def metadata(self) -> SimpleNamespace:
-        attrs = (self.built("binary") or self.thread_ir).attrs
-        resources = {"shared": attrs["shared_bytes"], "threads": attrs["threads"], "num_ctas": 1}
+        launch = (self.built("binary") or self.thread_ir).launch
+        resources = {"shared": launch.shared_bytes, "threads": launch.threads, "num_ctas": 1}
         return SimpleNamespace(name=self.name, hash=self.hash, **resources, **vars(self.options))
 
     @property
@@ -233,14 +239,7 @@ class CompiledKernel:
         self, attrs: Mapping[str, Any], numbers: Sequence[Any], grid: tuple[int, int, int]
     ) -> list[ArrayShape]:
         """Checks one launch, and gives the shape of each tensor map. Raises UnqualifiedError."""
-        if attrs.get("persistent") and math.prod(grid) >= 1 << 30:
-            raise UnqualifiedError("persistent", "counting its programs would overflow")
-        if math.prod(grid) % attrs.get("cluster", 1):
-            raise UnqualifiedError("multicast", "the number of programs is odd")
-        with reporting(self, "preconditions"):
-            if preconditions := attrs.get("preconditions"):
-                preconditions.check(numbers, grid)
-            return [spec.array.resolve(numbers, grid) for spec in attrs.get("tensor_maps", ())]
+        return check_launch(self, LaunchDescription(**attrs), numbers, grid)
 
     def derived(self, analysis: Callable[[Kernel], T]) -> T:
         """The result of an analysis of the tile IR, computed once."""
@@ -263,10 +262,13 @@ class CompiledKernel:
     def _lowered(self) -> tuple[Kernel, list[Remark]]:
         return self._stage("lower", self._lower, self.tile_ir, timed=False)
 
+    def _context(self) -> Context:
+        return Context(self.options, verifies=settings.current().verify_ir)
+
     def _lower(self, tile_ir: Kernel) -> tuple[Kernel, list[Remark]]:
         from tinytriton.pipeline import lower
 
-        context, last = Context(self.options), time.perf_counter()
+        context, last = self._context(), time.perf_counter()
 
         def clock(stage: str, _: Kernel) -> None:
             nonlocal last

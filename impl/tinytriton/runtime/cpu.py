@@ -15,7 +15,7 @@ from tinytriton.ir.tensor_maps import ArrayShape, UnqualifiedError
 from tinytriton.runtime.arrays import Array, live_host_arrays
 from tinytriton.runtime.bug_reports import reporting
 from tinytriton.runtime.compiled import CompiledKernel
-from tinytriton.runtime.overlaps import check_overlaps, overlapping
+from tinytriton.runtime.preconditions import check_launch, check_overlaps, overlapping
 
 if TYPE_CHECKING:
     from tinytriton.runtime.launch import Call, Grid
@@ -74,10 +74,9 @@ def _qualifying(
     call: Call, kernel: CompiledKernel, grid: Grid
 ) -> tuple[CompiledKernel, list[ArrayShape]]:
     """The first variant whose preconditions this launch meets, and its tensor maps' shapes."""
-    attrs, numbers = kernel.thread_ir.attrs, call.binding.numbers()
+    numbers, overlaps = call.binding.numbers(), overlapping(call.binding.values)
     try:
-        check_overlaps(kernel, attrs, overlapping(call.binding.values), numbers, grid)
-        return kernel, kernel.resolve_maps(attrs, numbers, grid)
+        return kernel, check_launch(kernel, kernel.thread_ir.launch, numbers, grid, overlaps)
     except UnqualifiedError as refusal:
         other = kernel.without(refusal)
     other.prepare("simulator")
@@ -86,10 +85,10 @@ def _qualifying(
 
 def _optimised_for(call: Call, kernel: CompiledKernel, grid: Grid) -> CompiledKernel:
     """The first variant whose optimised tile IR is right for this launch's overlaps."""
-    attrs = kernel.optimised_ir(call.settings.stop_after).attrs
+    launch = kernel.optimised_ir(call.settings.stop_after).launch
     try:
         overlaps = overlapping(call.binding.values)
-        check_overlaps(kernel, attrs, overlaps, call.binding.numbers(), grid)
+        check_overlaps(kernel, launch, call.binding.numbers(), grid, overlaps)
     except UnqualifiedError as refusal:
         return _optimised_for(call, kernel.without(refusal), grid)
     return kernel

@@ -9,6 +9,7 @@ from typing import Any
 from tinytriton import settings
 from tinytriton.language.target_info import GPUTarget
 from tinytriton.options import DEFAULT_TARGETS
+from tinytriton.targets import WARP_SIZE
 
 __all__ = ["active", "backends_available", "driver", "libdevice_available", "set_allocator"]
 
@@ -72,12 +73,12 @@ class _Driver:
     def get_device_capability(self, device: int | None = None) -> tuple[int, int]:
         arch = settings.current().arch
         if arch or not has_gpu():
-            return (8, 0) if arch == "sm_80" else (9, 0)
+            return DEFAULT_TARGETS[arch or "sm_90a"].instruction_set.capability
         return self._device(device).capability  # type: ignore[no-any-return]
 
     def get_current_target(self) -> GPUTarget:
         major, minor = self.get_device_capability()
-        return GPUTarget("cuda" if has_gpu() else "cpu", major * 10 + minor, 32)
+        return GPUTarget("cuda" if has_gpu() else "cpu", major * 10 + minor, WARP_SIZE)
 
     def get_active_torch_device(self) -> Any:
         import torch
@@ -102,8 +103,8 @@ class _Driver:
         return {
             "max_shared_mem": target.shared_bytes,
             "max_num_regs": 65536,
-            "multiprocessor_count": 132 if target.is_hopper else 108,
-            "warpSize": 32,
+            "multiprocessor_count": target.instruction_set.multiprocessors,
+            "warpSize": WARP_SIZE,
         }
 
     def _device(self, ordinal: Any) -> Any:

@@ -6,16 +6,12 @@ from collections import Counter
 from typing import NamedTuple
 
 from tinytriton.ir.core import Block, Op
-from tinytriton.ir.roles import WARPGROUP
-from tinytriton.layout.linear import WARP_SIZE
 from tinytriton.options import Context
 from tinytriton.schedule.structure import Structure
+from tinytriton.targets import WARP_SIZE, WARPGROUP, Feature, Limits
 
 STAGED_BOX_BYTES = 16 * 128  # the rows of one warp, a panel wide
-REGISTER_FILE = 65536
-MAX_THREAD_REGISTERS = 255
 _PRODUCER_SHARES = ((40, 32), (24, 0))  # its registers, if the consumers can then spare that many
-_BLOCK_OVERHEAD_BYTES = 1024  # what the hardware keeps per block
 _MBARRIER_BYTES = 256
 _ENOUGH_WARPS = 16
 
@@ -46,62 +42,75 @@ def crowds_out_a_block(structure: Structure, context: Context) -> bool:
 
 def share_out(inner: list[Op], outer: list[Op], structure: Structure, context: Context) -> Budget:
     """Takes slots away from the rings of innermost loops, and of the rest, until they fit."""
-    warps, registers = context.options.num_warps, estimate_registers(structure, context)
-    dots = Counter(structure.blocks[op] for op in structure.ops if op.name == "dot")
+    target, warps = context.options.target, context.options.num_warps
     stores = [op for op in structure.ops if op.name == "box_store"]
-    staging = bool(stores) * warps * STAGED_BOX_BYTES  # per buffer
-    fixed = _BLOCK_OVERHEAD_BYTES + _MBARRIER_BYTES + staging
-    capacity = context.options.target.shared_bytes + _BLOCK_OVERHEAD_BYTES
+    staging = warps * STAGED_BOX_BYTES if stores else 0  # for one buffer per warp
+    capacity = target.shared_bytes + target.limits.reserved_shared_bytes
 
     def size(slots: dict[Op, int]) -> int:
-        return fixed + sum(count * int(ring.attrs["bytes"]) for ring, count in slots.items())
+        rings = sum(count * int(ring.attrs["bytes"]) for ring, count in slots.items())
+        return target.limits.reserved_shared_bytes + _MBARRIER_BYTES + staging + rings
 
     slots = {ring: ring.attrs["slots"] for ring in inner + outer}
     least = {ring: min(slots[ring], 2 if ring in inner else 1) for ring in slots}
     # A lone dot waits for memory, and wants its slots. Several wait for each other, and want
     # other blocks to fill the gaps.
-    wanted = (
-        least
-        if max(dots.values(), default=0) > 1
-        else least | {ring: slots[ring] for ring in inner}
-    )
-    most = max(1, min(capacity // size(wanted), _ENOUGH_WARPS // warps))
-    budget = next(
-        budget
-        for blocks in range(most, 0, -1)
-        if (budget := _with_blocks(blocks, registers, context))
-    )
-    while size(slots) > capacity // budget.blocks and slots != least:
+    dots = Counter(structure.blocks[op] for op in structure.ops if op.name == "dot")
+    has_lone_dots = max(dots.values(), default=0) <= 1
+    wanted = least | {ring: slots[ring] for ring in inner} if has_lone_dots else least
+    blocks = max(1, min(capacity // size(wanted), _ENOUGH_WARPS // warps))
+    registers = estimate_registers(structure, context)
+    while not (budget := _with_blocks(blocks, registers, context)):
+        blocks -= 1
+
+    while size(slots) > capacity // blocks and slots != least:
         spare = [ring for ring in reversed(slots) if slots[ring] > least[ring]]
-        ring = max(spare, key=lambda ring: (ring in outer, slots[ring]))
-        slots[ring] -= 1
-    if size(slots) + staging > capacity // budget.blocks:
+        slots[max(spare, key=lambda ring: (ring in outer, slots[ring]))] -= 1
+    if size(slots) + staging > capacity // blocks:
         for store in stores:
-            store.attrs["staging"] = STAGED_BOX_BYTES
+            store.attrs["buffers"] = 1
     for ring, count in slots.items():
         if ring in inner and count < ring.attrs["slots"]:
-            goal = f"{budget.blocks} blocks" if budget.blocks > 1 else "the tiles"
+            goal = f"{blocks} blocks" if blocks > 1 else "the tiles"
             reason = f"num_stages is lowered to {count}, so that {goal} fit in shared memory"
             context.missed("pipeline", ring.location, reason)
         ring.attrs["slots"] = count
     return budget
 
 
-def registers_each(warps: int) -> int:
-    """With that many warps on a multiprocessor, whose four schedulers have a file each."""
-    per_scheduler = -(-warps // 4) * WARP_SIZE
-    return min(MAX_THREAD_REGISTERS, REGISTER_FILE // 4 // per_scheduler // 8 * 8)
+def registers_each(warps: int, limits: Limits) -> int:
+    """Per thread, with that many warps on a multiprocessor, whose schedulers have a file each."""
+    threads = -(-warps // limits.schedulers) * WARP_SIZE
+    share = _rounded_down(limits.registers_per_scheduler // threads, limits)
+    return min(limits.registers_per_thread, share)
+
+
+def _rounded_down(registers: int, limits: Limits) -> int:
+    return registers - registers % limits.register_granule
 
 
 def _with_blocks(blocks: int, registers: int, context: Context) -> Budget | None:
-    warps = context.options.num_warps
-    plain = registers_each(blocks * (warps + 1))
-    at_launch, groups = registers_each(blocks * (warps + WARPGROUP)), warps // WARPGROUP
-    is_tight = plain < min(MAX_THREAD_REGISTERS, registers * 3 // 2)
-    if groups and is_tight and blocks * groups <= max(2, groups) and not context.options.maxnreg:
-        for producer, margin in _PRODUCER_SHARES:
-            consumer = (at_launch * (groups + 1) - producer) // groups // 8 * 8
-            is_enough = registers + margin <= consumer or (blocks == 1 and not margin)
-            if consumer > plain and is_enough:
-                return Budget(blocks, at_launch, (consumer, producer))
+    """None if that many blocks, a producer in each, leave a consumer too few registers."""
+    limits = context.options.target.limits
+    plain = registers_each(blocks * (context.options.num_warps + 1), limits)
+    is_tight = plain < min(limits.registers_per_thread, registers * 3 // 2)
+    if is_tight and (budget := _with_handover(blocks, registers, plain, context)):
+        return budget
     return Budget(blocks) if blocks == 1 or registers <= plain else None
+
+
+def _with_handover(blocks: int, registers: int, plain: int, context: Context) -> Budget | None:
+    """The producer gives registers to the consumers, if that gets them more than `plain`."""
+    options, groups = context.options, context.options.num_warps // WARPGROUP
+    if not options.target.has(Feature.REGISTER_HANDOVER) or options.maxnreg:
+        return None
+    if not groups or blocks * groups > max(2, groups):
+        return None
+    at_launch = registers_each(blocks * (options.num_warps + WARPGROUP), options.target.limits)
+    for producer, margin in _PRODUCER_SHARES:
+        left = at_launch * (groups + 1) - producer
+        consumer = _rounded_down(left // groups, options.target.limits)
+        is_last_resort = blocks == 1 and not margin
+        if consumer > plain and (registers + margin <= consumer or is_last_resort):
+            return Budget(blocks, at_launch, (consumer, producer))
+    return None

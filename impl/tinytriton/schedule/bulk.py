@@ -1,19 +1,32 @@
-"""Chooses the loads and stores that become bulk tensor copies (TMA)."""
+"""Chooses the loads and stores that become bulk tensor copies (TMA).
+
+%p = addptr %base, %offsets
+%a = load %p, %mask, %zero      ->      %a = box_load %x, %y {array=...}
+...                                     ...
+store %q, %sum, %inside                 box_store %sum, %x, %y {array=..., buffers=2}
+"""
 
 from __future__ import annotations
 
 from tinytriton.analysis.axes import AxisFacts, analyse_axes
-from tinytriton.analysis.effects import ATOMICS, is_fence, is_pure, may_overlap, sees_its_block
+from tinytriton.analysis.effects import (
+    effects_of,
+    is_pure,
+    sees_its_block,
+)
 from tinytriton.analysis.flow import control_flows
+from tinytriton.analysis.slices import backward_slice, flows_of
 from tinytriton.ir.core import Block, Kernel, Op, Value
-from tinytriton.ir.tile_ops import ELEMENTWISE
+from tinytriton.ir.tile_ops import ELEMENTWISE, MEMORY
 from tinytriton.ir.types import Type
+from tinytriton.ir.views import Access
 from tinytriton.layout.dots import is_wgmma
 from tinytriton.layout.shared import BANK_ROW_BYTES, CHUNK_BYTES, is_vector
 from tinytriton.options import Context
 from tinytriton.passes.boxes import Box, apply_boxes, match_boxes
-from tinytriton.schedule.budget import STAGED_BOX_BYTES, crowds_out_a_block
-from tinytriton.schedule.structure import Structure, steering
+from tinytriton.schedule.budget import crowds_out_a_block
+from tinytriton.schedule.structure import Structure
+from tinytriton.targets import Feature
 
 MAX_BOX_SIDE = 256
 MAX_CONSUMER_WARPS = 16
@@ -21,9 +34,31 @@ MIN_ROWS = 8
 
 
 def use_bulk_copies(kernel: Kernel, context: Context) -> None:
-    if not context.options.target.is_hopper:
+    if not context.options.target.has(Feature.BULK_COPIES):
         return
     structure = Structure(kernel)
+    boxes = _find_boxes(kernel, _candidates(structure, context), context)
+    matrices = [op for op in boxes if op.name == "load" and structure.is_multiplied(op)]
+    if not any(map(structure.loops_around, matrices)):  # the loads are not worth a producer
+        boxes = {op: box for op, box in boxes.items() if op.name != "load"}
+    if not boxes:
+        return
+    stores = [op for op in boxes if op.name == "store"]
+    for op in boxes:
+        context.applied(_name(op), op.location, f"the {op.name} is a bulk copy")
+        if op.name == "load":
+            steering_loads = [each for each in _steering_ops(op, structure) if each.name == "load"]
+            structure.assume_apart("tma", steering_loads, structure.ops)
+            structure.assume_apart("tma", [op], _overtaken(op, structure))
+    structure.assume_apart("tma-store", stores, structure.ops)
+    is_one_box = all(_is_one_box(Access(op).values.type, context) for op in stores)
+    apply_boxes(kernel, boxes)
+    for op in stores:
+        op.attrs["buffers"] = 1 if is_one_box else 2
+
+
+def _candidates(structure: Structure, context: Context) -> dict[Op, str | None]:
+    """The accesses that a bulk copy would speed up, and why the schedule cannot allow it."""
     obstacles: dict[Op, str | None] = {}
     if context.enabled("tma") and context.enabled("pipeline"):
         loads = [op for op in structure.ops if op.name == "load" and structure.is_multiplied(op)]
@@ -31,42 +66,31 @@ def use_bulk_copies(kernel: Kernel, context: Context) -> None:
             loads += _vectors_in(loops, structure)
             obstacles |= {op: _load_obstacle(op, structure, context) for op in loads}
     if context.enabled("tma-store"):
-        products = _find_products(kernel.body, set())
+        products = _find_products(structure.kernel.body, set())
         for op in structure.ops:
-            if op.name == "store" and op.operands[1] in products:
+            if op.name == "store" and Access(op).values in products:
                 obstacles[op] = _store_obstacle(op, structure, context)
+    return obstacles
+
+
+def _find_boxes(kernel: Kernel, obstacles: dict[Op, str | None], context: Context) -> dict[Op, Box]:
     if not obstacles:
-        return
+        return {}
     facts = analyse_axes(kernel)
     for op in obstacles:  # the launch would only find the same, and have to compile again
-        if not obstacles[op] and not _is_aligned(facts[op.operands[0]]):
+        if not obstacles[op] and not _is_aligned(facts[Access(op).pointers]):
             obstacles[op] = "its rows are not known to start on 16-byte boundaries"
     matches = match_boxes(kernel, [op for op, reason in obstacles.items() if reason is None])
     boxes = {}
     for op, reason in obstacles.items():
         match = reason or matches[op]
-        if isinstance(match, Box):
-            match = _shape_obstacle(op, match) or match
-        if isinstance(match, Box):
-            boxes[op] = match
-        else:
+        if isinstance(match, str):
             context.missed(_name(op), op.location, match)
-    matrices = [op for op in boxes if op.name == "load" and structure.is_multiplied(op)]
-    if not any(map(structure.loops_around, matrices)):
-        boxes = {op: box for op, box in boxes.items() if op.name != "load"}  # not worth a producer
-    for op in boxes:
-        context.applied(_name(op), op.location, f"the {op.name} is a bulk copy")
-        if op.name == "store":
-            structure.assume_apart("tma-store", [op], structure.ops)
+        elif reason := _shape_obstacle(op, match):
+            context.missed(_name(op), op.location, reason)
         else:
-            steering_loads = [each for each in _steering_ops(op, structure) if each.name == "load"]
-            structure.assume_apart("tma", steering_loads, structure.ops)
-            structure.assume_apart("tma", [op], _overtaken(op, structure))
-    stores = [op for op in boxes if op.name == "store"]
-    apply_boxes(kernel, boxes)
-    is_one_box = all(_is_one_box(op.operands[0].type, context) for op in stores)
-    for op in stores:  # bytes of shared memory per warp
-        op.attrs["staging"] = STAGED_BOX_BYTES * (1 if is_one_box else 2)
+            boxes[op] = match
+    return boxes
 
 
 def _is_one_box(type: Type, context: Context) -> bool:
@@ -75,7 +99,8 @@ def _is_one_box(type: Type, context: Context) -> bool:
 
 
 def _is_aligned(pointers: AxisFacts) -> bool:
-    return max(zip(pointers.contiguity, pointers.divisibility, strict=True))[1] >= CHUNK_BYTES
+    _, divisor = max(zip(pointers.contiguity, pointers.divisibility, strict=True))
+    return divisor >= CHUNK_BYTES
 
 
 def _vectors_in(bodies: set[Block], structure: Structure) -> list[Op]:
@@ -114,7 +139,8 @@ def _overtaken(load: Op, structure: Structure) -> list[Op]:
     """The ops that a bulk load is not ordered after."""
     loops = structure.loops_around(load)
     ops = structure.ops[: structure.position[load]]
-    ops += loops[-1].regions[0].walk() if loops else []
+    if loops:
+        ops += loops[-1].inside()
     return ops + [op for op in structure.ops if op.name == "store"]  # they use another memory proxy
 
 
@@ -133,25 +159,8 @@ def _control_obstacle(load: Op, structure: Structure) -> str | None:
 
 def _steering_ops(load: Op, structure: Structure) -> list[Op]:
     """The ops that decide whether and how often `load` runs, control flow aside."""
-    sources: dict[Value, list[Value]] = {}
-    for op in structure.ops:
-        for source, target in control_flows(op):
-            sources.setdefault(target, [*steering(op)]).append(source)
-    pending, op = [], load
-    while op in structure.parents:
-        op = structure.parents[op]
-        pending += steering(op)
-    seen, found = set(), []
-    while pending:
-        if (value := pending.pop()) in seen:
-            continue
-        seen.add(value)
-        if value in sources or value.op is None:
-            pending += sources.get(value, [])
-        else:
-            found.append(value.op)
-            pending += value.op.operands
-    return found
+    flows = flows_of(structure.ops, with_steering=True)
+    return list(backward_slice(structure.steering_around(load), lambda op: True, flows).ops)
 
 
 def _find_products(block: Block, products: set[Value]) -> set[Value]:
@@ -171,18 +180,16 @@ def _store_obstacle(store: Op, structure: Structure, context: Context) -> str | 
         return "its staging buffer needs swizzle, which is off"
     if structure.loops_around(store):
         return "it is in a loop"
-    roots = structure.roots[store.operands[0]]
     for op in structure.ops:
-        if not op.regions and is_fence(op):
+        if effects_of(op).orders:
             return f"the kernel's {op.name} orders its accesses"
-        is_other = op is not store and op.name in ("load", "store", *ATOMICS)
-        if is_other and may_overlap(roots, structure.roots[op.operands[0]]):
+        if op is not store and op.name in MEMORY and structure.share_argument(store, op):
             return "the kernel has another access through the same argument"
     return None
 
 
 def _shape_obstacle(op: Op, box: Box) -> str | None:
-    shape, axis = op.operands[0].type.shape, box.array.axes[0]
+    shape, axis = Access(op).pointers.type.shape, box.array.axes[0]
     if op.name == "load" and axis is not None and is_vector(shape):
         return None
     if len(shape) != 2 or axis is None or shape[1 - axis] < MIN_ROWS:

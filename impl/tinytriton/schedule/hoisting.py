@@ -1,15 +1,22 @@
 """Starts a wgmma early when its operands come straight from memory.
 
+    %s = dot %q, %k, %zero          %s = dot %q, %k, %zero
+    %p = math %s            ->      %v = box_load ...
+    %v = box_load ...               %t = dot %g, %v, %zero
+    %t = dot %g, %v, %zero          %p = math %s
+
 It then runs while the warps work on the result of the dot before it.
 """
 
 from __future__ import annotations
 
 from tinytriton.analysis.effects import is_pure
+from tinytriton.analysis.slices import backward_slice
 from tinytriton.ir.core import Block, Kernel, Op
+from tinytriton.ir.views import Loop
 from tinytriton.layout.dots import is_wgmma
-from tinytriton.layout.linear import WARP_SIZE
 from tinytriton.options import Context
+from tinytriton.targets import WARP_SIZE
 
 MAX_ACCUMULATORS = 160  # per thread, beyond which an early start would spill
 
@@ -17,7 +24,7 @@ MAX_ACCUMULATORS = 160  # per thread, beyond which an early start would spill
 def start_dots_early(kernel: Kernel, context: Context) -> None:
     for op in kernel.body.walk():
         if op.name == "for":
-            _hoist(op.regions[0], context)
+            _hoist(Loop(op).body, context)
 
 
 def _hoist(body: Block, context: Context) -> None:
@@ -30,15 +37,11 @@ def _hoist(body: Block, context: Context) -> None:
     latest = dots[0]
     for dot in dots[1:]:
         start = body.ops.index(latest) + 1
-        between = body.ops[start : body.ops.index(dot)]
-        needed, moved = set(dot.operands), [dot]
-        for op in reversed(between):
-            if needed.intersection(op.results):
-                moved.append(op)
-                needed.update(op.operands)
-        if latest.result not in needed and all(map(_is_free, moved[1:])):
-            rest = [op for op in body.ops[start:] if op not in moved]
-            body.ops[start:] = [*reversed(moved), *rest]
+        later = body.ops[start:]
+        needed = backward_slice(dot.operands, set(later).__contains__)
+        if latest.result not in needed.values and all(map(_is_free, needed.ops)):
+            moved = [op for op in later if op in needed.ops or op is dot]
+            body.ops[start:] = moved + [op for op in later if op not in moved]
             latest = dot
 
 

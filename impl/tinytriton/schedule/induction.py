@@ -1,15 +1,20 @@
 """Replaces a loop-carried tile that only moves by a scalar with that scalar's running total.
 
-`pointers += step` then costs one register rather than two per element, and the tile has no
-layout of its own to keep.
+    for ..., %start (%i, %p) {              for ..., %zero (%i, %moved) {
+      ...                                     %p = addptr %start, <%moved>
+      %next = addptr %p, <%step>    ->        ...
+      yield %next                             yield <%moved + %step>
+    }                                       }
+
+That costs one register rather than two per element, and the tile has no layout of its own to keep.
 """
 
 from __future__ import annotations
 
-from tinytriton.analysis.flow import carried_arguments
 from tinytriton.ir.builder import Builder
-from tinytriton.ir.core import Block, Kernel, Op, Value, constant_of
+from tinytriton.ir.core import Block, Kernel, Value, constant_of
 from tinytriton.ir.types import I64, Type
+from tinytriton.ir.views import Loop
 from tinytriton.options import Context
 from tinytriton.passes.emit import convert
 
@@ -26,7 +31,9 @@ def _visit(block: Block) -> None:
         after = Block()
         if op.name == "for":
             for position in range(len(op.results)):
-                _rewrite(op, position, Builder(block, op.location), Builder(after, op.location))
+                _rewrite(
+                    Loop(op), position, Builder(block, op.location), Builder(after, op.location)
+                )
         block.ops += [op, *after.ops]
 
 
@@ -55,31 +62,33 @@ def _steps(argument: Value, value: Value) -> list[Value] | None:
     return steps
 
 
-def _rewrite(loop: Op, position: int, before: Builder, after: Builder) -> None:
-    [body] = loop.regions
-    argument, initial = carried_arguments(loop, body)[position], loop.operands[3 + position]
-    if not argument.type.shape or argument.type.element.kind not in ("pointer", "int", "uint"):
+def _rewrite(loop: Loop, position: int, before: Builder, after: Builder) -> None:
+    tile, initial, result = (
+        loop.carried[position],
+        loop.initial[position],
+        loop.op.results[position],
+    )
+    if not tile.type.shape or tile.type.element.kind not in ("pointer", "int", "uint"):
         return
-    if (steps := _steps(argument, body.yielded[position])) is None:
+    if (steps := _steps(tile, loop.following[position])) is None:
         return
-    is_pointer = argument.type.element.kind == "pointer"
-    scalar = Type(I64 if is_pointer else argument.type.element)
+    is_pointer = tile.type.element.kind == "pointer"
+    scalar = Type(I64 if is_pointer else tile.type.element)
 
-    def define(builder: Builder, tile: Value, total: Value) -> None:
-        spread = builder.value("broadcast", [total], Type(scalar.element, tile.type.shape))
-        tile.op = builder.op("addptr" if is_pointer else "add", [initial, spread])
-        tile.op.results = [tile]
+    def define(builder: Builder, old: Value, total: Value) -> None:
+        """Makes `old` the result of moving the initial tile, so that its users need no change."""
+        spread = builder.value("broadcast", [total], Type(scalar.element, old.type.shape))
+        old.op = builder.op("addptr" if is_pointer else "add", [initial, spread])
+        old.op.results = [old]
 
-    loop.operands[3 + position] = before.const(0, scalar)
-    total = body.args[1 + position] = Value(scalar)
-    result, loop.results[position] = loop.results[position], Value(scalar, loop)
-    define(after, result, loop.results[position])
-    *ops, end = body.ops
-    body.ops, inside = [], Builder(body, loop.location)
-    define(inside, argument, total)
-    body.ops += ops
+    total = Value(scalar)
+    define(after, result, loop.replace_carried(position, before.const(0, scalar), total))
+    *work, end = loop.body.ops
+    inside = Builder(Block(), loop.op.location)
+    define(inside, tile, total)
+    inside.block.ops += work
     for step in steps:
         amount = inside.const(constant_of(step), scalar) if step.type.shape else step
         total = inside.value("add", [total, convert(inside, amount, scalar)], scalar)
-    end.operands[position] = total
-    body.ops.append(end)
+    loop.body.ops = [*inside.block.ops, end]
+    loop.following[position] = total

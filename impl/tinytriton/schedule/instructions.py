@@ -1,4 +1,7 @@
-"""Marks each dot with the instruction that will run it."""
+"""Marks each dot with the instruction that will run it.
+
+%sum = dot %a, %b, %acc     ->      %sum = dot %a, %b, %acc {instruction='wgmma'}
+"""
 
 from __future__ import annotations
 

@@ -1,165 +1,201 @@
-"""Waits for each wgmma as late as possible, and frees each ring slot as early as possible."""
+"""Waits for each wgmma as late as possible, and frees each ring slot as early as possible.
+
+    %full = ring_acquire %ring          %full = ring_acquire %ring
+    %a = slot %ring, %full              %a = slot %ring, %full
+    %sum = dot %a, %b, %zero    ->      %running = dot %a, %b, %zero
+    ... other work ...                  ... other work ...
+    %e = math %sum                      %sum = dot_wait %running {pending=0}
+                                        ring_release %ring, %full
+                                        %e = math %sum
+
+A stream is a loop whose dots only accumulate. It leaves each iteration's dots running, waits for
+those of the iteration before, and frees their slots with a `lagging` release.
+"""
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container
+from typing import NamedTuple
 
 from tinytriton.analysis.flow import count_uses
 from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.ir.tile_ops import CONTROL
+from tinytriton.ir.views import Dot, Loop, named
 from tinytriton.layout.dots import is_wgmma
 from tinytriton.layout.shared import SharedLayout
 from tinytriton.options import Context
-from tinytriton.schedule.structure import inputs
 
 _COPIES = ("copy_tile", "copy_commit")
+_VIEWS = ("slot", "permute")
 _MAX_IN_FLIGHT = 192  # with more accumulators, the registers that a running dot holds would spill
+
+
+class _Release(NamedTuple):
+    op: Op
+    readers: list[Op]  # of its slot, in order
 
 
 def overlap_dots(kernel: Kernel, context: Context) -> None:
     if any(op.name in ("dot", "ring") for op in kernel.body.walk()):
-        _visit(kernel.body, None, count_uses(kernel.body), context)
+        _Waits(count_uses(kernel.body), context).in_block(kernel.body)
 
 
-def _visit(block: Block, parent: Op | None, uses: Counter[Value], context: Context) -> list[Op]:
-    """Gives the ops that must follow `parent`."""
-    releases = _releases(block)
-    is_stream = parent is not None and _is_stream(parent, uses)
-    late = _defer_copies(block) if is_stream else []
-    accumulators = sum(op.result.type.layout.count for op in block.ops if is_wgmma(op))
-    is_crowded = accumulators > _MAX_IN_FLIGHT
-    ops: list[Op] = []
-    running: list[Op] = []
-    held: dict[Op, list[Op]] = {}  # releases that wait for a dot
+class _Waits:
+    """Rewrites one block, op by op."""
 
-    def wait_for(count: int) -> None:
-        done, running[:] = running[:count], running[count:]
-        continued = {dot.operands[2] for dot in done + running}
-        owners = [dot for dot in done if dot.result not in continued]
-        ops.append(_wait_on(owners, [0] * len(owners), len(running)))
-        ops.extend(release for dot in done for release in held.pop(dot, ()))
+    def __init__(self, uses: Counter[Value], context: Context) -> None:
+        self.uses, self.context = uses, context
+        self.ops: list[Op] = []
+        self.running: list[Op] = []  # dots, the oldest first
+        self.held: dict[Op, list[Op]] = defaultdict(list)  # the releases that wait for each
 
-    for op in block.ops:
-        if op.name == "yield" and is_stream:
-            break
-        needed = op.operands[:2] if is_wgmma(op) else op.operands
-        last = max((i for i, dot in enumerate(running) if dot.result in needed), default=-1)
-        is_boundary = op.name in ("for", "while", "if", "yield", "barrier")
-        if is_wgmma(op) and uses[op.operands[2]] > 1:  # it would overwrite what others need
-            is_boundary = any(dot.result is op.operands[2] for dot in running)
-        is_boundary |= is_crowded and not is_stream
-        if running and (is_boundary or last >= 0):
-            wait_for(len(running) if is_boundary else last + 1)
-        ops.append(op)
-        for region in op.regions:
-            ops += _visit(region, op, uses, context)
-        if is_wgmma(op):
-            running.append(op)
-        for release, readers in releases.get(op, ()):
-            reader = next((dot for dot in reversed(running) if dot in readers), None)
-            (ops if reader is None else held.setdefault(reader, [])).append(release)
-    if not is_stream:
-        block.ops = ops
-        return []
+    def in_block(self, block: Block) -> None:
+        accumulators = sum(op.result.type.layout.count for op in block.ops if is_wgmma(op))
+        self.add_all(block.ops, _releases(block), at_once=accumulators > _MAX_IN_FLIGHT)
+        block.ops = self.ops
 
-    # This iteration's dots keep running, and the previous iteration's slots are freed.
-    assert parent is not None
-    context.applied("wgmma", running[0].location, "it overlaps the next iteration's")
-    lagging = [release for dot in running for release in held.get(dot, ())]
-    for release in lagging:
-        release.attrs["lagging"] = True
-    block.ops = [*ops, _wait_on([], [], len(running)), *lagging, *late, block.ops[-1]]
-    positions = [i for i, value in enumerate(block.yielded) if value.op in running]
-    last_releases = [Op(op.name, op.operands[:1], (), op.attrs, (), op.location) for op in lagging]
-    return [_wait_on([parent] * len(positions), positions, 0), *last_releases]
+    def in_stream(self, loop: Loop) -> list[Op]:
+        """Gives the ops that must follow the loop."""
+        releases, (*work, end) = _releases(loop.body), loop.body.ops
+        # The copies refill the slot that the previous iteration's dots still read, so they go last.
+        copies = [op for op in work if op.name in _COPIES]
+        late = [Op("barrier", location=copies[0].location), *copies] if copies else []
+        self.add_all([op for op in work if op not in copies], releases, at_once=False)
+        self.context.applied("wgmma", self.running[0].location, "it overlaps the next iteration's")
+
+        lagging = [release for dot in self.running for release in self.held[dot]]
+        for release in lagging:
+            release.attrs["lagging"] = True
+        loop.body.ops = [*self.ops, _wait_on([], pending=len(self.running)), *lagging, *late, end]
+        pairs = zip(loop.op.results, loop.following, strict=True)
+        totals = [result for result, following in pairs if following.op in self.running]
+        last_releases = [
+            Op(op.name, [named(op, "ring", op.operands)], (), op.attrs, (), op.location)
+            for op in lagging
+        ]
+        return [_wait_on(totals, pending=0), *last_releases]
+
+    def add_all(self, ops: list[Op], releases: dict[Op, list[_Release]], at_once: bool) -> None:
+        """With `at_once`, no dot runs beside other work."""
+        for op in ops:
+            self.wait_for(len(self.running) if at_once else self.needed_by(op))
+            self.ops.append(op)
+            if op.name == "for" and _is_stream(Loop(op), self.uses):
+                self.ops += _Waits(self.uses, self.context).in_stream(Loop(op))
+            else:
+                for region in op.regions:
+                    _Waits(self.uses, self.context).in_block(region)
+            if is_wgmma(op):
+                self.running.append(op)
+            for release in releases.get(op, ()):
+                self.add_release(release)
+
+    def needed_by(self, op: Op) -> int:
+        """How many of the running dots must finish before `op`. They finish in order."""
+        if op.name in CONTROL or op.name == "barrier":
+            return len(self.running)
+        results, read = [dot.result for dot in self.running], op.operands
+        if is_wgmma(op):  # it can go on from a running sum, unless others need that sum too
+            if Dot(op).acc in results and self.uses[Dot(op).acc] > 1:
+                return len(self.running)
+            read = Dot(op).factors
+        return max((count for count, result in enumerate(results, 1) if result in read), default=0)
+
+    def wait_for(self, count: int) -> None:
+        if not count:
+            return
+        continued = {Dot(dot).acc for dot in self.running}
+        done, self.running = self.running[:count], self.running[count:]
+        finished = [dot.result for dot in done if dot.result not in continued]
+        self.ops.append(_wait_on(finished, pending=len(self.running)))
+        for dot in done:
+            self.ops += self.held.pop(dot, ())
+
+    def add_release(self, release: _Release) -> None:
+        if still_reading := [dot for dot in self.running if dot in release.readers]:
+            self.held[still_reading[-1]].append(release.op)
+        else:
+            self.ops.append(release.op)
 
 
-def _wait_on(owners: list[Op], positions: list[int], pending: int) -> Op:
+def _wait_on(results: list[Value], pending: int) -> Op:
     """A wait that takes over those results, so that their users come to depend on it."""
-    wait = Op(
-        "dot_wait", attrs={"pending": pending}, location=owners[0].location if owners else None
-    )
-    for owner, position in zip(owners, positions, strict=True):
-        result = owner.results[position]
-        owner.results[position] = Value(result.type, owner)
-        result.op = wait
-        wait.operands.append(owner.results[position])
+    wait = Op("dot_wait", attrs={"pending": pending})
+    for result in results:
+        maker = result.op
+        assert maker is not None
+        unfinished = maker.results[maker.results.index(result)] = Value(result.type, maker)
+        result.op, wait.location = wait, wait.location or maker.location
+        wait.operands.append(unfinished)
         wait.results.append(result)
     return wait
 
 
-def _releases(block: Block) -> dict[Op, list[tuple[Op, list[Op]]]]:
-    """By the last op that reads each acquired slot: its release, and all its readers."""
-    acquired: dict[Value, Op] = {}
+def _releases(block: Block) -> dict[Op, list[_Release]]:
+    """The release of each slot that the block acquires, by the last op that reads the slot."""
+    acquired_by: dict[Value, Op] = {}  # a slot's index, and its tiles
     readers: dict[Op, list[Op]] = {}
     for op in block.ops:
         if op.name == "ring_acquire":
-            acquired[op.result], readers[op] = op, [op]
-        elif acquired:
-            for acquire in {acquired[value] for value in inputs(op) if value in acquired}:
+            acquired_by[op.result], readers[op] = op, [op]
+        elif acquired_by:
+            for acquire in {acquired_by[value] for value in op.inputs() if value in acquired_by}:
                 readers[acquire].append(op)
-                if op.name in ("slot", "permute") and _is_shared(op.result):
-                    acquired[op.result] = acquire
-    releases: dict[Op, list[tuple[Op, list[Op]]]] = {}
+                if op.name in _VIEWS and _is_shared(op.result):
+                    acquired_by[op.result] = acquire
+    releases = defaultdict(list)
     for acquire, ops in readers.items():
         release = Op("ring_release", [*acquire.operands, acquire.result], location=acquire.location)
-        if any(_reads_with_loads(op, acquired) for op in ops):
+        if any(_reads_with_loads(op, acquired_by) for op in ops):
             release.attrs["fenced"] = True
-        releases.setdefault(ops[-1], []).append((release, ops))
+        releases[ops[-1]].append(_Release(release, ops))
     return releases
 
 
 def _reads_with_loads(op: Op, slots: Container[Value]) -> bool:
     """Unlike wgmma's reads, these can still be under way when a bulk copy refills the slot."""
-    if any(_reads_with_loads(inner, slots) for region in op.regions for inner in region.ops):
-        return True
-    is_view = op.name in ("slot", "permute")
-    return not (is_view or is_wgmma(op)) and any(value in slots for value in op.operands)
+    loading = (each for each in (op, *op.inside()) if not (each.name in _VIEWS or is_wgmma(each)))
+    return any(value in slots for each in loading for value in each.operands)
 
 
 def _is_shared(value: Value) -> bool:
     return isinstance(value.type.layout, SharedLayout)
 
 
-def _is_stream(loop: Op, uses: Counter[Value]) -> bool:
+def _is_stream(loop: Loop, uses: Counter[Value]) -> bool:
     """Whether the loop's dots only accumulate, from operands that outlast the iteration."""
-    body = loop.regions[0]
-    dots = [op for op in body.ops if is_wgmma(op)]
-    if loop.name != "for" or not dots or any(op.name in ("for", "while", "if") for op in body.ops):
+    *work, _ = loop.body.ops
+    dots = [Dot(op) for op in work if is_wgmma(op)]
+    barriers_of_ring = 1 if loop.op.attrs.get("has_ring") else 0
+    if not dots or any(op.name in CONTROL for op in work):
         return False
-    has_ring = "stages" in loop.attrs
-    if sum(op.name == "barrier" for op in body.ops) > has_ring:
+    if sum(op.name == "barrier" for op in work) > barriers_of_ring:
         return False
-    continued = {dot.operands[2]: dot.result for dot in dots}
+    continued = {dot.acc: dot.op.result for dot in dots}
     accumulated = set()
-    for value, yielded in zip(body.args[1:], body.yielded, strict=True):
+    for value, following in zip(loop.carried, loop.following, strict=True):
         chain = []
         while value in continued and uses[value] == 1:
             value = continued[value]
             chain.append(value)
-        if value is yielded and uses[value] == 1:
+        if value is following and uses[value] == 1:
             accumulated.update(chain)
-    own = set(body.ops)
+    own = set(work)
     return all(
-        dot.result in accumulated and all(_stays(operand, own) for operand in dot.operands[:2])
+        dot.op.result in accumulated and all(_outlasts(factor, own) for factor in dot.factors)
         for dot in dots
     )
 
 
-def _stays(operand: Value, loop_ops: set[Op]) -> bool:
-    if not _is_shared(operand):
+def _outlasts(factor: Value, loop_ops: set[Op]) -> bool:
+    """Whether it stays in shared memory, untouched, for the whole of the next iteration."""
+    if not _is_shared(factor):
         return False
-    op = operand.op
-    while op in loop_ops and op is not None and op.name == "permute":
+    op = factor.op
+    while op is not None and op in loop_ops and op.name == "permute":
         op = op.operands[0].op
     if op is None or op not in loop_ops:
         return True
-    ring = op.operands[0].op if op.name == "slot" else None
+    ring = named(op, "ring", op.operands).op if op.name == "slot" else None
     return ring is not None and ring.attrs["slots"] >= (2 if ring.attrs.get("signalled") else 3)
-
-
-def _defer_copies(block: Block) -> list[Op]:
-    """Takes out the copies that refill the slot which the previous iteration's dots still read."""
-    copies = [op for op in block.ops if op.name in _COPIES]
-    block.ops = [op for op in block.ops if op.name not in _COPIES]
-    return [Op("barrier", location=copies[0].location), *copies] if copies else []

@@ -1,14 +1,23 @@
-"""Runs many programs in one block, so that the producer loads for the next while one finishes."""
+"""Runs many programs in one block, so that the producer loads for the next while one finishes.
+
+%id = program_id {axis=0}       %first = program_id {axis=0}
+... %id ...                 ->  %blocks = num_programs {axis=0}
+                                for %first, %programs, %blocks {over_programs=True} (%n) {
+                                  %id = rem %n, %grid_x
+                                  ... %id ...
+                                }
+"""
 
 from __future__ import annotations
 
 from tinytriton.analysis.effects import may_share_block
+from tinytriton.analysis.flow import holds_dot
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.types import I32, U32, Type
+from tinytriton.ir.views import Loop, steering
 from tinytriton.options import Context
 from tinytriton.passes.emit import arithmetic, convert
-from tinytriton.schedule.structure import inputs
 
 
 def make_persistent(kernel: Kernel, context: Context) -> None:
@@ -21,38 +30,38 @@ def make_persistent(kernel: Kernel, context: Context) -> None:
         return
     context.applied("persistent", load.location, "each block runs programs until none is left")
     grid = [Value(Type(I32), name=f"grid_{axis}") for axis in "xyz"]
-    original, outer = kernel.body.ops, Builder(kernel.body, load.location)
-    kernel.body.ops = []
     kernel.body.args += grid
     kernel.divisors += (1, 1, 1)
-    kernel.attrs["persistent"] = True
-    sides = [convert(outer, side, Type(U32)) for side in grid]
-    total = arithmetic(outer, "mul", arithmetic(outer, "mul", sides[0], sides[1]), sides[2])
-    first, step = (
-        convert(outer, outer.value(name, (), Type(I32), axis=0), Type(U32))
-        for name in ("program_id", "num_programs")
-    )
-    with outer.inside(Block([Type(U32)])) as body:
-        rest = arithmetic(outer, "div", body.args[0], sides[0])
-        ids = [
-            convert(outer, arithmetic(outer, name, number, side), Type(I32))
-            for name, number, side in [
-                ("rem", body.args[0], sides[0]),
-                ("rem", rest, sides[1]),
-                ("div", rest, sides[1]),
-            ]
-        ]
-    body.ops += original
-    replacements = {"program_id": ids, "num_programs": grid}
+    kernel.require(persistent=True)
+
+    program, kernel.body.ops = kernel.body.ops, []
+    builder = Builder(kernel.body, load.location)
+    x, y, z = (convert(builder, side, Type(U32)) for side in grid)
+    programs = arithmetic(builder, "mul", arithmetic(builder, "mul", x, y), z)
+    first, blocks = (_of_hardware(builder, name) for name in ("program_id", "num_programs"))
+    with builder.inside(Block([Type(U32)])) as body:
+        ids = _program_ids(builder, body.args[0], x, y)
+    body.ops += program
+    users_view = {"program_id": ids, "num_programs": grid}
     body.substitute(
-        {
-            op.result: replacements[op.name][op.attrs["axis"]]
-            for op in ops
-            if op.name in replacements
-        }
+        {op.result: users_view[op.name][op.attrs["axis"]] for op in ops if op.name in users_view}
     )
-    outer.op("for", [first, total, step], (), [body], independent=True)
-    outer.op("yield")
+    builder.op("for", [first, programs, blocks], (), [body], over_programs=True)
+    builder.op("yield")
+
+
+def _of_hardware(builder: Builder, name: str) -> Value:
+    return convert(builder, builder.value(name, (), Type(I32), axis=0), Type(U32))
+
+
+def _program_ids(builder: Builder, number: Value, x: Value, y: Value) -> list[Value]:
+    """Of the program with that number, in a grid whose first two sides are x and y."""
+
+    def signed(name: str, a: Value, b: Value) -> Value:
+        return convert(builder, arithmetic(builder, name, a, b), Type(I32))
+
+    row = arithmetic(builder, "div", number, x)
+    return [signed("rem", number, x), signed("rem", row, y), signed("div", row, y)]
 
 
 def _obstacle(kernel: Kernel, ops: list[Op]) -> str | None:
@@ -60,12 +69,18 @@ def _obstacle(kernel: Kernel, ops: list[Op]) -> str | None:
         return "its programs may wait for each other"
     if any(op.name in ("print", "assert") for op in ops):
         return "its prints and assertions name the block that they run in"
+    if _lengths_differ(ops):
+        return "its programs differ in length, which the hardware's scheduler balances better"
+    return None
+
+
+def _lengths_differ(ops: list[Op]) -> bool:
+    """Whether a program's id decides how many dots it runs."""
     varying: set[Value] = set()
     for op in ops:
-        steering = op.operands[:2] if op.name == "for" else op.operands[: op.name == "if"]
-        has_dot = any(inner.name == "dot" for region in op.regions for inner in region.walk())
-        if has_dot and not varying.isdisjoint(steering):
-            return "its programs differ in length, which the hardware's scheduler balances better"
-        if op.name == "program_id" or not varying.isdisjoint(inputs(op)):
+        deciding = [Loop(op).start, Loop(op).stop] if op.name == "for" else steering(op)
+        if holds_dot(op) and not varying.isdisjoint(deciding):
+            return True
+        if op.name == "program_id" or not varying.isdisjoint(op.inputs()):
             varying.update(op.results)
-    return None
+    return False

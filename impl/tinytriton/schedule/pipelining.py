@@ -1,7 +1,18 @@
 """Software pipelining: a loop copies its dots' operands to shared memory iterations ahead.
 
-The ops that compute the addresses are duplicated, with loop-carried values of their own that run
-ahead of the loop's.
+                                %ring = ring {slots=3}
+                                for 0, 2, 1 { copy_tile <iteration 0, then 1> }
+    for ... {                   for ... {has_ring=True} {
+      %a = load %p, ...           copy_wait {pending=1}
+      %sum = dot %a, ...    ->    barrier
+    }                             copy_tile <%p of two iterations later>
+                                  %a = slot %ring, %reading
+                                  %sum = dot %a, ...
+                                }
+                                ring_close %ring
+
+The ops that compute the addresses are duplicated, with carried values of their own that run ahead
+of the loop's.
 """
 
 from __future__ import annotations
@@ -9,16 +20,18 @@ from __future__ import annotations
 from tinytriton.analysis.effects import is_plain_load, is_pure
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value
-from tinytriton.ir.types import I1, I32, SCALARS, Type
+from tinytriton.ir.types import I1, I32, Type
+from tinytriton.ir.views import Access, Loop
 from tinytriton.layout.accesses import Patterns
-from tinytriton.layout.linear import WARP_SIZE
 from tinytriton.options import Context
 from tinytriton.passes.boxes import is_zero
-from tinytriton.passes.emit import arithmetic, convert, restrict_mask
+from tinytriton.passes.emit import arithmetic, restrict_mask, unsigned
 from tinytriton.passes.prefetch import prefetch_operands
+from tinytriton.passes.rotation import Rotation
 from tinytriton.schedule.budget import estimate_registers
 from tinytriton.schedule.rings import pack, stages_of
-from tinytriton.schedule.structure import Structure, inputs
+from tinytriton.schedule.structure import Structure
+from tinytriton.targets import WARP_SIZE, Feature
 
 MIN_COPY_BYTES = 4
 _MAX_REGISTERS_TO_PREFETCH = 128
@@ -30,29 +43,27 @@ class _CannotCopyError(Exception):
 
 def pipeline_loops(kernel: Kernel, context: Context) -> None:
     structure, patterns = Structure(kernel), None
-    for loop in reversed(structure.ops):
-        if loop.name != "for" or loop.attrs.get("independent"):
+    for op in reversed(structure.ops):
+        if op.name != "for" or op.attrs.get("over_programs"):
             continue
-        stages = stages_of(loop, kernel.attrs["max_stages"], context)
-        loads = [
-            op for op in loop.regions[0].ops if op.name == "load" and structure.is_multiplied(op)
-        ]
-        axes, ahead = {}, set()
-        for load in loads:
+        stages, rotation, axes = stages_of(op, context), Rotation(Loop(op)), {}
+        for load in Loop(op).body.ops:
+            if load.name != "load" or not structure.is_multiplied(load):
+                continue
             try:
                 if stages < 2:
                     raise _CannotCopyError("num_stages is 1")
                 patterns = patterns or Patterns(kernel, context)
-                axis = _copy_axis(load, patterns, context)
-                ahead |= _address_slice(loop, load, structure)
-                axes[load] = axis
-                context.applied("pipeline", load.location, f"copied {stages - 1} iterations ahead")
+                axis = _copy_axis(Access(load), patterns, context)
+                early = _early_loads(rotation, load, structure)
             except _CannotCopyError as error:
                 context.missed("pipeline", load.location, str(error))
+                continue
+            axes[load] = axis
+            structure.assume_apart("pipeline", early, op.inside())
+            context.applied("pipeline", load.location, f"copied {stages - 1} iterations ahead")
         if axes:
-            early = [*axes, *(op for op in ahead if isinstance(op, Op) and op.name == "load")]
-            structure.assume_apart("pipeline", early, loop.regions[0].walk())
-            _Pipeliner(loop, axes, ahead, stages, context).rewrite(structure.blocks[loop])
+            _Pipeliner(rotation, axes, stages, context).rewrite(structure.blocks[op])
 
 
 def prefetch_the_rest(kernel: Kernel, context: Context) -> None:
@@ -65,11 +76,15 @@ def prefetch_the_rest(kernel: Kernel, context: Context) -> None:
         prefetch_operands(kernel, context, loads)
 
 
-def _copy_axis(load: Op, patterns: Patterns, context: Context) -> int:
-    type = load.result.type
-    if not is_zero(load.operands[2]):
+def _addressing(load: Op) -> list[Value]:
+    return [Access(load).pointers, Access(load).mask]
+
+
+def _copy_axis(load: Access, patterns: Patterns, context: Context) -> int:
+    type = load.op.result.type
+    if not is_zero(load.other):
         raise _CannotCopyError("`other` is not zero")
-    pattern = patterns.of(Op("copy_tile", load.operands))
+    pattern = patterns.of(Op("copy_tile", _addressing(load.op)))
     if pattern.vector * type.element.bytes < MIN_COPY_BYTES:
         raise _CannotCopyError("its addresses or its mask are not aligned to 4 bytes")
     if type.size * type.element.bytes < MIN_COPY_BYTES * WARP_SIZE * context.options.num_warps:
@@ -77,77 +92,77 @@ def _copy_axis(load: Op, patterns: Patterns, context: Context) -> int:
     return pattern.axis
 
 
-def _address_slice(loop: Op, load: Op, structure: Structure) -> set[Op | Value]:
-    """The loop's ops and carried arguments that the load's addresses and mask depend on."""
-    [body] = loop.regions
-    inside, own = list(body.walk()), set(body.ops)
-    nexts = dict(zip(body.args[1:], body.yielded, strict=True))
-    found: set[Op | Value] = set()
-    pending = load.operands[:2]
-    obstacle = structure.obstacle(load, inside)
-    while pending and not obstacle:
-        value = pending.pop()
-        if value in nexts and value not in found:
-            found.add(value)
-            pending.append(nexts[value])
-        elif (op := value.op) is not None and op in own and op not in found:
-            found.add(op)
-            pending += inputs(op)
-            if is_plain_load(op):
-                obstacle = structure.obstacle(op, inside)
-            elif not is_pure(op) or op.name == "dot":
-                obstacle = f"its address comes from the loop's own {op.name}"
-    if obstacle:
-        raise _CannotCopyError(obstacle)
-    return found
+def _early_loads(rotation: Rotation, load: Op, structure: Structure) -> list[Op]:
+    """`load`, and the loads that its addresses come from, if all that can run ahead."""
+    inside, early = list(rotation.loop.op.inside()), []
+    for op in (load, *rotation.needed_for(_addressing(load), ever=True).ops):
+        if op is load or is_plain_load(op):
+            if obstacle := structure.obstacle(op, inside):
+                raise _CannotCopyError(obstacle)
+            early.append(op)
+        elif not is_pure(op) or op.name == "dot":
+            raise _CannotCopyError(f"its address comes from the loop's own {op.name}")
+    return early
 
 
 class _Pipeliner:
+    """The state that runs ahead is an iteration's index, whether it runs, and carried values."""
+
     def __init__(
-        self, loop: Op, axes: dict[Op, int], ahead: set[Op | Value], stages: int, context: Context
+        self, rotation: Rotation, axes: dict[Op, int], stages: int, context: Context
     ) -> None:
-        self.loop, self.body, self.stages, self.context = loop, loop.regions[0], stages, context
-        self.cargo, self.slot_bytes = pack(axes, context)
-        self.ops = [op for op in self.body.ops if op in ahead]
-        self.carried = [i for i, argument in enumerate(self.body.args[1:]) if argument in ahead]
-        self.builder = Builder(Block(), loop.location)
+        self.rotation, self.loop = rotation, rotation.loop
+        self.stages, self.context = stages, context
+        self.staged, slot_bytes = pack(axes, context)
+        self.addressing = [value for load in axes for value in _addressing(load)]
+        self.following = rotation.following(rotation.needed_for(self.addressing, ever=True))
+        self.builder = Builder(Block(), self.loop.op.location)
+        self.ring = self.builder.value("ring", (), Type(I32), slots=stages, bytes=slot_bytes)
 
     def rewrite(self, block: Block) -> None:
-        builder, loop, body = self.builder, self.loop, self.body
-        start, stop, step = loop.operands[:3]
-        ring = builder.value("ring", (), Type(I32), slots=self.stages, bytes=self.slot_bytes)
-        zero, one, lead = (builder.const(n, Type(I32)) for n in (0, 1, self.stages - 1))
-        self.rises = builder.value("gt", [step, builder.const(0, step.type)], Type(I1))
-        runs = builder.value("lt", self.in_order(start, stop), Type(I1))
-        state = [start, runs, *(loop.operands[3 + i] for i in self.carried)]
-        types = [value.type for value in state]
-        with builder.inside(Block([Type(I32), *types])) as first:
-            builder.op("yield", self.copy_ahead(ring, first.args[0], first.args[1:]))
-        state = builder.op("for", [zero, lead, one, *state], types, [first]).results
+        builder, loop = self.builder, self.loop
+        zero, one, last_slot = (builder.const(n, Type(I32)) for n in (0, 1, self.stages - 1))
+        state = self.prologue([zero, last_slot, one])
 
-        added = [Value(type) for type in (Type(I32), Type(I32), *types)]
-        reading, writing, *ahead = added
+        reading, writing = Value(Type(I32)), Value(Type(I32))
+        ahead = [Value(value.type) for value in state]
         with builder.inside(Block()) as top:
             builder.op("copy_wait", pending=self.stages - 2)
-            if self.context.options.target.is_hopper:
+            if self.context.options.target.has(Feature.ASYNC_PROXY):
                 builder.op("fence", kind="proxy")
             builder.op("barrier")  # the oldest slot has arrived, and nobody reads the one before it
-            ahead = self.copy_ahead(ring, writing, ahead)
-            following = arithmetic(builder, "add", reading, one)
-            wraps = builder.value("gt", [following, lead], Type(I1))
-            following = builder.value("select", [wraps, zero, following], Type(I32))
-            views = {item.load.result: item.view(builder, ring, reading) for item in self.cargo}
-        body.substitute(views)
-        body.ops = top.ops + [op for op in body.ops if not (op.results and op.results[0] in views)]
-        body.args += added
-        body.ops[-1].operands += [following, reading, *ahead]
-        loop.operands += [zero, lead, *state]
-        loop.results += [Value(value.type, loop) for value in added]
-        loop.attrs["stages"] = self.stages
-        builder.block.ops.append(loop)
-        builder.op("ring_close", [ring])
-        position = block.ops.index(loop)
+            further = self.copy_ahead(writing, ahead)
+            next_slot = arithmetic(builder, "add", reading, one)
+            wraps = builder.value("gt", [next_slot, last_slot], Type(I1))
+            next_slot = builder.value("select", [wraps, zero, next_slot], Type(I32))
+            views = {
+                each.load.result: each.view(builder, self.ring, reading) for each in self.staged
+            }
+        loop.body.substitute(views)
+        self.rotation.finish(top, {item.load for item in self.staged})
+        loop.carry(zero, reading, next_slot)
+        loop.carry(last_slot, writing, reading)
+        for carried in zip(state, ahead, further, strict=True):
+            loop.carry(*carried)
+        loop.op.attrs["has_ring"] = True
+
+        builder.block.ops.append(loop.op)
+        builder.op("ring_close", [self.ring])
+        position = block.ops.index(loop.op)
         block.ops[position : position + 1] = builder.block.ops
+
+    def prologue(self, slots: list[Value]) -> list[Value]:
+        """Fills that range of slots, and gives the state that follows."""
+        builder, loop = self.builder, self.loop
+        self.rises = builder.value("gt", [loop.step, builder.const(0, loop.step.type)], Type(I1))
+        runs = builder.value("lt", self.in_order(loop.start, loop.stop), Type(I1))
+        initial = dict(zip(loop.carried, loop.initial, strict=True))
+        state = [loop.start, runs, *(initial[argument] for argument in self.following)]
+        types = [value.type for value in state]
+        with builder.inside(Block([Type(I32), *types])) as body:
+            slot, *carried = body.args
+            builder.op("yield", self.copy_ahead(slot, carried))
+        return builder.op("for", [*slots, *state], types, [body]).results
 
     def in_order(self, a: Value, b: Value) -> list[Value]:
         """`a` and `b` if the loop counts up, else `b` and `a`."""
@@ -155,35 +170,24 @@ class _Pipeliner:
             self.builder.value("select", [self.rises, *pair], a.type) for pair in ((a, b), (b, a))
         ]
 
-    def copy_ahead(self, ring: Value, slot: Value, state: list[Value]) -> list[Value]:
-        """Starts one iteration's copies. The state is its index, whether it runs, and the rest."""
-        builder, body = self.builder, self.body
-        index, runs, *carried = state
-        mapping = {body.args[1 + i]: value for i, value in zip(self.carried, carried, strict=True)}
-        mapping[body.args[0]] = index
-        for op in self.ops:
-            copy = op.clone(mapping)
-            if copy.name == "load":
-                restrict_mask(builder, copy, runs)
-            builder.block.ops.append(copy)
-        for item in self.cargo:
-            operands = [mapping.get(value, value) for value in item.load.operands[:2]]
-            copy = Op(
-                "copy_tile",
-                [*operands, item.view(builder, ring, slot)],
-                location=item.load.location,
-            )
+    def copy_ahead(self, slot: Value, state: list[Value]) -> list[Value]:
+        """Starts one iteration's copies, and gives the state of the next."""
+        builder, (index, runs, *carried) = self.builder, state
+        iteration = dict(zip([self.loop.index, *self.following], [index, *carried], strict=True))
+        wanted = [*self.addressing, *self.following.values()]
+        self.rotation.compute(builder, wanted, iteration, runs)
+        for item in self.staged:
+            operands = [iteration.get(value, value) for value in _addressing(item.load)]
+            operands.append(item.view(builder, self.ring, slot))
+            copy = Op("copy_tile", operands, location=item.load.location)
             restrict_mask(builder, copy, runs)
             builder.block.ops.append(copy)
         builder.op("copy_commit")
         # Distances are compared, because the next index may wrap around.
-        _, stop, step = self.loop.operands[:3]
-        unsigned = Type(SCALARS[f"u{index.type.element.bits}"])
-        following = arithmetic(builder, "add", index, step)
+        next_index = arithmetic(builder, "add", index, self.loop.step)
         left, stride = (
-            convert(builder, arithmetic(builder, "sub", *self.in_order(end, index)), unsigned)
-            for end in (stop, following)
+            unsigned(builder, arithmetic(builder, "sub", *self.in_order(end, index)))
+            for end in (self.loop.stop, next_index)
         )
         runs = arithmetic(builder, "and", runs, builder.value("gt", [left, stride], Type(I1)))
-        nexts = [body.yielded[i] for i in self.carried]
-        return [following, runs, *(mapping.get(value, value) for value in nexts)]
+        return [next_index, runs, *(iteration.get(v, v) for v in self.following.values())]

@@ -11,7 +11,7 @@ from tinytriton.layout.shared import BANK_ROW_BYTES, SWIZZLE_PERIOD, SharedLayou
 from tinytriton.options import Context
 
 
-class Cargo(NamedTuple):
+class StagedLoad(NamedTuple):
     """A load, and where its tile lies within a slot."""
 
     load: Op
@@ -20,12 +20,14 @@ class Cargo(NamedTuple):
 
     def view(self, builder: Builder, ring: Value, index: Value) -> Value:
         type = replace(self.load.results[0].type, layout=self.layout)
-        return builder.value("slot", [ring, index], type, offset=self.offset)
+        view = builder.op("slot", [ring, index], [type], offset=self.offset)
+        view.location = self.load.location  # so that reading it counts against the load's line
+        return view.result
 
 
-def pack(axes: dict[Op, int], context: Context) -> tuple[list[Cargo], int]:
+def pack(axes: dict[Op, int], context: Context) -> tuple[list[StagedLoad], int]:
     """Given each load's contiguous axis, their places in a slot, and its size. Vectors go last."""
-    cargo, size = [], 0
+    staged, size = [], 0
     for load, axis in axes.items():
         type = load.result.type
         layout = SharedLayout.along(
@@ -33,14 +35,16 @@ def pack(axes: dict[Op, int], context: Context) -> tuple[list[Cargo], int]:
         )
         if layout.swizzle:
             context.applied("swizzle", load.location, f"rows of {layout.width} bytes are permuted")
-        cargo.append(Cargo(load, layout, size))
+        staged.append(StagedLoad(load, layout, size))
         size += _rounded(layout.bytes, BANK_ROW_BYTES if is_vector(type.shape) else SWIZZLE_PERIOD)
-    return cargo, _rounded(size, SWIZZLE_PERIOD)
+    return staged, _rounded(size, SWIZZLE_PERIOD)
 
 
 def _rounded(size: int, multiple: int) -> int:
     return -(-size // multiple) * multiple
 
 
-def stages_of(loop: Op, limit: int, context: Context) -> int:
-    return max(1, min(limit, loop.attrs.get("num_stages") or context.options.num_stages))
+def stages_of(loop: Op, context: Context) -> int:
+    return max(
+        1, min(context.max_stages, loop.attrs.get("num_stages") or context.options.num_stages)
+    )

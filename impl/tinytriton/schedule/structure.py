@@ -8,17 +8,17 @@ from itertools import product
 
 from tinytriton.analysis.apart import assume_apart
 from tinytriton.analysis.effects import (
-    ATOMICS,
-    WRITES,
-    is_fence,
+    effects_of,
     is_pure,
     may_overlap,
     pointer_roots,
+    roots_of,
+    writes,
 )
 from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.ir.tile_ops import MEMORY
+from tinytriton.ir.views import LOOPS, Dot, steering
 from tinytriton.layout.shared import is_vector
-
-LOOPS = ("for", "while")
 
 
 class Structure:
@@ -54,7 +54,8 @@ class Structure:
             value = pending.pop()
             for user in self.users[value]:
                 if user.name == "dot":
-                    dots += [user] * (value in user.operands[:2])
+                    if value in Dot(user).factors:
+                        dots.append(user)
                 elif is_pure(user) and user not in seen and not user.regions:
                     seen.add(user)
                     pending += [r for r in user.results if r.type.size >= value.type.size]
@@ -65,32 +66,30 @@ class Structure:
         shape = load.result.type.shape
         return bool(shape and not is_vector(shape) and self.dot_fed_by(load.result))
 
+    def steering_around(self, op: Op, within: Op | None = None) -> list[Value]:
+        """What decides whether and how often `op` runs, each time that `within` runs its body."""
+        values = []
+        while op in self.parents and self.parents[op] is not within:
+            op = self.parents[op]
+            values += steering(op)
+        return values
+
+    def share_argument(self, a: Op, b: Op) -> bool:
+        return may_overlap(roots_of(a, self.roots), roots_of(b, self.roots))
+
     def obstacle(self, load: Op, others: list[Op]) -> str | None:
         """Why `load` may not run before one of the `others`."""
-        roots = self.roots[load.operands[0]]
         for op in others:
             where = f"line {op.location.user.line}" if op.location else "the kernel"
-            if not op.regions and is_fence(op):
+            if effects_of(op).orders:
                 return f"no access may move across the {op.name} in {where}"
-            writes = op.name in WRITES and op.name != "box_store"
-            if writes and may_overlap(roots, self.roots[op.operands[0]]):
+            if writes(op) and self.share_argument(load, op):
                 return f"{where} writes through the same argument"
         return None
 
     def assume_apart(self, optimisation: str, moved: Iterable[Op], others: Iterable[Op]) -> None:
         """Records that those accesses may change places with the `others`, which launches check."""
-        accesses = [op for op in others if op.name in ("load", "store", *ATOMICS)]
-        for op, other in product(moved, accesses):
-            if op is not other and (op.name in WRITES or other.name in WRITES):
-                roots = self.roots[op.operands[0]], self.roots[other.operands[0]]
+        for op, other in product(moved, [op for op in others if op.name in MEMORY]):
+            if op is not other and (writes(op) or writes(other)):
+                roots = roots_of(op, self.roots), roots_of(other, self.roots)
                 assume_apart(self.kernel, optimisation, *roots)
-
-
-def steering(op: Op) -> list[Value]:
-    """The bounds of a `for`, or the condition of an `if`."""
-    return op.operands[: 3 if op.name == "for" else 1]
-
-
-def inputs(op: Op) -> list[Value]:
-    """Its operands, and those of the ops inside it."""
-    return op.operands + [v for r in op.regions for inner in r.walk() for v in inner.operands]

@@ -8,23 +8,24 @@ import numpy as np
 
 from tinytriton.ir.core import Op
 from tinytriton.simulator.global_memory import Located
-from tinytriton.simulator.machine import Crew, handles
-from tinytriton.simulator.ordering import WARP, Accessor, Array, Engine, FaultError
+from tinytriton.simulator.machine import WarpSet, handles
+from tinytriton.simulator.ordering import Accessor, Array, Engine, FaultError
 from tinytriton.simulator.shared_memory import BASE, swizzled
 from tinytriton.simulator.synchronisation import find_mbarrier
 from tinytriton.simulator.tensor_map import CHUNK, TensorMap
+from tinytriton.targets import WARP_SIZE
 
 BOX_ALIGNMENT = 128
 
 
-def _issues(crew: Crew, mask: Array, *operands: Array) -> Iterator[list[int]]:
+def _issues(warpset: WarpSet, mask: Array, *operands: Array) -> Iterator[list[int]]:
     """Per issuing warp, its number and then its operands."""
-    issuers = crew.spread(mask, 1).reshape(-1, WARP).sum(axis=1)
+    issuers = warpset.spread(mask, 1).reshape(-1, WARP_SIZE).sum(axis=1)
     if issuers.max() > 1:
         raise FaultError("several lanes of one warp issue it")
-    columns = [crew.per_warp(operand, "an operand").tolist() for operand in operands]
+    columns = [warpset.per_warp(operand, "an operand").tolist() for operand in operands]
     for row in np.flatnonzero(issuers).tolist():
-        yield [crew.warps[row], *(column[row] for column in columns)]
+        yield [warpset.warps[row], *(column[row] for column in columns)]
 
 
 def _chunks(tensor: TensorMap, address: int) -> Array:
@@ -34,7 +35,7 @@ def _chunks(tensor: TensorMap, address: int) -> Array:
 
 
 def _locate(
-    crew: Crew, tensor: TensorMap, corner: list[int], storing: bool
+    warpset: WarpSet, tensor: TensorMap, corner: list[int], storing: bool
 ) -> tuple[Located, Array] | None:
     """The box's accesses and their mask, in whole chunks if no chunk crosses the array's edge."""
     pointers, inside = tensor.elements(corner, storing)
@@ -44,7 +45,7 @@ def _locate(
     if (inside[::vector] != inside[vector - 1 :: vector]).any():
         vector = 1
     pointers, inside = pointers[::vector], inside[::vector]
-    launch = crew.block.launch
+    launch = warpset.block.launch
     where = launch.memory.locate(pointers[inside], tensor.element, vector)
     if launch.profile:
         launch.profile.see_bulk_copy(where.addresses, where.size)
@@ -52,12 +53,14 @@ def _locate(
 
 
 @handles("tma_load")
-def _load(crew: Crew, op: Op, addresses: Array, bars: Array, mask: Array, *corners: Array) -> None:
-    block, clocks = crew.block, crew.block.clocks
+def _load(
+    warpset: WarpSet, op: Op, addresses: Array, bars: Array, mask: Array, *corners: Array
+) -> None:
+    block, clocks = warpset.block, warpset.block.clocks
     tensor = block.launch.tensor_maps[op.attrs["map"]]
-    for warp, address, bar, *corner in _issues(crew, mask, addresses, bars, *corners):
+    for warp, address, bar, *corner in _issues(warpset, mask, addresses, bars, *corners):
         data = np.zeros((tensor.bytes // CHUNK, CHUNK), np.uint8)
-        if found := _locate(crew, tensor, corner, storing=False):
+        if found := _locate(warpset, tensor, corner, storing=False):
             where, inside = found
             data.reshape(-1, where.size)[inside] = block.launch.memory.read(where)
             block.log.record(op, where, np.full(len(where.addresses), warp))
@@ -75,15 +78,15 @@ def _load(crew: Crew, op: Op, addresses: Array, bars: Array, mask: Array, *corne
 
 
 @handles("tma_store")
-def _store(crew: Crew, op: Op, addresses: Array, mask: Array, *corners: Array) -> None:
-    block, clocks = crew.block, crew.block.clocks
+def _store(warpset: WarpSet, op: Op, addresses: Array, mask: Array, *corners: Array) -> None:
+    block, clocks = warpset.block, warpset.block.clocks
     tensor = block.launch.tensor_maps[op.attrs["map"]]
-    for warp, address, *corner in _issues(crew, mask, addresses, *corners):
-        agent, epoch = clocks.agent(Engine.BULK_STORE, warp), crew.commits[Engine.BULK_STORE] + 1
+    for warp, address, *corner in _issues(warpset, mask, addresses, *corners):
+        agent, epoch = clocks.agent(Engine.BULK_STORE, warp), warpset.commits[Engine.BULK_STORE] + 1
         block.bulk_stores[agent] = epoch
         who = Accessor(clocks.fenced[warp : warp + 1], 0, agent, epoch)
         data = block.shared.read(_chunks(tensor, address), CHUNK, who)
-        if found := _locate(crew, tensor, corner, storing=True):
+        if found := _locate(warpset, tensor, corner, storing=True):
             where, inside = found
             changed = block.launch.memory.write(where, data.reshape(-1, where.size)[inside])
             block.log.record(op, where, np.full(len(changed), warp), changed)

@@ -13,21 +13,21 @@ from tinytriton.interpreter.effects import format_tile
 from tinytriton.ir.core import Op
 from tinytriton.numerics import numpy_dtype
 from tinytriton.simulator.global_memory import untagged
-from tinytriton.simulator.machine import Crew, handles
+from tinytriton.simulator.machine import WarpSet, handles
 from tinytriton.simulator.ordering import Array
 
 
 @handles("assert")
-def _assert(crew: Crew, op: Op, condition: Array) -> None:
+def _assert(warpset: WarpSet, op: Op, condition: Array) -> None:
     if not condition.all():
         message = ": ".join(filter(None, ["assertion failed", op.attrs["message"]]))
-        raise KernelError("run", "assert", f"{message} (in {crew.block.name})", op.location)
+        raise KernelError("run", "assert", f"{message} (in {warpset.block.name})", op.location)
 
 
 @handles("print")
-def _print(crew: Crew, op: Op, *operands: Array) -> None:
+def _print(warpset: WarpSet, op: Op, *operands: Array) -> None:
     registers = max(value.type.size for value in op.operands)
-    mask, *columns = (crew.spread(value, registers) for value in operands)
+    mask, *columns = (warpset.spread(value, registers) for value in operands)
     indices, *values, x, y, z = (column[mask] for column in columns)
     if not len(indices):
         return
@@ -40,8 +40,8 @@ def _print(crew: Crew, op: Op, *operands: Array) -> None:
 
 
 @handles("special")
-def _special(crew: Crew, op: Op) -> Array:
+def _special(warpset: WarpSet, op: Op) -> Array:
     is_clock = op.attrs["register"] == "globaltimer"
     value = time.monotonic_ns() if is_clock else 0
-    crew.block.launch.memory.changes += is_clock  # waiting for the clock is no deadlock
+    warpset.block.launch.memory.changes += is_clock  # waiting for the clock is no deadlock
     return np.array([[value]], numpy_dtype(op.result.type.element))

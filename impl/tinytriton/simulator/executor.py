@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from tinytriton.errors import CompilerBugError
 from tinytriton.interpreter.memory import AccessError
 from tinytriton.ir.core import Block, Kernel, Op, Value
-from tinytriton.ir.roles import WARPGROUP, role_warps
+from tinytriton.ir.roles import role_warps
 from tinytriton.ir.tile_ops import ELEMENTWISE
+from tinytriton.ir.views import Loop
 from tinytriton.numerics import definition, numpy_dtype
 from tinytriton.simulator import (  # noqa: F401 (each adds its ops to HANDLERS)
     bulk_copies,
@@ -21,10 +22,11 @@ from tinytriton.simulator import (  # noqa: F401 (each adds its ops to HANDLERS)
     synchronisation,
 )
 from tinytriton.simulator.bounds import bounds_error
-from tinytriton.simulator.machine import HANDLERS, Cluster, Crew, ThreadBlock, uniform
+from tinytriton.simulator.machine import HANDLERS, Cluster, ThreadBlock, WarpSet, uniform
 from tinytriton.simulator.matrix import Pending
-from tinytriton.simulator.ordering import WARP, FaultError, describe
+from tinytriton.simulator.ordering import FaultError, describe
 from tinytriton.simulator.registers import constant
+from tinytriton.targets import WARP_SIZE, WARPGROUP
 
 # A coroutine yields the op that it waits at, or those of its roles. A `while` polls global memory.
 Waits = Generator[Op | list[Op], None, Any]
@@ -37,7 +39,7 @@ class _Step(NamedTuple):
     op: Op
     run: Callable[..., Any]
     waits: bool
-    remembered: dict[range, Any] | None  # by crew, if the result is the same in every block
+    remembered: dict[range, Any] | None  # by warpset, if the result is the same in every block
 
 
 class Executor:
@@ -61,8 +63,8 @@ class Executor:
             signals = cluster.signals
 
     def _block(self, block: ThreadBlock, arguments: dict[Value, Any]) -> Waits:
-        crew = Crew(block, block.warps, block.warps, dict(arguments))
-        yield from self._region(crew, self.kernel.body)
+        warpset = WarpSet(block, block.warps, block.warps, dict(arguments))
+        yield from self._region(warpset, self.kernel.body)
         block.ended = True
         if missing := _unfinished(block):
             raise self.bug(f"{block.name}: it ends without {missing}")
@@ -74,7 +76,7 @@ class Executor:
         run: Callable[..., Any]
         if op.name in ELEMENTWISE and op.name != "bitcast":
             function = definition(op)
-            run = lambda crew, op, *operands: function(*operands)  # noqa: E731
+            run = lambda warpset, op, *operands: function(*operands)  # noqa: E731
         else:
             run = getattr(self, f"_{op.name}") if op.regions else HANDLERS[op.name]
         invariant = op.name in _REPEATABLE and self.invariant.issuperset(op.operands)
@@ -82,15 +84,17 @@ class Executor:
             self.invariant.add(op.result)
         return _Step(op, run, inspect.isgeneratorfunction(run), {} if invariant else None)
 
-    def _region(self, crew: Crew, region: Block, *arguments: Any) -> Waits:
+    def _region(self, warpset: WarpSet, region: Block, *arguments: Any) -> Waits:
         """Gives the yielded values."""
         if region not in self.steps:
             self.steps[region] = [self._plan(op) for op in region.ops[:-1]]
-        values, warps, profile = crew.values, crew.warps, crew.block.launch.profile
+        values, warps, profile = warpset.values, warpset.warps, warpset.block.launch.profile
         values.update(zip(region.args, arguments, strict=False))
         for op, run, waits, remembered in self.steps[region]:
             if profile:
-                profile.see_op(op, crew.block.index, len(warps), [values[v] for v in op.operands])
+                profile.see_op(
+                    op, warpset.block.index, len(warps), [values[v] for v in op.operands]
+                )
             if remembered and warps in remembered:
                 values[op.results[0]] = remembered[warps]
                 continue
@@ -99,12 +103,14 @@ class Executor:
                 if self.has_wgmma and op.name not in _TAKE_PENDING:
                     _check_ready(operands)
                 result = (
-                    (yield from run(crew, op, *operands)) if waits else run(crew, op, *operands)
+                    (yield from run(warpset, op, *operands))
+                    if waits
+                    else run(warpset, op, *operands)
                 )
             except FaultError as fault:
-                raise self.bug(f"{crew.block.name}: {describe(op)}: {fault}") from None
+                raise self.bug(f"{warpset.block.name}: {describe(op)}: {fault}") from None
             except AccessError as error:
-                raise bounds_error(crew, op, error) from None
+                raise bounds_error(warpset, op, error) from None
             if isinstance(result, list):
                 values.update(zip(op.results, result, strict=True))
             elif op.results:
@@ -113,32 +119,34 @@ class Executor:
                     remembered[warps] = result
         return [values[operand] for operand in region.yielded]
 
-    def _if(self, crew: Crew, op: Op, condition: Any) -> Waits:
+    def _if(self, warpset: WarpSet, op: Op, condition: Any) -> Waits:
         taken = op.regions[0 if uniform(condition, "the condition") else 1]
-        return (yield from self._region(crew, taken))
+        return (yield from self._region(warpset, taken))
 
-    def _for(self, crew: Crew, op: Op, *operands: Any) -> Waits:
-        start, stop, step = (uniform(bound, "a bound") for bound in operands[:3])
-        body, carried = op.regions[0], list(operands[3:])
-        dtype = numpy_dtype(body.args[0].type.element)
+    def _for(
+        self, warpset: WarpSet, op: Op, start: Any, stop: Any, step: Any, *initial: Any
+    ) -> Waits:
+        start, stop, step = (uniform(bound, "a bound") for bound in (start, stop, step))
+        body, carried = Loop(op).body, list(initial)
+        dtype = numpy_dtype(Loop(op).index.type.element)
         for index in range(start, stop, step) if step else ():
-            carried = yield from self._region(crew, body, constant(index, dtype), *carried)
+            carried = yield from self._region(warpset, body, constant(index, dtype), *carried)
         return carried
 
-    def _while(self, crew: Crew, op: Op, *initial: Any) -> Waits:
-        (test, body), carried, polls = op.regions, list(initial), crew.polls
-        while uniform((yield from self._region(crew, test, *carried))[0], "the condition"):
-            if crew.polls != polls:
-                polls = crew.polls
+    def _while(self, warpset: WarpSet, op: Op, *initial: Any) -> Waits:
+        (test, body), carried, polls = op.regions, list(initial), warpset.polls
+        while uniform((yield from self._region(warpset, test, *carried))[0], "the condition"):
+            if warpset.polls != polls:
+                polls = warpset.polls
                 yield op
-            carried = yield from self._region(crew, body, *carried)
+            carried = yield from self._region(warpset, body, *carried)
         return carried
 
-    def _roles(self, crew: Crew, op: Op) -> Waits:
+    def _roles(self, warpset: WarpSet, op: Op) -> Waits:
         roles = role_warps(op)
-        if roles[-1].stop > len(crew.warps):
-            raise FaultError(f"the roles need {roles[-1].stop} warps, not {len(crew.warps)}")
-        coroutines, start = [], crew.warps.start
+        if roles[-1].stop > len(warpset.warps):
+            raise FaultError(f"the roles need {roles[-1].stop} warps, not {len(warpset.warps)}")
+        coroutines, start = [], warpset.warps.start
         for local, region in zip(roles, op.regions, strict=True):
             role = range(start + local.start, start + local.stop)
             # Warpgroups that hand a named barrier to each other cannot run in lockstep.
@@ -146,9 +154,9 @@ class Executor:
             width = WARPGROUP if apart else len(role)
             for first in role[::width]:
                 warps = range(first, min(first + width, role.stop))
-                rows = slice((warps.start - start) * WARP, (warps.stop - start) * WARP)
-                values = {key: v if len(v) == 1 else v[rows] for key, v in crew.values.items()}
-                member = Crew(crew.block, role, warps, values, dict(crew.commits))
+                rows = slice((warps.start - start) * WARP_SIZE, (warps.stop - start) * WARP_SIZE)
+                values = {key: v if len(v) == 1 else v[rows] for key, v in warpset.values.items()}
+                member = WarpSet(warpset.block, role, warps, values, dict(warpset.commits))
                 coroutines.append(self._region(member, region))
         yield from _take_turns(coroutines)
         return []

@@ -12,10 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tinytriton.ir.core import Op, Value
-from tinytriton.ir.roles import WARPGROUP
 from tinytriton.simulator.global_memory import AccessLog, GlobalMemory
 from tinytriton.simulator.ordering import (
-    WARP,
     Accessor,
     Array,
     Clocks,
@@ -27,8 +25,9 @@ from tinytriton.simulator.ordering import (
 from tinytriton.simulator.profile import Profile
 from tinytriton.simulator.shared_memory import SharedMemory
 from tinytriton.simulator.tensor_map import TensorMap
+from tinytriton.targets import WARP_SIZE, WARPGROUP
 
-# A handler takes the crew, the op and its operands, and gives a result, a list of them, or None.
+# A handler takes the warpset, the op and its operands, and gives a result, a list of them, or None.
 # One that may have to wait is a generator instead.
 Handler = Callable[..., Any]
 HANDLERS: dict[str, Handler] = {}
@@ -44,7 +43,7 @@ def handles(*names: str) -> Callable[[AnyHandler], AnyHandler]:
 
 
 @dataclass
-class Launch:
+class Simulation:
     grid: tuple[int, int, int]  # the hardware's
     persistent: bool
     warps: int
@@ -58,7 +57,7 @@ class Launch:
 class Cluster:
     """Blocks that run together: one, or two partners. Their warps are numbered in one series."""
 
-    def __init__(self, launch: Launch, indices: Sequence[tuple[int, ...]]) -> None:
+    def __init__(self, launch: Simulation, indices: Sequence[tuple[int, ...]]) -> None:
         self.stride = launch.warps + -launch.warps % WARPGROUP  # from one block's warps to the next
         self.clocks = Clocks(self.stride * (len(indices) - 1) + launch.warps, len(indices))
         self.barriers: dict[object, Rendezvous] = {}
@@ -67,7 +66,9 @@ class Cluster:
 
 
 class ThreadBlock:
-    def __init__(self, launch: Launch, cluster: Cluster, rank: int, index: tuple[int, ...]) -> None:
+    def __init__(
+        self, launch: Simulation, cluster: Cluster, rank: int, index: tuple[int, ...]
+    ) -> None:
         self.launch, self.cluster, self.rank, self.index = launch, cluster, rank, index
         self.name = f"persistent block {index[0]}" if launch.persistent else f"program {index}"
         self.warps = range(rank * cluster.stride, rank * cluster.stride + launch.warps)
@@ -90,7 +91,7 @@ class ThreadBlock:
 
 
 @dataclass
-class Crew:
+class WarpSet:
     """Consecutive warps that run in lockstep: a role, or one warpgroup of it."""
 
     block: ThreadBlock
@@ -102,8 +103,8 @@ class Crew:
 
     def __post_init__(self) -> None:
         self.rows = slice(self.warps.start, self.warps.stop)
-        self.size = len(self.warps) * WARP
-        self.threads = np.arange(self.warps.start * WARP, self.warps.stop * WARP)
+        self.size = len(self.warps) * WARP_SIZE
+        self.threads = np.arange(self.warps.start * WARP_SIZE, self.warps.stop * WARP_SIZE)
 
     def spread(self, value: Array, registers: int) -> Array:
         """The value with a row for every thread and that many registers."""
@@ -115,7 +116,7 @@ class Crew:
 
     def accessor(self, threads: Array, engine: Engine = Engine.WARP) -> Accessor:
         """For a column of the cluster's thread numbers, one per access."""
-        clocks, warps = self.block.clocks, threads // WARP
+        clocks, warps = self.block.clocks, threads // WARP_SIZE
         epoch = clocks.now[warps] if engine is Engine.WARP else self.commits[engine] + 1
         row = warps - self.warps.start
         return Accessor(clocks.known[self.rows], row, clocks.agent(engine, warps), epoch)
@@ -127,7 +128,7 @@ class Crew:
     def per_warp(self, value: Array, what: str) -> Array:
         if len(value) == 1:
             return value.repeat(len(self.warps))
-        lanes = self.spread(value, 1).reshape(-1, WARP)
+        lanes = self.spread(value, 1).reshape(-1, WARP_SIZE)
         if (lanes != lanes[:, :1]).any():
             raise FaultError(f"{what} differs between the lanes of a warp")
         return lanes[:, 0]

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from tinytriton.ir.core import Op
-from tinytriton.ir.roles import WARPGROUP
 from tinytriton.ir.types import BF16, F8E4, F8E5, F16, F32, I8, U8
 from tinytriton.numerics import numpy_dtype
-from tinytriton.simulator.machine import Crew, handles, uniform
+from tinytriton.simulator.machine import WarpSet, handles, uniform
 from tinytriton.simulator.ordering import Accessor, Array, Engine, FaultError
 from tinytriton.simulator.shared_memory import swizzled
+from tinytriton.targets import WARPGROUP
 
 ELEMENTS = {"f16": F16, "bf16": BF16, "tf32": F32, "s8": I8, "u8": U8, "e4m3": F8E4, "e5m2": F8E5}
 TF32_BITS = np.uint32(0xFFFFE000)
@@ -76,17 +76,17 @@ def _chains(steps: tuple[tuple[int, int, int], ...]) -> list[tuple[Array, Array,
 
 
 @handles("mma")
-def _mma(crew: Crew, op: Op, a: Array, b: Array, acc: Array) -> Array:
-    warps = len(crew.warps)
-    a = _left_fragments(crew.spread(a, max(4, op.operands[0].type.size)), op.attrs["a_type"])
-    b = crew.spread(b, max(2, op.operands[1].type.size))
+def _mma(warpset: WarpSet, op: Op, a: Array, b: Array, acc: Array) -> Array:
+    warps = len(warpset.warps)
+    a = _left_fragments(warpset.spread(a, max(4, op.operands[0].type.size)), op.attrs["a_type"])
+    b = warpset.spread(b, max(2, op.operands[1].type.size))
     b = b.reshape(warps, 8, 4, -1, 2).transpose(0, 3, 1, 4, 2).reshape(warps, -1, 8, 8)
     b = _numbers(b, op.attrs["b_type"]).swapaxes(2, 3)
-    acc = crew.spread(acc, op.result.type.size).reshape(crew.size, -1, 4).copy()
+    acc = warpset.spread(acc, op.result.type.size).reshape(warpset.size, -1, 4).copy()
     for i, j, c in _chains(op.attrs["steps"]):
         products = (a[:, i] @ b[:, j]).sum(axis=2)
         acc[:, c] = _accumulated(acc[:, c], _as_registers(products))
-    return acc.reshape(crew.size, -1)
+    return acc.reshape(warpset.size, -1)
 
 
 @lru_cache(maxsize=1024)
@@ -109,7 +109,7 @@ def chunk_addresses(descriptor: int, rows: int, transposed: bool) -> Array:
     return swizzled(start + offsets, width)
 
 
-def _shared_matrices(crew: Crew, op: Op, name: str, descriptors: Array, warp: int) -> Array:
+def _shared_matrices(warpset: WarpSet, op: Op, name: str, descriptors: Array, warp: int) -> Array:
     """Operand `name` of the warpgroup that starts at `warp`, as [descriptors, rows, k]."""
     if (descriptors != descriptors[0]).any():
         raise FaultError("a matrix descriptor differs between the threads of a warpgroup")
@@ -121,10 +121,10 @@ def _shared_matrices(crew: Crew, op: Op, name: str, descriptors: Array, warp: in
     addresses = np.stack(
         [chunk_addresses(int(descriptors[0, i]) % 2**64, rows, transposed) for i in used]
     )
-    clocks = crew.block.clocks
+    clocks = warpset.block.clocks
     known = clocks.fenced[warp : warp + WARPGROUP].min(axis=0, keepdims=True)
-    who = Accessor(known, 0, clocks.agent(Engine.WGMMA, warp), crew.commits[Engine.WGMMA])
-    data = crew.block.shared.read(addresses.ravel() + crew.block.shared.origin, 16, who)
+    who = Accessor(known, 0, clocks.agent(Engine.WGMMA, warp), warpset.commits[Engine.WGMMA])
+    data = warpset.block.shared.read(addresses.ravel() + warpset.block.shared.origin, 16, who)
     numbers = _numbers(data.reshape(*addresses.shape[:2], -1), type_name)
     matrices = np.zeros((descriptors.shape[1], *numbers.shape[1:]))
     matrices[used] = numbers
@@ -132,42 +132,44 @@ def _shared_matrices(crew: Crew, op: Op, name: str, descriptors: Array, warp: in
 
 
 @handles("wgmma")
-def _wgmma(crew: Crew, op: Op, a: Any, b: Array, acc: Any, accumulate: Array) -> Pending:
-    if crew.warps.start % WARPGROUP or len(crew.warps) % WARPGROUP:
-        raise FaultError(f"warps {crew.warps.start} to {crew.warps[-1]} are not whole warpgroups")
+def _wgmma(warpset: WarpSet, op: Op, a: Any, b: Array, acc: Any, accumulate: Array) -> Pending:
+    if warpset.warps.start % WARPGROUP or len(warpset.warps) % WARPGROUP:
+        raise FaultError(
+            f"warps {warpset.warps.start} to {warpset.warps[-1]} are not whole warpgroups"
+        )
     n = op.attrs["n"]
     if n % 8 or not 8 <= n <= 256:
         raise FaultError(f"there is no wgmma with n = {n}")
     if isinstance(a, Pending):
         raise FaultError("its left operand is the result of a `wgmma` that no wait has covered")
-    crew.commits[Engine.WGMMA] += 1
+    warpset.commits[Engine.WGMMA] += 1
     in_registers = op.operands[0].type.element.bits == 32
-    a = crew.spread(a, max(4 if in_registers else 1, op.operands[0].type.size))
-    b = crew.spread(b, op.operands[1].type.size)
+    a = warpset.spread(a, max(4 if in_registers else 1, op.operands[0].type.size))
+    b = warpset.spread(b, op.operands[1].type.size)
     acc = acc.value if isinstance(acc, Pending) else acc
-    acc = crew.spread(acc, op.result.type.size).reshape(crew.size, -1, n // 2).copy()
+    acc = warpset.spread(acc, op.result.type.size).reshape(warpset.size, -1, n // 2).copy()
     keep = uniform(accumulate, "`accumulate`")
-    for warp in crew.warps[::WARPGROUP]:
-        first = (warp - crew.warps.start) * 32
+    for warp in warpset.warps[::WARPGROUP]:
+        first = (warp - warpset.warps.start) * 32
         threads = slice(first, first + 128)
         if in_registers:
             left = _left_fragments(a[threads], op.attrs["a_type"]).swapaxes(0, 1)
             left = left.reshape(len(left), 64, -1)
         else:
-            left = _shared_matrices(crew, op, "a", a[threads], warp)
-        right = _shared_matrices(crew, op, "b", b[threads], warp)
+            left = _shared_matrices(warpset, op, "a", a[threads], warp)
+        right = _shared_matrices(warpset, op, "b", b[threads], warp)
         for chain in _chains(op.attrs["steps"]):
             for i, j, c in zip(*chain, strict=True):
                 product = np.hstack(list(left[i])) @ np.hstack(list(right[j])).T
                 product = _as_registers(product.reshape(WARPGROUP, 16, -1, 8).swapaxes(1, 2))
                 old = acc[threads, c] if keep else np.zeros((), acc.dtype)
                 acc[threads, c] = _accumulated(old, product.reshape(128, -1))
-    return Pending(acc.reshape(crew.size, -1), crew.commits[Engine.WGMMA])
+    return Pending(acc.reshape(warpset.size, -1), warpset.commits[Engine.WGMMA])
 
 
 @handles("wgmma_wait")
-def _wgmma_wait(crew: Crew, op: Op, *values: Any) -> list[Any]:
-    done = crew.commits[Engine.WGMMA] - op.attrs["pending"]
-    clocks, warps = crew.block.clocks, np.array(crew.warps)
+def _wgmma_wait(warpset: WarpSet, op: Op, *values: Any) -> list[Any]:
+    done = warpset.commits[Engine.WGMMA] - op.attrs["pending"]
+    clocks, warps = warpset.block.clocks, np.array(warpset.warps)
     clocks.observe(warps, clocks.agent(Engine.WGMMA, warps - warps % WARPGROUP), done)
     return [v.value if isinstance(v, Pending) and v.commit <= done else v for v in values]

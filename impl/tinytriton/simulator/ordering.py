@@ -16,9 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinytriton.ir.core import Op
+from tinytriton.targets import WARP_SIZE
 
 Array = NDArray[Any]
-WARP = 32
 MAX_MBARRIERS = 128
 MAX_TRANSACTION = 2**20 - 1
 
@@ -106,7 +106,7 @@ class Rendezvous:
 
     @property
     def complete(self) -> bool:
-        return len(self.arrived) * WARP == self.threads
+        return len(self.arrived) * WARP_SIZE == self.threads
 
 
 class Mbarrier:

@@ -10,7 +10,8 @@ import numpy as np
 
 from tinytriton.errors import Location
 from tinytriton.ir.core import Op
-from tinytriton.simulator.ordering import WARP, Array
+from tinytriton.simulator.ordering import Array
+from tinytriton.targets import WARP_SIZE
 
 SECTOR = 32
 BANKS = 32
@@ -36,7 +37,7 @@ class Profile:
         self, location: Location | None, addresses: Array, mask: Array, size: int
     ) -> None:
         """`addresses` and `mask` are [threads, instructions]."""
-        requests, starts = distinct_pairs(lane_groups(mask, WARP), addresses[mask])
+        requests, starts = distinct_pairs(lane_groups(mask, WARP_SIZE), addresses[mask])
         traffic = self._traffic(location)
         traffic.requests += len(np.unique(requests))
         traffic.sectors += len(distinct_pairs(requests, starts // SECTOR)[0])

@@ -10,9 +10,10 @@ from tinytriton.ir.core import Op
 from tinytriton.ir.types import Pointer
 from tinytriton.numerics import evaluate_asm, numpy_dtype
 from tinytriton.simulator.global_memory import untagged
-from tinytriton.simulator.machine import Crew, handles
-from tinytriton.simulator.ordering import WARP, Array
+from tinytriton.simulator.machine import WarpSet, handles
+from tinytriton.simulator.ordering import Array
 from tinytriton.simulator.shared_memory import BASE
+from tinytriton.targets import WARP_SIZE
 
 
 def constant(value: Any, dtype: np.dtype[Any]) -> Array:
@@ -24,29 +25,29 @@ def constant(value: Any, dtype: np.dtype[Any]) -> Array:
 
 
 @handles("const")
-def _const(crew: Crew, op: Op) -> Array:
+def _const(warpset: WarpSet, op: Op) -> Array:
     return constant(op.attrs["value"], numpy_dtype(op.result.type.element))
 
 
 @handles("thread_id", "warp_id")
-def _thread_id(crew: Crew, op: Op) -> Array:
-    ids = (crew.threads - crew.role.start * WARP).astype(np.int32)[:, None]
-    return ids if op.name == "thread_id" else ids // WARP
+def _thread_id(warpset: WarpSet, op: Op) -> Array:
+    ids = (warpset.threads - warpset.role.start * WARP_SIZE).astype(np.int32)[:, None]
+    return ids if op.name == "thread_id" else ids // WARP_SIZE
 
 
 @handles("program_id", "num_programs")
-def _grid(crew: Crew, op: Op) -> Array:
-    source = crew.block.index if op.name == "program_id" else crew.block.launch.grid
+def _grid(warpset: WarpSet, op: Op) -> Array:
+    source = warpset.block.index if op.name == "program_id" else warpset.block.launch.grid
     return np.array([[source[op.attrs["axis"]]]], np.int32)
 
 
 @handles("shared_buffer")
-def _shared_buffer(crew: Crew, op: Op) -> Array:
-    return np.array([[crew.block.shared.origin + BASE + op.attrs["offset"]]], np.int32)
+def _shared_buffer(warpset: WarpSet, op: Op) -> Array:
+    return np.array([[warpset.block.shared.origin + BASE + op.attrs["offset"]]], np.int32)
 
 
 @handles("pick")
-def _pick(crew: Crew, op: Op, *arrays: Array) -> Array:
+def _pick(warpset: WarpSet, op: Op, *arrays: Array) -> Array:
     if len(arrays) == 1:
         (joined,) = arrays
         return joined if joined.shape[1] == 1 else joined.take(op.attrs["indices"], axis=1)
@@ -60,7 +61,7 @@ def _pick(crew: Crew, op: Op, *arrays: Array) -> Array:
 
 
 @handles("bitcast")
-def _bitcast(crew: Crew, op: Op, value: Array) -> Array:
+def _bitcast(warpset: WarpSet, op: Op, value: Array) -> Array:
     source, target = op.operands[0].type, op.result.type
     if isinstance(source.element, Pointer) and not isinstance(target.element, Pointer):
         value = untagged(value)
@@ -71,11 +72,11 @@ def _bitcast(crew: Crew, op: Op, value: Array) -> Array:
 
 
 @handles("shuffle")
-def _shuffle(crew: Crew, op: Op, value: Array, lane: Array) -> Array:
+def _shuffle(warpset: WarpSet, op: Op, value: Array, lane: Array) -> Array:
     if len(value) == 1:
         return value
-    thread = np.arange(crew.size)[:, None]
-    own, lane = thread % WARP, lane % WARP  # the hardware reads five bits
+    thread = np.arange(warpset.size)[:, None]
+    own, lane = thread % WARP_SIZE, lane % WARP_SIZE  # the hardware reads five bits
     match op.attrs["mode"]:
         case "idx":
             source = lane
@@ -85,28 +86,28 @@ def _shuffle(crew: Crew, op: Op, value: Array, lane: Array) -> Array:
             source = own - lane
         case _:
             source = own + lane
-    source = np.where((source >= 0) & (source < WARP), thread - own + source, thread)
+    source = np.where((source >= 0) & (source < WARP_SIZE), thread - own + source, thread)
     if source.shape[1] == 1:
         return value.take(source[:, 0], axis=0)
-    return np.take_along_axis(crew.spread(value, source.shape[1]), source, axis=0)
+    return np.take_along_axis(warpset.spread(value, source.shape[1]), source, axis=0)
 
 
 @handles("variable", "get")
-def _read_cell(crew: Crew, op: Op, value: Array) -> Array:
+def _read_cell(warpset: WarpSet, op: Op, value: Array) -> Array:
     return value
 
 
 @handles("set")
-def _set(crew: Crew, op: Op, old: Array, new: Array) -> None:
-    crew.values[op.operands[0]] = new
+def _set(warpset: WarpSet, op: Op, old: Array, new: Array) -> None:
+    warpset.values[op.operands[0]] = new
 
 
 @handles("asm")
-def _asm(crew: Crew, op: Op, *operands: Array) -> list[Array]:
+def _asm(warpset: WarpSet, op: Op, *operands: Array) -> list[Array]:
     registers = max(value.type.size for value in (*op.operands, *op.results))
-    spread = [crew.spread(value, registers) for value in operands]
+    spread = [warpset.spread(value, registers) for value in operands]
     for position, operand in enumerate(op.operands):
         if isinstance(operand.type.element, Pointer):
             spread[position] = untagged(spread[position])
-    results = evaluate_asm(op, spread, crew.block.index, crew.block.launch.grid)
+    results = evaluate_asm(op, spread, warpset.block.index, warpset.block.launch.grid)
     return [np.atleast_2d(result) for result in results]

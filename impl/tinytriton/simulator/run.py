@@ -16,12 +16,13 @@ from tinytriton.ir.tensor_maps import ArrayShape
 from tinytriton.numerics import numpy_dtype
 from tinytriton.simulator.executor import Executor
 from tinytriton.simulator.global_memory import GlobalMemory
-from tinytriton.simulator.machine import Cluster, Launch
-from tinytriton.simulator.ordering import WARP, FaultError
+from tinytriton.simulator.machine import Cluster, Simulation
+from tinytriton.simulator.ordering import FaultError
 from tinytriton.simulator.profile import Profile
 from tinytriton.simulator.registers import constant
 from tinytriton.simulator.shared_access import access_bytes
 from tinytriton.simulator.tensor_map import TensorMap
+from tinytriton.targets import WARP_SIZE
 
 __all__ = ["Profile", "simulate"]
 
@@ -46,8 +47,8 @@ def simulate(
     x, y, z = (*grid, 1, 1)[:3]
     if not (programs := math.prod((x, y, z))):
         return
-    together = kernel.attrs.get("cluster", 1)
-    if persistent := bool(kernel.attrs.get("persistent")):
+    together = kernel.launch.cluster
+    if persistent := bool(kernel.launch.persistent):
         arguments = [*arguments, x, y, z]
         clusters = -(
             -min(PERSISTENT_BLOCKS, -(-programs // 2)) // together
@@ -59,13 +60,13 @@ def simulate(
     try:
         maps = [
             TensorMap(spec, shape, numbers[spec.array.parameter])
-            for spec, shape in zip(kernel.attrs.get("tensor_maps", ()), array_shapes, strict=True)
+            for spec, shape in zip(kernel.launch.tensor_maps, array_shapes, strict=True)
         ]
     except FaultError as fault:
         raise executor.bug(f"at launch: {fault}") from None
-    warps, shared_bytes = kernel.attrs["threads"] // WARP, kernel.attrs["shared_bytes"]
+    warps, shared_bytes = kernel.launch.threads // WARP_SIZE, kernel.launch.shared_bytes
     granule = min(map(access_bytes, kernel.body.walk()))
-    launch = Launch((x, y, z), persistent, warps, shared_bytes, granule, memory, maps, profile)
+    launch = Simulation((x, y, z), persistent, warps, shared_bytes, granule, memory, maps, profile)
     with np.errstate(all="ignore"):
         values = {
             parameter: constant(number, numpy_dtype(parameter.type.element))

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from tinytriton.ir.core import Op
-from tinytriton.simulator.ordering import WARP, Accessor, Array, Clocks, FaultError, describe
+from tinytriton.simulator.ordering import Accessor, Array, Clocks, FaultError, describe
+from tinytriton.targets import WARP_SIZE
 
 BASE = 1024  # not 0, as on Hopper, so that an address without its buffer is caught
 NO_THREAD = -1
@@ -125,7 +126,7 @@ class SharedMemory:
                 )
 
     def _check_lanes(self, granules: Array, writers: Array, epochs: Array, threads: Array) -> None:
-        warps = threads // WARP
+        warps = threads // WARP_SIZE
         recent = (writers == warps) & (epochs > self.clocks.converged[warps])
         if recent.any():
             others = self.writing_thread[granules]

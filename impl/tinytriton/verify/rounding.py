@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tinytriton.analysis.effects import ATOMICS, WRITES, pointer_roots
+from tinytriton.analysis.effects import ATOMICS, pointer_roots, writes
 from tinytriton.analysis.flow import control_flows
 from tinytriton.ir.core import Kernel, Op, Value
 from tinytriton.ir.tile_ops import CONTROL, SHAPES
@@ -97,6 +97,6 @@ class Rounding:
             sources += [value for inner in op.regions[0].ops for value in inner.operands]
         elif op.name == "load":
             sources += self._roots[op.operands[0]] or ()
-        elif op.name in WRITES:
+        elif writes(op):
             sources, targets = sources + targets, [*(self._roots[op.operands[0]] or ())]
         yield from ((source, target) for source in sources for target in targets)

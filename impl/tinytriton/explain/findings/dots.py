@@ -9,7 +9,7 @@ from tinytriton.errors import Location
 from tinytriton.explain.costs import Work, Workload
 from tinytriton.explain.findings.subject import Finding, Subject
 from tinytriton.ir.core import Op
-from tinytriton.layout.linear import WARP_SIZE
+from tinytriton.targets import WARP_SIZE
 
 # By a phrase of the remark. A reason that the user can do nothing about stays a remark.
 _PIPELINE_FIXES = {

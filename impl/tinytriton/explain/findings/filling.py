@@ -10,7 +10,7 @@ from functools import partial
 from tinytriton.explain.costs import LAUNCH_CYCLES, SPILLED, Work, Workload
 from tinytriton.explain.findings.subject import Finding, Subject, counted
 from tinytriton.ir.core import Op, Value
-from tinytriton.layout.linear import WARP_SIZE
+from tinytriton.targets import WARP_SIZE
 
 
 def small_grid(subject: Subject) -> Iterator[Finding]:

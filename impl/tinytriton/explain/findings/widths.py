@@ -14,9 +14,9 @@ from tinytriton.explain.costs import Work, Workload
 from tinytriton.explain.findings.subject import WASTEFUL, Finding, Subject, counted
 from tinytriton.frontend.signature import ConstantArgument
 from tinytriton.ir.core import Kernel, Op
-from tinytriton.layout.linear import WARP_SIZE
 from tinytriton.options import Context
 from tinytriton.simulator.profile import Traffic
+from tinytriton.targets import WARP_SIZE
 
 MAX_TRACED = 16  # accesses of one kernel
 _BULKY = 0.1  # of the bytes that a kernel moves

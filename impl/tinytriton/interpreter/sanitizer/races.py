@@ -14,7 +14,7 @@ from tinytriton.errors import KernelError
 from tinytriton.interpreter.access import checked, mask_of
 from tinytriton.interpreter.memory import Memory
 from tinytriton.interpreter.progress import polls
-from tinytriton.interpreter.state import Batch, Launch, Monitor
+from tinytriton.interpreter.state import Batch, Interpretation, Monitor
 from tinytriton.interpreter.values import Tile, numbers
 from tinytriton.ir.core import Kernel, Op
 from tinytriton.ir.tile_ops import MEMORY
@@ -99,13 +99,13 @@ class Races(Monitor):
     def finished(self, batch: Batch) -> None:
         self._clocks.pop(int(batch.programs[0]), None)
 
-    def _start(self, launch: Launch) -> _Shadow:
+    def _start(self, launch: Interpretation) -> _Shadow:
         granule = min(op.operands[0].type.pointee.bytes for op in self._ops)
         self._shadow = _Shadow(launch.memory, granule)
         self._synchronises = any(self._acquires(launch, op) for op in self._ops)
         return self._shadow
 
-    def _acquires(self, launch: Launch, op: Op) -> bool:
+    def _acquires(self, launch: Interpretation, op: Op) -> bool:
         """A program that ignores an atomic's result cannot know whom it came after."""
         return (
             polls(op) and op.result in launch.used and op.attrs.get("sem", "acquire") in _ACQUIRES
@@ -132,7 +132,7 @@ class Races(Monitor):
         for clock in {id(clock): clock for clock in found if clock is not None}.values():
             self._clocks[program] = np.maximum(self._clocks.get(program, 0), clock)
 
-    def _release(self, launch: Launch, program: int, addresses: Array) -> None:
+    def _release(self, launch: Interpretation, program: int, addresses: Array) -> None:
         clock = np.zeros(np.prod(launch.grid), np.int32) + self._clocks.get(program, 0)
         clock[program] = epoch = self._epochs.get(program, 1)
         self._epochs[program] = epoch + 1

@@ -18,6 +18,7 @@ from tinytriton.interpreter.tiles import gathered, movement
 from tinytriton.interpreter.values import Pointers, Tile, element_at, first_true, numbers, spread
 from tinytriton.ir.core import Kernel, Op
 from tinytriton.ir.tile_ops import CONTROL, MEMORY, SHAPES
+from tinytriton.ir.views import named, steering
 from tinytriton.numerics.casts import Array, is_float, widen
 
 
@@ -70,7 +71,7 @@ def _passed_on(op: Op, operands: list[Tile], labels: list[Array]) -> list[Array]
     if op.name == "select":
         return [np.maximum(labels[0], np.where(operands[0], labels[1], labels[2]))]
     if op.name == "load":
-        return [np.where(operands[1], 0, labels[2])]
+        return [np.where(mask_of(op, operands), 0, named(op, "other", labels))]
     if op.name == "dot":
         rows, columns = labels[0].max(-1, keepdims=True), labels[1].max(-2, keepdims=True)
         return [np.maximum(np.maximum(rows, columns), labels[2])]
@@ -110,17 +111,17 @@ class MaskedLanes(_Tracer):
         if op.name in MEMORY:
             mask = mask_of(op, operands)
             self._refuse(batch, op, np.where(mask, labels[0], 0), "in an address")
-            for tile, own in zip(
-                operands[1 : 2 if op.name == "load" else 3], labels[1:], strict=False
-            ):
+            checked = [mask] if op.name == "load" else operands[1:]
+            for tile, own in zip(checked, labels[1:], strict=False):
                 use = "in a mask" if tile is mask else "in a stored value"
                 self._refuse(batch, op, own if tile is mask else np.where(mask, own, 0), use)
         elif op.name in ("if", "for", "assert") or op in self._loop_tests:
-            self._refuse(batch, op, reduce(np.maximum, labels[:3]), "to make a decision")
+            deciding = labels[: len(steering(op))] if op.name == "for" else labels
+            self._refuse(batch, op, reduce(np.maximum, deciding), "to make a decision")
 
     def after(self, batch: Batch, op: Op, operands: list[Tile], results: list[Tile]) -> None:
         if op.name == "load" and op.attrs.get("undefined_other"):
-            self.mark(results[0], np.where(operands[1], 0, self.label(op)))
+            self.mark(results[0], np.where(mask_of(op, operands), 0, self.label(op)))
         elif op.results and op.name not in CONTROL and self.suspects(operands):
             labels = [self.labels(tile) for tile in operands]
             for position, own in enumerate(_passed_on(op, operands, labels)):
@@ -165,7 +166,11 @@ class NonFinite(_Tracer):
 
     def before(self, batch: Batch, op: Op, operands: list[Tile]) -> None:
         if op.name in ("store", "atomic") and self.suspects(operands):
-            self._refuse(batch, op, np.where(operands[2], self.labels(operands[1]), 0))
+            self._refuse(
+                batch,
+                op,
+                np.where(mask_of(op, operands), self.labels(named(op, "values", operands)), 0),
+            )
 
     def after(self, batch: Batch, op: Op, operands: list[Tile], results: list[Tile]) -> None:
         if op.name in CONTROL or op.name in ("atomic", "atomic_cas") or not operands:

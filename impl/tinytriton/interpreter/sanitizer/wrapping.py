@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from tinytriton.interpreter.slices import Slices
+from tinytriton.analysis.slices import backward_slice, flows_of
 from tinytriton.interpreter.state import Batch, Monitor
 from tinytriton.interpreter.values import Tile, element_at, extremes, first_true, spread
-from tinytriton.ir.core import Kernel, Op
+from tinytriton.ir.core import Kernel, Op, Value
 from tinytriton.ir.tile_ops import MEMORY
 from tinytriton.ir.types import I32, I64
+from tinytriton.ir.views import Access
 
 _EXACT: dict[str, tuple[str, Callable[..., Any]]] = {
     "add": ("{} + {}", operator.add),
@@ -26,10 +27,13 @@ _EXACT: dict[str, tuple[str, Callable[..., Any]]] = {
 
 class WrapRecorder(Monitor):
     def __init__(self, kernel: Kernel) -> None:
-        self._slices = Slices(kernel.body)
-        pointers = [op.operands[0] for op in kernel.body.walk() if op.name in MEMORY]
-        self._addressing = self._slices.behind(pointers)
+        self._flows = flows_of(kernel.body.walk())
+        pointers = [Access(op).pointers for op in kernel.body.walk() if op.name in MEMORY]
+        self._addressing = self._behind(pointers)
         self._wraps: dict[int, dict[Op, str]] = {}  # by program, in the order that they happened
+
+    def _behind(self, values: list[Value]) -> dict[Value, None]:
+        return backward_slice(values, lambda op: op.name not in MEMORY, self._flows).values
 
     def watches(self, op: Op) -> bool:
         return (
@@ -57,7 +61,7 @@ class WrapRecorder(Monitor):
                 seen[op] = f"{text.format(*given)} gave {result} instead of {exact(*given)}"
 
     def explain(self, batch: Batch, access: Op, row: int) -> str | None:
-        behind = self._slices.behind(access.operands[:1])
+        behind = self._behind([Access(access).pointers])
         for op, what in self._wraps.get(int(batch.programs[row]), {}).items():
             if op.result in behind:
                 line = f" on line {op.location.user.line}" if op.location else ""

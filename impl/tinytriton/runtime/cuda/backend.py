@@ -22,6 +22,8 @@ from tinytriton.runtime.cuda.launcher import Style, get_launcher
 from tinytriton.runtime.cuda.streams import Streams
 from tinytriton.runtime.errors import CudaError, calling_line
 from tinytriton.runtime.launch import Call, Grid
+from tinytriton.runtime.preconditions import Pairs, array_pairs, overlapping
+from tinytriton.runtime.warm_overlaps import OverlapTest
 
 _NARROW_FLOATS = ("f16", "bf16", "f8e4", "f8e5")
 _FAULTS: dict[str, Any] = {
@@ -80,7 +82,19 @@ def bare_launch(call: Call, grid: Grid) -> Callable[[], Any]:
 
 def _style_of(call: Call) -> Style:
     dependent, cooperative = map(call.options.get, ("launch_pdl", "launch_cooperative_grid"))
-    return Style((), bool(dependent), bool(cooperative))
+    overlaps = overlapping(call.binding.values, _watched_pairs(call))
+    return Style((), bool(dependent), bool(cooperative), overlaps)
+
+
+def _watched_pairs(call: Call) -> Pairs:
+    """The arguments whose overlap could matter to this variant, or to one that stands in for it."""
+    launch = call.kernel.binary.launch
+    if not (launch.tensor_maps or launch.preconditions or launch.apart):
+        return ()
+    from tinytriton.analysis.effects import written_parameters
+
+    written, pairs = call.kernel.derived(written_parameters), array_pairs(call.binding.values)
+    return tuple(pair for pair in pairs if written is None or not written.isdisjoint(pair))
 
 
 def _leave_shortcut(call: Call, device: cuda.Device, style: Style, key: Any) -> None:
@@ -103,11 +117,11 @@ def _leave_shortcut(call: Call, device: cuda.Device, style: Style, key: Any) -> 
     flatten(tuple(runtime), values)
     gaps = tuple(at for at, value in enumerate(values) if value is None)
     launcher = get_launcher(call.kernel, device, style._replace(gaps=gaps))
-    reads = call.variant.reads
+    reads, test = call.variant.reads, OverlapTest(call, _watched_pairs(call), style.overlaps)
     if all(type(value) in PLAIN_TYPES | torch_classes for value in runtime):
-        leave_shortcut(function, key, reads, launcher.start, launcher, device.ordinal)
+        leave_shortcut(function, key, reads, test, launcher.start, launcher, device.ordinal)
     else:
-        leave_shortcut(function, key, reads, flattening(launcher.start), None, device.ordinal)
+        leave_shortcut(function, key, reads, test, flattening(launcher.start), None, device.ordinal)
 
 
 def _numbers(kernel: CompiledKernel, values: Sequence[Any]) -> list[Any]:

@@ -133,7 +133,7 @@ class Function:
     """A kernel loaded on a GPU. It stays there, since a captured graph may still launch it."""
 
     def __init__(self, binary: Binary, device: Device) -> None:
-        self.threads, self.shared = binary.attrs["threads"], binary.attrs["shared_bytes"]
+        self.threads, self.shared = binary.launch.threads, binary.launch.shared_bytes
         attributes = api().CUfunction_attribute
         with device.current():
             self.handle = call("cuModuleGetFunction", _load_module(binary), binary.entry.encode())
@@ -148,11 +148,11 @@ class Function:
                 limit = attributes.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
                 call("cuFuncSetAttribute", self.handle, limit, self.shared)
             self.resident_blocks = 0
-            if binary.attrs.get("persistent"):
+            if binary.launch.persistent:
                 query = "cuOccupancyMaxActiveBlocksPerMultiprocessor"
                 each = max(1, call(query, self.handle, self.threads, self.shared))
                 self.resident_blocks = each * device.properties["multiprocessor_count"]
-                self.resident_blocks -= self.resident_blocks % binary.attrs.get("cluster", 1)
+                self.resident_blocks -= self.resident_blocks % binary.launch.cluster
 
 
 def _load_module(binary: Binary) -> Any:

@@ -9,13 +9,14 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from tinytriton.ir.tensor_maps import TensorMapSpec, UnqualifiedError
+from tinytriton.ir.tensor_maps import UnqualifiedError
 from tinytriton.runtime.compiled import CompiledKernel
 from tinytriton.runtime.cuda.device import Device, Function, api
 from tinytriton.runtime.cuda.tensor_maps import MAP_BYTES, TensorMaps, tensor_maps
 from tinytriton.runtime.errors import CudaError, launch_error
 from tinytriton.runtime.launch import GRID_LIMITS, Grid
-from tinytriton.runtime.overlaps import Pairs, check_overlaps
+from tinytriton.runtime.preconditions import Pairs, check_launch
+from tinytriton.targets import Feature
 
 # `struct` codes by IR type. Floats of under 32 bits arrive as their bits.
 _CODES = {"i1": "?", "f32": "f", "f64": "d", "f16": "H", "bf16": "H", "f8e4": "B", "f8e5": "B"}
@@ -66,11 +67,8 @@ class Launcher:
                 f"do not fit in one block of {device.name}"
             )
             raise launch_error(message, "launch.resources", "use fewer warps", "resource")
-        self._specs: Sequence[TensorMapSpec] = binary.attrs.get("tensor_maps", ())
-        self._persistent = bool(binary.attrs.get("persistent"))
-        self._is_planned = bool(
-            self._specs or self._persistent or binary.attrs.get("preconditions") or style.overlaps
-        )
+        self._specs, self._persistent = binary.launch.tensor_maps, binary.launch.persistent
+        self._is_planned = bool(self._specs or binary.launch.preconditions or style.overlaps)
         types: list[str | None] = list(binary.parameters[: -3 if self._persistent else None])
         for gap in style.gaps:
             types.insert(gap, None)
@@ -96,9 +94,8 @@ class Launcher:
             raise ValueError(f"{grid} is no grid")  # the general path explains
         numbers = [values[at] for at in self._positions]
         try:
-            attrs = self.kernel.binary.attrs
-            check_overlaps(self.kernel, attrs, self._style.overlaps, numbers, grid)
-            shapes = self.kernel.resolve_maps(attrs, numbers, grid)
+            launch, overlaps = self.kernel.binary.launch, self._style.overlaps
+            shapes = check_launch(self.kernel, launch, numbers, grid, overlaps)
         except UnqualifiedError as refusal:
             plan = self._fallback(refusal).plan(grid, values)
         else:
@@ -150,8 +147,8 @@ class Launcher:
         pack, kernel, device = layout.pack_into, self.kernel, self._device
         handle, threads, shared = self.function.handle, self.function.threads, self.function.shared
         launch = api().cuLaunchKernel
-        # Only sm_90a code can wait for the kernel ahead of it, so no other may start early.
-        starts_early = self._style.dependent and kernel.options.target.is_hopper
+        # Code that cannot wait for the kernel ahead of it must not start early.
+        starts_early = self._style.dependent and kernel.options.target.has(Feature.DEPENDENT_LAUNCH)
         if self._style.cooperative or starts_early:
             launch = functools.partial(_launch_with_attributes, self._style)
 

@@ -6,6 +6,7 @@ from tinytriton.language import dtypes
 from tinytriton.language.extra.cuda import libdevice
 from tinytriton.language.tiles import emit, emit_effect, tensor
 from tinytriton.language.tracing import current
+from tinytriton.targets import WARP_SIZE
 
 __all__ = [
     "gdc_launch_dependents", "gdc_wait", "globaltimer", "libdevice", "num_threads", "num_warps",
@@ -38,4 +39,4 @@ def num_warps() -> int:
 
 
 def num_threads() -> int:
-    return 32 * num_warps()
+    return WARP_SIZE * num_warps()

@@ -1,5 +1,15 @@
 """Makes two warpgroups take turns at the tensor cores.
 
+                                    turn {action='take'}
+    for ... {                       for ... {
+      %s = dot %q, %k, %zero          %s = dot %q, %k, %zero
+      %p = math %s          ->        turn {action='pass'}
+      %o = dot %p, %v, %acc           %p = math %s
+    }                                 turn {action='take'}
+                                      %o = dot %p, %v, %acc
+                                    }
+                                    turn {action='pass'}
+
 In a loop like attention's, dots alternate with other arithmetic. A warpgroup holds the turn from
 the last dot of one iteration to the first of the next, so one computes while the other multiplies.
 """
@@ -8,17 +18,16 @@ from __future__ import annotations
 
 from tinytriton.analysis.effects import is_pure
 from tinytriton.ir.core import Block, Kernel, Op
-from tinytriton.ir.roles import WARPGROUP
+from tinytriton.ir.views import Loop, named
 from tinytriton.layout.dots import is_wgmma
 from tinytriton.layout.linear import Layout, axis_bits
 from tinytriton.options import Context
+from tinytriton.targets import WARPGROUP
 
-_RING_OPS = ("slot", "ring_acquire", "ring_release", "dot_wait", "yield")
+_RING_OPS = ("ring_acquire", "ring_release", "dot_wait", "yield")
 
 
 def take_turns(kernel: Kernel, context: Context) -> None:
-    if not context.enabled("ping-pong"):
-        return
     for op in kernel.body.ops:
         if op.name == "roles":
             _visit(op.regions[0], context)
@@ -29,7 +38,7 @@ def _visit(block: Block, context: Context) -> None:
     for op in ops:
         for region in op.regions:
             _visit(region, context)
-        if op.name == "for" and _mark(op.regions[0], context):
+        if op.name == "for" and _mark(Loop(op).body, context):
             block.ops += [_turn("take", op), op, _turn("pass", op)]
         else:
             block.ops.append(op)
@@ -45,13 +54,14 @@ def _mark(body: Block, context: Context) -> bool:
         return False
     positions = list(map(body.ops.index, dots))
     waits = [i for i, op in enumerate(body.ops) if op.name == "dot_wait" and i > positions[0]]
-    first, last = max(i for i in positions if i < waits[0]), positions[-1]
+    first = max(i for i in positions if i < waits[0])  # the dots up to here start together
+    last = positions[-1]
     if first == last:
         return False
     if context.options.num_warps != 2 * WARPGROUP:
         context.missed("ping-pong", dots[0].location, "it needs exactly two warpgroups")
         return False
-    rings = [op.operands[0].op for op in body.ops if op.name == "ring_acquire"]
+    rings = [named(op, "ring", op.operands).op for op in body.ops if op.name == "ring_acquire"]
     if any(ring is not None and ring.attrs["slots"] < 2 for ring in rings):
         # The one with the turn could wait for a slot that the other needs the turn to free.
         context.missed("ping-pong", dots[0].location, "it needs num_stages of at least 2")

@@ -1,5 +1,13 @@
 """Pairs persistent blocks into clusters, which fetch a tile once when both need it.
 
+    for ... {over_programs=True} (%n) {     for ... {over_programs=True} (%n) {
+      %y = mul %n, %rows                      %partner = xor %n, <1>
+      %a = box_load %x, %y          ->        %y = mul %n, %rows
+    }                                         %theirs = mul %partner, %rows
+                                              %same = eq %y, %theirs
+                                              %a = box_load %x, %y, %same {paired=True}
+                                            }
+
 Which programs share a tile is the user's business, so nothing is assumed: each producer also works
 out its partner's coordinates, and compares them with its own.
 """
@@ -9,21 +17,24 @@ from __future__ import annotations
 from functools import reduce
 
 from tinytriton.analysis.effects import is_pure
+from tinytriton.analysis.slices import backward_slice
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.types import I1, Type
+from tinytriton.ir.views import Loop
 from tinytriton.options import Context
 from tinytriton.passes.emit import arithmetic
-from tinytriton.schedule.structure import Structure, steering
+from tinytriton.schedule.structure import Structure
+from tinytriton.targets import Feature
 
 MIN_TILE_BYTES = 16 * 1024  # below this, the partners' waits for each other cost more than it saves
 
 
 def pair_blocks(kernel: Kernel, context: Context) -> None:
-    if not kernel.attrs.get("persistent"):
+    if not (kernel.launch.persistent and context.options.target.has(Feature.CLUSTERS)):
         return
     structure = Structure(kernel)
-    programs = next(op for op in kernel.body.ops if op.attrs.get("independent"))
+    programs = next(op for op in kernel.body.ops if op.attrs.get("over_programs"))
     loads = [op for op in structure.ops if op.name == "box_load"]
     looped = [op for op in loads if len(structure.loops_around(op)) > 1]
     large = [
@@ -39,37 +50,27 @@ def pair_blocks(kernel: Kernel, context: Context) -> None:
             "multicast", large[0].location, "two programs may load different numbers of tiles"
         )
         return
-    [body] = programs.regions
-    with (builder := Builder(body, programs.location)).inside(Block()) as top:
-        partner = {body.args[0]: arithmetic(builder, "xor", body.args[0], 1)}
-    _compare_with_partner(body, partner, set(large))
-    body.ops[:0] = top.ops
-    kernel.attrs["cluster"] = 2
+    body, program = Loop(programs).body, Loop(programs).index
+    top = Builder(Block(), programs.location)
+    _compare_with_partner(body, {program: arithmetic(top, "xor", program, 1)}, set(large))
+    body.ops = top.block.ops + body.ops
+    kernel.require(cluster=2)
     for load in large:
         context.applied("multicast", load.location, "two blocks that need one tile fetch half each")
 
 
 def _keeps_step(load: Op, programs: Op, structure: Structure) -> bool:
     """Whether partners reach `load` equally often, and each can work out where the other loads."""
-    known = {*structure.parameters}
-    known.update(loop.regions[0].args[0] for loop in structure.loops_around(load)[:-1])
-    bounds, op = [], load
-    while (op := structure.parents[op]) is not programs:
-        bounds += steering(op)
-    program = programs.regions[0].args[0]
+    counters = [Loop(op).index for op in structure.loops_around(load) if op is not programs]
+    known, program = {*structure.parameters, *counters}, Loop(programs).index
+    bounds = structure.steering_around(load, within=programs)
     return _follow_from(bounds, known) and _follow_from(load.operands, known | {program})
 
 
 def _follow_from(values: list[Value], given: set[Value]) -> bool:
     """Whether scalar arithmetic alone gives those values."""
-    pending, known = list(values), set(given)
-    while pending:
-        if (value := pending.pop()) not in known:
-            if value.op is None or value.type.shape or not is_pure(value.op):
-                return False
-            known.add(value)
-            pending += value.op.operands
-    return True
+    found = backward_slice(values, is_pure)
+    return all(v in given or (v.op in found.ops and not v.type.shape) for v in found.values)
 
 
 def _compare_with_partner(block: Block, partner: dict[Value, Value], loads: set[Op]) -> None:

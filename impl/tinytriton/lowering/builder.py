@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
-from tinytriton.analysis.effects import Roots
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Op, Value
+from tinytriton.ir.tile_ops import COMPARISONS
 from tinytriton.ir.types import I1, I32, Element, Type
-from tinytriton.layout.linear import WARP_SIZE, Bases, Layout
+from tinytriton.layout.linear import Bases, Layout
+from tinytriton.lowering.touches import SharedAccess, add_touch
 from tinytriton.options import Context
+from tinytriton.targets import WARP_SIZE
 
-_COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 Made = TypeVar("Made")
 
 
@@ -22,34 +24,19 @@ class Place(NamedTuple):
     """An address in shared memory."""
 
     address: Value
-    buffer: Op  # the `shared_buffer` that it lies in
+    buffer: int  # the number of the `shared_buffer` that it lies in
     is_ring: bool = False  # the schedule orders its accesses
-
-
-class SharedAccess(NamedTuple):
-    buffer: Op
-    writes: bool
-    group: Hashable = None  # accesses of one group never conflict
-
-
-class GlobalAccess(NamedTuple):
-    roots: Roots
-    writes: bool
-    group: Hashable
-    size: int
-    layout: Layout
-    is_steady: bool = True  # its group still holds in the next iteration of its loop
 
 
 def registers(element: Element, count: int) -> Type:
     return Type(element, (count,) if count > 1 else ())
 
 
-class Emitter(Builder):
+class ThreadBuilder(Builder):
     def __init__(self, block: Block, context: Context) -> None:
         super().__init__(block)
         self.context = context
-        self.accesses: dict[Op, list[SharedAccess | GlobalAccess]] = defaultdict(list)
+        self._buffers = itertools.count()
         self._prologue = Block()
         self._made_once: dict[Hashable, Any] = {}
 
@@ -92,7 +79,7 @@ class Emitter(Builder):
         """An elementwise op. A Python number takes the type of the last operand that is a value."""
         like = next(v for v in reversed(operands) if isinstance(v, Value)).type.element
         values = [v if isinstance(v, Value) else self.number(v, like) for v in operands]
-        element = element or (I1 if name in _COMPARISONS else like)
+        element = element or (I1 if name in COMPARISONS else like)
         type = registers(element, max(value.type.size for value in values))
         return self.value(name, values, type, **attrs)
 
@@ -177,15 +164,13 @@ class Emitter(Builder):
         return self.has_none_of(WARP_SIZE - 1)
 
     def buffer(self, size: int, align: int = 16) -> Place:
-        op = self.op("shared_buffer", (), [Type(I32)], bytes=size, align=align)
-        return Place(op.result, op)
+        attrs = {"bytes": size, "align": align, "number": next(self._buffers)}
+        return Place(self.value("shared_buffer", (), Type(I32), **attrs), attrs["number"])
 
     def moved(self, place: Place, distance: Value | int) -> Place:
         if distance == 0:
             return place
         return place._replace(address=self.apply("add", place.address, distance))
 
-    def touches(self, op: Op, place: Place, writes: bool, group: Hashable = None) -> Op:
-        group = place.buffer if place.is_ring else group
-        self.accesses[op].append(SharedAccess(place.buffer, writes, group))
-        return op
+    def touches(self, op: Op, place: Place, writes: bool) -> Op:
+        return add_touch(op, SharedAccess(place.buffer, writes, place.is_ring))

@@ -1,0 +1,49 @@
+"""What a kernel's code needs of each launch."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+from tinytriton.ir.records import record
+from tinytriton.ir.tensor_maps import TensorMapSpec
+
+Pair = tuple[int, int]  # the positions of two parameters, the lower first
+
+
+@record
+class Apart(NamedTuple):
+    """An optimisation takes two arguments not to overlap."""
+
+    optimisation: str
+    pair: Pair
+    allows_in_place: bool  # an overlap is harmless if it is what `analysis/in_place.py` looks for
+
+
+class Checks(Protocol):
+    @property
+    def conditions(self) -> Sequence[Any]: ...
+
+    def check(self, arguments: Sequence[Any], grid: Sequence[int]) -> Any:
+        """Raises UnqualifiedError."""
+
+
+class LaunchDescription(NamedTuple):
+    threads: int = 0  # per block; set by scheduling, or else by lowering
+    shared_bytes: int = 0  # per block, from a multiple of 1024
+    max_registers: int | None = None  # per thread
+    min_blocks: int | None = None  # that must fit on one multiprocessor
+    # The hardware's grid is then 1-D, of any size from 1 to the number of programs, and the last
+    # three parameters are the user's grid.
+    persistent: bool = False
+    # With 2, blocks 2i and 2i + 1 of a persistent kernel run together as partners. The numbers of
+    # blocks and of programs are then even, and a shared address has the rank in bit 24.
+    cluster: int = 1
+    tensor_maps: tuple[TensorMapSpec, ...] = ()  # passed after the kernel's parameters
+    preconditions: Checks | None = None
+    apart: tuple[Apart, ...] = ()
+
+    def stated(self) -> dict[str, Any]:
+        """The fields that differ from their defaults; a block of threads also states its bytes."""
+        stated = {k: v for k, v in self._asdict().items() if v != self._field_defaults[k]}
+        return stated | {"shared_bytes": self.shared_bytes} if self.threads else stated

@@ -1,0 +1,65 @@
+"""Checks a launch against what its variant's code assumes: of its numbers, and of its overlaps."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+from tinytriton.ir.launch import LaunchDescription, Pair
+from tinytriton.ir.tensor_maps import ArrayShape, UnqualifiedError
+from tinytriton.runtime.arrays import Array
+from tinytriton.runtime.bug_reports import reporting
+
+if TYPE_CHECKING:
+    from tinytriton.runtime.compiled import CompiledKernel
+
+Pairs = tuple[Pair, ...]
+
+
+def array_pairs(values: Sequence[Any]) -> Pairs:
+    return tuple(combinations([at for at, value in enumerate(values) if type(value) is Array], 2))
+
+
+def overlapping(values: Sequence[Any], among: Pairs | None = None) -> Pairs:
+    pairs = array_pairs(values) if among is None else among
+    return tuple((i, j) for i, j in pairs if values[i].may_overlap(values[j]))
+
+
+def check_launch(
+    kernel: CompiledKernel,
+    launch: LaunchDescription,
+    numbers: Sequence[Any],
+    grid: tuple[int, int, int],
+    overlaps: Pairs = (),
+) -> list[ArrayShape]:
+    """Gives the shape of each tensor map, or raises UnqualifiedError.
+
+    Of `numbers`, it reads the integers and the distances between the arrays that overlap.
+    """
+    if launch.persistent and math.prod(grid) >= 1 << 30:
+        raise UnqualifiedError("persistent", "counting its programs would overflow")
+    if math.prod(grid) % launch.cluster:
+        raise UnqualifiedError("multicast", "the number of programs is odd")
+    with reporting(kernel, "preconditions"):
+        check_overlaps(kernel, launch, numbers, grid, overlaps)
+        if launch.preconditions:
+            launch.preconditions.check(numbers, grid)
+        return [spec.array.resolve(numbers, grid) for spec in launch.tensor_maps]
+
+
+def check_overlaps(
+    kernel: CompiledKernel,
+    launch: LaunchDescription,
+    numbers: Sequence[Any],
+    grid: tuple[int, int, int],
+    overlaps: Pairs,
+) -> None:
+    for optimisation, pair, allows_in_place in launch.apart:
+        if pair in overlaps:
+            from tinytriton.analysis.in_place import InPlace
+
+            if not (allows_in_place and kernel.derived(InPlace).holds(pair, numbers, grid)):
+                first, second = (kernel.tile_ir.body.args[at].name for at in pair)
+                raise UnqualifiedError(optimisation, f"`{first}` and `{second}` overlap")

@@ -1,0 +1,81 @@
+"""Writes the test by which a warm launch sees that its tensors overlap as an earlier one's did.
+
+The text is in the binder's notation, where `$value3` is the address of argument 3.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from tinytriton.analysis.apart import has_fixed_footprint
+from tinytriton.runtime.arrays import Array, torch_classes
+from tinytriton.runtime.preconditions import Pairs
+from tinytriton.tools.tensor_descriptor import TensorDescriptor
+
+if TYPE_CHECKING:
+    from tinytriton.runtime.launch import Call
+
+
+class OverlapTest:
+    def __init__(self, call: Call, watched: Pairs, overlaps: Pairs) -> None:
+        self._watched, self._overlaps, self._kernel = watched, overlaps, call.kernel
+        arrays = [at for at, value in enumerate(call.binding.values) if type(value) is Array]
+        tensors = [
+            found
+            for parameter, value in zip(call.function.params, call.given, strict=True)
+            if not parameter.is_constexpr
+            for found in _tensors(value, parameter.name, f"$value{parameter.num}")
+        ]
+        self._tensors = dict(zip(arrays, tensors, strict=True))  # by the kernel's parameters
+
+    def conditions(self) -> list[str]:
+        """For any launch with the same key."""
+        conditions = [
+            f"($high{at} := ($low{at} := {address}) + "
+            f"({name}.nbytes if {name}.is_contiguous() else $spanned({name}))) is not None"
+            for at, (name, address) in self._tensors.items()
+            if any(at in pair for pair in self._watched)
+        ]
+        for i, j in self._watched:
+            apart = f"($high{i} <= $low{j} or $high{j} <= $low{i})"
+            conditions.append(f"not {apart}" if (i, j) in self._overlaps else apart)
+        return conditions
+
+    def repeating(self, values: Sequence[Any]) -> list[str]:
+        """For a launch with the grid and the integers of the one with these tensors and numbers."""
+
+        def distance(i: int, j: int) -> str:
+            return f"{self._tensors[j][1]} - {self._tensors[i][1]}"
+
+        conditions = [
+            f"{distance(i, j)} == {values[j].data_ptr() - values[i].data_ptr()}"
+            for i, j in self._overlaps
+        ]
+        if not self._watched or not self._kernel.derived(has_fixed_footprint):
+            return conditions + self.conditions()
+        # It touches the same offsets as this launch, so asking its tensors for sizes is wasted.
+        return conditions + [
+            f"not {-spanned(values[j])} < {distance(i, j)} < {spanned(values[i])}"
+            for i, j in self._watched
+            if (i, j) not in self._overlaps
+        ]
+
+
+def spanned(tensor: Any) -> int:
+    """The bytes from its first element to the end of its last."""
+    last = 0
+    for size, stride in zip(tensor.shape, tensor.stride(), strict=True):
+        last += (size - 1) * stride
+    return max(0, last + 1) * tensor.element_size()  # type: ignore[no-any-return]
+
+
+def _tensors(value: Any, name: str, address: str | None = None) -> Iterator[tuple[str, str]]:
+    """Expressions for each tensor in an argument, and for its address."""
+    if type(value) in torch_classes:
+        yield name, address or f"{name}.data_ptr()"
+    elif isinstance(value, TensorDescriptor):
+        yield from _tensors(value.base, f"{name}.base")
+    elif isinstance(value, tuple):
+        for at, item in enumerate(value):
+            yield from _tensors(item, f"{name}[{at}]")
