@@ -22,13 +22,9 @@ _BETWEEN_THREADS = re.compile(r"\b(?:shfl|vote|redux|match|activemask|elect)\.")
 
 
 def find_obstacle(kernel: Kernel) -> str | None:
-    kernel = kernel.clone()
+    written, kernel = written_parameters(kernel), kernel.clone()
     eliminate_dead(kernel, Context())  # a float's atomic_max computes an old value, wanted or not
-    roots, uses, written = (
-        pointer_roots(kernel),
-        count_uses(kernel.body),
-        written_parameters(kernel),
-    )
+    roots, uses = pointer_roots(kernel), count_uses(kernel.body)
     kinds: dict[int, set[str]] = defaultdict(set)  # of access, by parameter
     for op in kernel.body.walk():
         if op.name == "special" or (op.name == "asm" and _PLACE_OR_TIME.search(op.attrs["text"])):
