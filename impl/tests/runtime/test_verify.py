@@ -12,7 +12,7 @@ from verify_support import bump
 import tinytriton as triton
 import tinytriton.language as tl
 from tinytriton import pipeline
-from tinytriton.runtime import cpu
+from tinytriton.runtime import preconditions
 from tinytriton.verify import ledger, measuring
 
 BACKENDS = triton.backends_available()
@@ -247,7 +247,7 @@ def test_a_precondition_that_goes_unchecked_is_found(verified, monkeypatch):
         for _ in range(times):
             tl.store(out + i, tl.load(x + i) + 1)
 
-    monkeypatch.setattr(cpu, "check_overlaps", lambda *_: None)
+    monkeypatch.setattr(preconditions, "check_overlaps", lambda *_: None)
     repeat[(1,)](x := ones(128), x, 8)
     assert verified()[1]["causes"] == ["prefetch"]
 

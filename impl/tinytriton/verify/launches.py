@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from tinytriton.interpreter.debugger import statement_hook
 from tinytriton.runtime.arrays import Array
-from tinytriton.runtime.overlaps import overlapping
+from tinytriton.runtime.preconditions import overlapping
 from tinytriton.verify import ledger
 from tinytriton.verify.comparison import Comparison, IncomparableError, References
 from tinytriton.verify.copies import Workspace
@@ -90,8 +90,7 @@ def _circumstance(call: Call) -> str | None:
         if is_capturing(call):
             return "it was captured in a CUDA graph"
     for array in call.written_arrays() or ():
-        is_bare = hasattr(array.owner, "data_ptr") and not hasattr(array.owner, "untyped_storage")
-        if is_bare or (array.owner is None and array.is_empty and array.address):
+        if not array.has_size:
             return f"the size of `{array.name}` is unknown"
     return None
 
