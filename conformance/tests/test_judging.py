@@ -110,6 +110,16 @@ def test_cuda_takes_views_and_guard_bands_to_the_device_and_back(verdict, gpu):
     assert gpu.is_healthy()
 
 
+def test_cuda_runs_a_host_function(verdict, gpu):
+    source = (
+        "import numpy as np\n@triton.jit\ndef negate(x):\n    tl.store(x, -tl.load(x))\n"
+        "def host(x):\n    out = np.copy(x)\n    negate[(1,)](out[1:])\n    return out\n"
+    )
+    outputs = {"out": {"expect": "np.where(x == 1, -x, x)"}}
+    found = verdict(kernel=source, call="host", outputs=outputs, backend=gpu)
+    assert found.status == "passed", found.message
+
+
 @pytest.mark.parametrize(("fault", "status"), [("ASSERT", "passed"), ("ILLEGAL_ADDRESS", "failed")])
 def test_a_gpu_fault_is_no_expected_error_and_ends_the_process(
     verdict, gpu, monkeypatch, fault, status

@@ -90,6 +90,19 @@ def test_a_file_that_needs_only_its_sibling_does_not_run_its_package(write, verd
     assert_pass(verdicts("kernel: ../pkg/ops/double.py:double\n", DOUBLING))
 
 
+@pytest.mark.parametrize("folder", ["checkout", "site-packages"])
+def test_another_library_s_helpers(write, verdicts, tmp_path, monkeypatch, folder):
+    from tilespec.importing import _dependents_of_triton
+
+    write_package(write, f"{folder}/", "from ..common import twice")
+    write("Name: pkg\nRequires-Dist: triton>=3", f"{folder}/pkg-1.dist-info/METADATA")
+    write("pkg/__init__.py,,", f"{folder}/pkg-1.dist-info/RECORD")
+    write(f"{HEAD}from pkg.common import twice\n{DOUBLE}", "tests/mine.py")
+    monkeypatch.syspath_prepend(tmp_path / folder)
+    _dependents_of_triton.cache_clear()
+    assert_pass(verdicts("kernel: mine:double\n", DOUBLING))
+
+
 def test_a_jit_function_as_a_constant(write, verdicts):
     write_package(write, "", "from ..common import twice")
     source = textwrap.indent(DOUBLE.replace("out)", "out, twice: tl.constexpr)"), "  ")
@@ -209,6 +222,8 @@ def make(device, size=8): return {"x": torch.randn(size + 3, device=device).bflo
         X + "expect: ref.py:both\noutputs: [low, high]",
         X + "outputs: {low: {expect: ref:named}, high: {expect: ref:named}}",
         X + "outputs: {low: {expect: ref:extreme(x, sign=-1)}, high: {expect: ref.py:both(x)[1]}}",
+        X
+        + "expect:\n- ref:extreme(x, -1)\n- ref:extreme(x)\noutputs:\n- low: {dtype: bf16}\n- high",
         "inputs: ref.py:make\nexpect: x.min(), x.max()\noutputs: {low: , high: }",
         "inputs: {x: ref:ramp(8)}\nexpect: ref:both\noutputs: low, high",
     ],
@@ -380,6 +395,8 @@ MISTAKES = {
     STATS + X + BOTH.replace("both", "extreme(x)"): "gives one value for the outputs low, high",
     STATS + X + BOTH.replace("both", "extreme(x, [1, 2])"): "ref.py:5)",
     STATS + X + "outputs: {low: {expect: ref:both}, high: {expect: 1}}": "gives 2 values",
+    STATS + X + BOTH.replace("ref:both", "ref.both(x)"): "write `ref.py:function`",
+    STATS + X + BOTH + "checks: race": "did you mean 'races'",
     STATS + "inputs: ref.npz\n" + BOTH: "no such file",
     STATS + "inputs: bad.npz\n" + BOTH: "not a file of arrays",
     STATS + "inputs: {x: data.npz}\n" + BOTH: "no array `x`; it has y",

@@ -1,61 +1,38 @@
-"""Loading cases, and expanding their sweeps into combinations."""
+"""A case, and loading and validating those of a file."""
 
 from __future__ import annotations
 
 import ast
-import itertools
-import math
 import re
 import textwrap
 import traceback
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+import tinytriton
 from tilespec.errors import CaseError, suggest
-from tilespec.expressions import BUILT_IN, evaluate, evaluate_setting, show
+from tilespec.expressions import BUILT_IN
 from tilespec.importing import without_prefixes
 from tilespec.kernels import KernelSource, find_function, find_kernel, meant
 from tilespec.reading import Document, read_documents
 from tilespec.references import Reference, parse_reference
 from tilespec.schema import INPUT_SOURCE, CaseSpec, UnknownKeyError
-from tilespec.tuning import Config, Tuning
+from tilespec.sweeps import SECTIONS, expand
+from tilespec.sweeps import Combination as Combination
+from tilespec.tuning import Tuning
 
-MAX_COMBINATIONS = 100_000
 LAUNCH_OPTIONS = (
     "num_warps", "num_stages", "num_ctas", "maxnreg", "enable_fp_fusion", "debug",
     "launch_pdl", "launch_cooperative_grid", "sanitize_overflow",
 )  # fmt: skip
-SECTIONS = ("params", "constexpr", "launch")
 _SANITIZER_KINDS = (None, "race", "value")
 _ABOUT_DECORATORS = ("launch.autotune", "launch.heuristics")
-
-Sections = Mapping[str, Mapping[str, list[Any]]]
-
-
-@dataclass(frozen=True)
-class Combination:
-    """One value for every name of `params`, `constexpr` and `launch`."""
-
-    params: dict[str, Any]
-    constexpr: dict[str, Any]
-    launch: dict[str, Any]
-    label: str  # the swept values, as in "n=127,dtype=float32"
-    config: Config = field(default_factory=Config)  # the autotuner's, if the kernel has one
-
-    @property
-    def names(self) -> dict[str, Any]:
-        return self.config.values | self.params | self.constexpr | self.launch
-
-    @property
-    def settings(self) -> str:
-        """Equal for combinations that differ only in their config."""
-        return _label(self.params | self.constexpr | self.launch)
 
 
 @dataclass(frozen=True)
@@ -117,16 +94,27 @@ class Case:
         except Exception as error:
             cause = without_prefixes(f"{type(error).__name__}: {error}")
             if isinstance(error, NameError) and error.name:
-                cause = f"{error}{suggest(error.name, [*BUILT_IN, *names])}"
+                tail = self._file_meant(error.name) or suggest(error.name, [*BUILT_IN, *names])
+                cause = f"{error}{tail}"
             elif isinstance(error, SyntaxError) and error.filename == "<expression>":
                 cause = f"not a Python expression: {error.msg}"
             cause += _place_in_users_code(error)
+            shared = keys[0] == "outputs" and keys[2:3] in (("expect",), ("tolerance",))
+            if shared and keys[:3] not in self.document.lines and keys[2:3] in self.document.lines:
+                keys = keys[2:]  # the output took it from the case
             raise self.mistake(f"{'.'.join(keys)}: {cause}", *keys) from None
+
+    def _file_meant(self, name: str) -> str:
+        """A tail for `ref.softmax(x)` and for `data.npz['x']`."""
+        for suffix, part in ((".py", "function"), (".npz", "array")):
+            if (self.path.parent / f"{name}{suffix}").is_file():
+                return f"; for what is in {name}{suffix}, write `{name}{suffix}:{part}`"
+        return ""
 
     def combinations(self) -> list[Combination]:
         """What conformance runs: the case's own sweeps, less what `where` leaves out."""
         sections = {section: getattr(self.spec, section) for section in SECTIONS}
-        return self._some(self._expand(sections))
+        return self._some(expand(self, sections))
 
     def workload_combinations(self, workload: str) -> list[Combination]:
         """One for each benchmark configuration. A sweep that nothing sets takes its first value."""
@@ -142,7 +130,7 @@ class Case:
                 sections[self._section_of(name, "params")][name] = [value]
             for name, values in config.items():
                 sections[self._section_of(name, "constexpr")][name] = values
-            found += self._expand(sections, labelled=tuple(config), is_workload=True)
+            found += expand(self, sections, labelled=tuple(config), is_workload=True)
         return self._some(found)
 
     def _section_of(self, name: str, default: str) -> str:
@@ -153,86 +141,6 @@ class Case:
         if not combinations:
             raise self.mistake("`where` leaves out every combination", "where")
         return list({combination.label: combination for combination in combinations}.values())
-
-    def _expand(
-        self, sections: Sections, labelled: tuple[str, ...] = (), is_workload: bool = False
-    ) -> list[Combination]:
-        axes = [(section, *axis) for section in SECTIONS for axis in sections[section].items()]
-        tuning = self.tuning
-        configs = self._pinned(tuning.configs)
-        count = math.prod(len(values) for _, _, values in axes) * max(len(configs), 1)
-        if count > MAX_COMBINATIONS:
-            message = f"the sweep has {count:,} combinations; the limit is {MAX_COMBINATIONS:,}"
-            raise self.mistake(message, *max(axes, key=lambda axis: len(axis[2]))[:2])
-        rows: list[dict[str, Any]] = [{}]
-        for section, name, values in axes:
-            with self.blaming(rows[0], section, name):
-                seed = (self.title, name)
-                rows = [
-                    {**row, name: self._setting(value, row, seed)}
-                    for row in rows
-                    for value in values
-                ]
-        passed = {*sections["launch"], *(each.name for each in self.kernel.parameters)}
-        passed &= rows[0].keys()
-        chooses = labelled or passed & tuning.supplied
-        if is_workload and chooses and all({*each.constants} <= passed for each in configs):
-            # A benchmark that makes the autotuner's choices itself takes none of its options.
-            configs = [replace(each, values=_only(each.values, passed)) for each in configs]
-        swept = [name for _, name, values in axes if len(values) > 1 or name in labelled]
-        found, varying = [], [name for name in tuning.varying if name not in passed]
-        for row in rows:
-            agreeing = [config for config in configs if config.agrees(_only(row, passed))]
-            for config in agreeing or configs or [Config()]:
-                names = config.values | row
-                with self.blaming(names, "where"):
-                    if not evaluate(self.spec.where, names, (self.title, "where")):
-                        continue
-                shown = _only(row, swept) | _only(config.values, varying)
-                found.append(
-                    Combination(
-                        **{key: _only(row, sections[key]) for key in SECTIONS},
-                        label=_label(shown),
-                        config=config,
-                    )
-                )
-        return found
-
-    def _setting(self, value: Any, names: Mapping[str, Any], seed: tuple[str, ...]) -> Any:
-        if reference := parse_reference(value):  # a jit function, passed as a constant
-            return find_function(reference, self.path.parent)
-        return evaluate_setting(value, names, seed)
-
-    def _pinned(self, configs: list[Config]) -> list[Config]:
-        """Those that the key `config` selects."""
-        if self.spec.config and not configs:
-            raise self.mistake(f"config: `{self.kernel.name}` has no @triton.autotune", "config")
-        known = {name for config in configs for name in config.values}
-        chosen = []
-        for pins in self.spec.config:
-            if unknown := sorted(pins.keys() - known):
-                message = f"config: no config sets `{unknown[0]}`{suggest(unknown[0], known, 0)}"
-                raise self.mistake(message, "config")
-            for values in itertools.product(*pins.values()):
-                with self.blaming({}, "config"):
-                    pin = {k: self._setting(v, {}, ()) for k, v in zip(pins, values, strict=True)}
-                matches = [c for c in configs if c.agrees(pin) and pin.keys() <= c.values.keys()]
-                if not matches:
-                    offered = "; ".join(
-                        dict.fromkeys(_label(_only(c.values, pin)) for c in configs)
-                    )
-                    message = f"config: no config has {_label(pin)}; there are {offered}"
-                    raise self.mistake(message, "config")
-                chosen += matches
-        return chosen or configs
-
-
-def _only(values: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    return {name: values[name] for name in names if name in values}
-
-
-def _label(values: Mapping[str, Any]) -> str:
-    return ",".join(f"{name}={show(value)}" for name, value in values.items())
 
 
 def _place_in_users_code(error: Exception) -> str:
@@ -310,6 +218,12 @@ def _check_keys(case: Case) -> None:
     for key in ("grid", "launch", "config") if spec.call else ():
         if key in spec.model_fields_set:
             raise case.mistake(f"`{key}` is for a kernel: a host function chooses its own", key)
+    try:
+        if spec.checks:
+            with tinytriton.configure(checks=spec.checks):
+                pass
+    except tinytriton.SettingsError as error:
+        raise case.mistake(str(error), "checks") from None
     if spec.gradients and not (spec.call and spec.outputs):
         raise case.mistake(
             "`gradients` needs a host function to `call`, and `outputs`", "gradients"
@@ -328,6 +242,9 @@ def explain_invalid(path: Path, document: Document, invalid: ValidationError) ->
         message = "this key is required"
     elif error["type"] == "string_pattern_mismatch":
         message = "a name must be a Python identifier"
+        message += "; write `name: value`, with the space" * bool({*":="} & {*str(keys[-1])})
+    elif error["type"] == "string_type" and where in ("kernel", "call"):
+        message = "expected `file.py:name` or `module:name`, with no space after the colon"
     elif error["type"] == "too_short":
         message = "expected at least one value"
     elif error["type"] == "literal_error":

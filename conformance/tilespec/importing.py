@@ -55,8 +55,8 @@ class Place:
     def home_of(self, top: str, named: bool = False) -> Place | None:
         """Where a top-level module is copied from. None if it is imported as usual.
 
-        Of installed packages, those that depend on Triton are copied. One that a case has `named`
-        need only mention it.
+        Of installed packages, those that depend on Triton are copied. One that a case has `named`,
+        or that lives outside site-packages, need only mention it.
         """
         if top in NEVER_COPIED or not top.isidentifier() or top in _Finder.places:
             return None
@@ -70,9 +70,11 @@ class Place:
         usual = _installed_path(top)
         if usual is None:  # as in Python, a folder without __init__.py comes last
             return next((Place(f, self.implementation) for f in specs if specs[f]), None)
-        copied = _mentions_triton(usual) if named else top in _dependents_of_triton()
+        is_third_party = not named and usual.parent.name.endswith("-packages")
+        copied = top in _dependents_of_triton() if is_third_party else _mentions_triton(usual)
         return Place(usual.parent, self.implementation, top) if copied else None
 
+    @functools.cache  # noqa: B019 (a function may import on every call; places are few)
     def translate(self, name: str) -> str:
         """The name under which a module is really imported."""
         top = name.partition(".")[0]
@@ -167,6 +169,8 @@ def import_named(name: str, folder: Path, implementation: str) -> ModuleType:
 def find_module(name: str, folder: Path) -> Path:
     """The file of that module, found without running anything. Raises ValueError."""
     top, *rest = name.split(".")
+    if name.startswith("."):
+        raise ValueError(f"name a module in full, from its top package, not as `{name}`")
     home = Place(folder, "tinytriton").home_of(top, named=True)
     path = home.folder / top if home else _installed_path(top)
     if path is None:
@@ -216,6 +220,7 @@ def source_files(implementation: str = "tinytriton") -> list[Path]:
 
 
 def forget_modules() -> None:
+    Place.translate.cache_clear()
     for name in _own_modules():
         del sys.modules[name]
 
@@ -254,7 +259,7 @@ def _installed_path(top: str) -> Path | None:
 @functools.cache
 def _mentions_triton(path: Path) -> bool:
     files = path.rglob("*.py") if path.is_dir() else [path]
-    return any(b"triton" in file.read_bytes() for file in files)
+    return any(file.is_file() and b"triton" in file.read_bytes() for file in files)
 
 
 @functools.cache

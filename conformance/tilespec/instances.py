@@ -101,6 +101,8 @@ class Instance:
     def evaluate(self, expression: Any, *keys: str, names: Mapping[str, Any] | None = None) -> Any:
         """An expression that stands at `keys` in the file, by default over `self.names`."""
         names = self.names if names is None else names
+        if isinstance(expression, list) and any(map(parse_reference, expression)):
+            return [self.evaluate(each, *keys, names=names) for each in expression]
         folder, seed = self.case.path.parent, (*self.seed, *keys)
         with self.case.blaming(names, *keys):
             if reference := parse_reference(expression):

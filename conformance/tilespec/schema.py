@@ -158,8 +158,9 @@ class Gradient(Keys):
 
 def _by_name(value: Any) -> Any:
     """A list of names, or a name with nothing under it, stands for names with empty mappings."""
-    if isinstance(value, list | str) and all(isinstance(name, str) for name in value):
-        value = dict.fromkeys(_as_words(value))
+    if isinstance(value, list | str):
+        items = [each if isinstance(each, dict) else {str(each): None} for each in _as_words(value)]
+        value = {name: keys for each in items for name, keys in each.items()}
     if not isinstance(value, dict):
         return value
     return {name: {} if keys is None else keys for name, keys in value.items()}
