@@ -1,5 +1,6 @@
 """Whole runs, as a user starts them."""
 
+import importlib.util
 import json
 import re
 import shutil
@@ -165,8 +166,8 @@ def test_another_package_adds_a_backend(write, command, tmp_path):
 
 def test_the_page_on_adding_a_case_leads_to_a_pass(write, command, tmp_path):
     page = (ROOT / "docs/cases.md").read_text()
-    kernel, case = (
-        re.search(rf"```{kind}\n(.*?)```", page, re.S)[1] for kind in ("python", "yaml")
+    (kernel, layer), (case, _, layer_case) = (
+        re.findall(rf"```{kind}\n(.*?)```", page, re.S) for kind in ("python", "yaml")
     )
     write(kernel, "kernels.py")
     command("new", "kernels.py:softmax", status=0)
@@ -174,3 +175,6 @@ def test_the_page_on_adding_a_case_leads_to_a_pass(write, command, tmp_path):
     assert "File exists" in command("new", "kernels.py:softmax", status=2)
     write(case, "softmax.yaml")
     command("run", "softmax.yaml", "--per-case", 2, status=0)
+    if importlib.util.find_spec("torch"):
+        write(layer, "layer.py")
+        assert "1 passed" in command("run", write(layer_case), *INTERPRET, status=0)
