@@ -233,6 +233,15 @@ def test_bad_input_is_refused_with_its_cause(tilebench, tmp_path, monkeypatch, a
     assert not os.listdir(tmp_path)
 
 
+def test_names_with_accents_survive_an_ascii_locale(nights, tmp_path):
+    for ratio in (1, 2):
+        nights.write(*nights.twice("échelle", ratio, f"code{ratio}"))
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "tilebench", "report", "--store", tmp_path]
+    assert subprocess.run(command, env=os.environ | ascii_only).returncode == 1
+    assert "échelle" in (tmp_path / "report.md").read_text("utf-8")
+
+
 def test_a_git_revision_is_installed_under_another_name(tmp_path, monkeypatch):
     source = tmp_path / "impl/tinytriton/__init__.py"
     source.parent.mkdir(parents=True)

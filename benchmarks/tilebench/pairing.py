@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +11,7 @@ from pathlib import Path
 
 from tilebench.errors import BenchError
 from tilebench.revisions import Tree, top
-from tilebench.workloads import Workload, find_workloads, workloads_in
+from tilebench.workloads import Workload, add_workloads, select
 from tilespec import CaseError
 from tilespec.discovery import case_files
 
@@ -19,30 +21,35 @@ def pair_workloads(
 ) -> tuple[list[Workload], dict[str, str]]:
     """The head's workloads, and for each that the base lacks, why.
 
-    A revision runs its own cases, as a kernel's arguments may differ. One from before a case was
-    written borrows the working tree's, if it was exported into `scratch` and so is ours to change.
+    A revision runs its own cases, as a kernel's arguments may differ. One from before a workload
+    was written borrows the working tree's case, if it was exported into `scratch`.
     """
-    working = top()
-    inside = [_relative(path, working) for path in paths] or [Path()]
-    for tree in (base, head):
+    working = Tree("the working tree", top())
+    inside = [_relative(path, working.folder) for path in paths] or [Path()]
+    for path in inside:
+        if not any((tree.folder / path).exists() for tree in (head, working)):
+            raise BenchError(f"{path} does not exist")
+    (earlier, _), (later, mistakes) = _read(base, inside), _read(head, inside)
+    if mistakes:
+        where = "" if head.folder == working.folder else f"in {head.label}: "
+        raise BenchError(where + mistakes[0])
+    for tree, found in ((base, earlier), (head, later)):
         if tree.folder.is_relative_to(scratch.resolve()):
-            _lend_cases(working, tree.folder, inside)
-    try:
-        workloads = find_workloads([head.folder / path for path in inside], patterns, head.folder)
-    except (BenchError, CaseError) as error:
-        raise BenchError(_naming(head, error, working)) from None
-    earlier, unreadable = _read_leniently(base, inside, working)
+            lacking = [w for name, w in _read(working, inside)[0].items() if name not in found]
+            found |= _borrow(lacking, tree)
+    if not later:
+        raise BenchError(f"no case of {head.label} has a `benchmark` key")
     paired, unmatched = [], {}
-    for workload in workloads:
-        old = earlier.get(workload.name)
-        if old is None:
-            file = workload.path.relative_to(head.folder)
-            unmatched[workload.name] = unreadable.get(file, f"{base.label} lacks it")
-        elif old.size != workload.size:
-            unmatched[workload.name] = f"its size was {old.size}"
-        elif not _has_own_kernel(old) or not _has_own_kernel(workload):
-            unmatched[workload.name] = "its kernel is not a file of both revisions"
-        paired.append(workload if workload.name in unmatched else replace(workload, earlier=old))
+    for name in select(later, patterns or ["*"], "workload"):
+        new, old = later[name], earlier.get(name)
+        new.configs()  # a mistake in the case stops the run here, with its line
+        if old is None or not _is_usable(old):
+            unmatched[name] = f"it cannot be loaded in {base.label}"
+        elif old.size != new.size:
+            unmatched[name] = f"its size was {old.size or 'that of its case'}"
+        elif not (_has_own_kernel(old) and _has_own_kernel(new)):
+            unmatched[name] = "its kernel is not a file of both revisions"
+        paired.append(new if name in unmatched else replace(new, earlier=old))
     return paired, unmatched
 
 
@@ -52,38 +59,40 @@ def _relative(path: Path, working: Path) -> Path:
     return path.resolve().relative_to(working)
 
 
-def _lend_cases(working: Path, tree: Path, inside: Sequence[Path]) -> None:
-    """With the files beside them, which may hold their references and inputs."""
-    cases = [file for path in inside for file in case_files(working / path) if file.is_file()]
-    own = {file.name for path in inside for file in case_files(tree / path) if file.is_file()}
-    for case in [case for case in cases if case.name not in own]:
-        folder = tree / case.parent.relative_to(working)
-        folder.mkdir(parents=True, exist_ok=True)
-        for file in [case, *case.parent.glob("*.npz"), *case.parent.glob("*.py")]:
-            if not (folder / file.name).exists():
-                shutil.copyfile(file, folder / file.name)
-
-
-def _read_leniently(
-    tree: Tree, inside: Sequence[Path], working: Path
-) -> tuple[dict[str, Workload], dict[Path, str]]:
-    """The workloads by name, and each unreadable file's mistake. The past cannot be mended."""
-    found, unreadable = {}, {}
-    for file in (file for path in inside for file in case_files(tree.folder / path)):
+def _read(tree: Tree, inside: Sequence[Path]) -> tuple[dict[str, Workload], list[str]]:
+    """The workloads by name, and the mistakes that hide others."""
+    found: dict[str, Workload] = {}
+    mistakes = []
+    files = (file for path in inside for file in case_files(tree.folder / path) if file.is_file())
+    for file in dict.fromkeys(files):
         try:
-            for workload in workloads_in(file, tree.folder) if file.is_file() else ():
-                workload.configs()
-                found[workload.name] = workload
-        except CaseError as error:
-            unreadable[file.relative_to(tree.folder)] = _naming(tree, error, working)
-    return found, unreadable
+            add_workloads(found, file, tree.folder)
+        except (BenchError, CaseError) as error:
+            mistakes.append(str(error).replace(f"{tree.folder}{os.sep}", ""))
+    return found, mistakes
 
 
-def _naming(tree: Tree, error: Exception, working: Path) -> str:
-    """A message with no temporary path in it."""
-    if tree.folder == working:
-        return str(error)
-    return f"in {tree.label}: " + str(error).replace(str(tree.folder), ".")
+def _borrow(workloads: Sequence[Workload], tree: Tree) -> dict[str, Workload]:
+    """Copy their cases into the tree, with the inputs and references beside them, but no kernel."""
+    found: dict[str, Workload] = {}
+    for case, root in dict.fromkeys((workload.path, workload.root) for workload in workloads):
+        folder = tree.folder / case.parent.relative_to(root)
+        folder.mkdir(parents=True, exist_ok=True)
+        for file in [*case.parent.glob("*.np[yz]"), *case.parent.glob("*.py")]:
+            is_kernel = file.suffix == ".py" and b".jit" in file.read_bytes()
+            if not (is_kernel or (folder / file.name).exists()):
+                shutil.copyfile(file, folder / file.name)
+        copy = shutil.copyfile(case, folder / f"borrowed-{case.name}")
+        with contextlib.suppress(CaseError):  # its kernel is newer than the revision
+            add_workloads(found, copy, tree.folder)
+    return {w.name: found[w.name] for w in workloads if w.name in found}
+
+
+def _is_usable(workload: Workload) -> bool:
+    try:
+        return bool(workload.configs())
+    except CaseError:
+        return False
 
 
 def _has_own_kernel(workload: Workload) -> bool:

@@ -98,12 +98,12 @@ def _with_workload(case: Case, name: str, **changes: Any) -> Case:
     return dataclasses.replace(case, spec=case.spec.model_copy(update={"benchmark": benchmark}))
 
 
-def workloads_in(file: Path, root: Path) -> list[Workload]:
-    return [
-        Workload(name, file, case.title, root=root)
-        for case in _load_cases(file)
-        for name in (case.spec.benchmark.workloads if case.spec.benchmark else ())
-    ]
+def add_workloads(found: dict[str, Workload], file: Path, root: Path) -> None:
+    for case in _load_cases(file):
+        for name in case.spec.benchmark.workloads if case.spec.benchmark else ():
+            if name in found:
+                raise BenchError(f"workload `{name}` is in both {found[name].path} and {file}")
+            found[name] = Workload(name, file, case.title, root=root)
 
 
 def find_workloads(
@@ -112,10 +112,7 @@ def find_workloads(
     """The workloads in these files and folders whose names match one of the patterns."""
     found: dict[str, Workload] = {}
     for file in _case_files(paths or [SHIPPED / "yardstick", SHIPPED / "styles"]):
-        for workload in workloads_in(file, root or Path.cwd()):
-            if other := found.get(workload.name):
-                raise BenchError(f"workload `{other.name}` is in both {other.path} and {file}")
-            found[workload.name] = workload
+        add_workloads(found, file, root or Path.cwd())
     if not found:
         raise BenchError(f"no case in {', '.join(map(str, paths))} has a `benchmark` key")
     workloads = [found[name] for name in select(found, patterns or ["*"], "workload")]

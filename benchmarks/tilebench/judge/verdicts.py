@@ -95,6 +95,8 @@ def decide(
     if _grew(counts, "spill_bytes", 1):
         return because(REGRESSED, "more spill bytes")
     grown = [name for name in ("instructions", "registers") if _grew(counts, name, COUNT_GROWTH)]
+    if after.checks and not any(check.status == OK for check in after.checks.values()):
+        doubt = "its result was not checked"
     if doubt or grown:
         return because(UNCLEAR, doubt or f"more {' and '.join(grown)}")
     if change is None:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import importlib
 import re
-from dataclasses import dataclass
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
 
 from tilebench.measure.contenders import Variant
 from tilebench.measure.launches import watch_ours
 from tilebench.measure.lines import Lines
 from tilebench.measure.sources import digest
+from tilebench.measure.workers import Pool, outcome_of
 from tilebench.rows import OK, SKIPPED, WRONG, Row
 from tilebench.workloads import Workload
 from tilespec import Combination, Instance
@@ -24,6 +26,39 @@ class Check:
     combination: Combination
     # A benchmark's tiles may rightly assume a larger size than the case's, so they need not pass.
     must_pass: bool
+
+
+class Checker:
+    """Runs checks on workers. The workloads of one case share theirs."""
+
+    def __init__(self, pool: Pool, seconds: float) -> None:
+        self._pool, self._seconds = pool, seconds
+        self._jobs: dict[tuple[object, ...], Future[Row]] = {}
+
+    def submit(self, workload: Workload, compiler: Variant) -> dict[str, Future[Row]]:
+        own, jobs = workload.seen_by(compiler.contender), {}
+        for number, check in enumerate(checks_of(own)):
+            key = own.path, own.title, compiler, check.label
+            if key not in self._jobs:
+                self._jobs[key] = self._pool.submit(
+                    run_check, workload, compiler, number, timeout=self._seconds
+                )
+            jobs[check.label] = self._jobs[key]
+        return jobs
+
+    def results(self, workload: Workload, compiler: Variant) -> dict[Variant, Row]:
+        """A case that is too large for the CPU is not thereby wrong."""
+        jobs, rows = self.submit(workload, compiler), {}
+        for label, job in jobs.items():
+            if job.cancelled():
+                continue
+            row = outcome_of(job.result)
+            if row["status"] == "timed out":
+                row = {"status": SKIPPED, "detail": f"{row['detail']} on the CPU", "size": ""}
+                for other in jobs.values():
+                    other.cancel()
+            rows[replace(compiler, config=label)] = row
+        return rows
 
 
 def checks_of(workload: Workload) -> list[Check]:

@@ -15,7 +15,7 @@ from tilebench.measure.counts import describe_code
 from tilebench.measure.launches import Launched
 from tilebench.measure.lines import Lines
 from tilebench.measure.placeholders import nest
-from tilebench.measure.sources import Source
+from tilebench.measure.sources import Source, digest
 from tilebench.measure.workers import FailedError
 from tilebench.rows import OURS, Row
 from tilebench.workloads import Workload
@@ -73,7 +73,10 @@ class Variant:
             lines.add_code(compiled)
         grids = " ".join("x".join(map(str, (*each.grid, 1, 1)[:3])) for each in launched)
         written = {"source": source.digest, "grids": grids, "lines": lines.column()}
-        return describe_code(kernels, self.config) | written
+        code = describe_code(kernels, self.config)
+        if workload.case().call or workload.configs()[self.config].config.pre_hook:
+            code["hash"] = digest(code["hash"], source.digest)  # its Python is timed too
+        return code | written
 
     def arguments(self, instance: Instance, arrays: Mapping[str, Any]) -> dict[str, Any]:
         arguments = instance.arguments(nest(instance, arrays), self.package)

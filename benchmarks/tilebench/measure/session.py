@@ -14,12 +14,20 @@ from typing import Any
 import numpy as np
 
 from tilebench.errors import BenchError
-from tilebench.measure import checks, compiling, on_device, on_host
+from tilebench.measure import compiling, on_device, on_host
+from tilebench.measure.checks import Checker
 from tilebench.measure.contenders import Variant
 from tilebench.measure.device import Device
 from tilebench.measure.monitor import survey
 from tilebench.measure.sampling import ABLATING, COMPARING, TUNING, Effort
-from tilebench.measure.workers import FailedError, Pool, Worker, core_count, yield_to_timing
+from tilebench.measure.workers import (
+    FailedError,
+    Pool,
+    Worker,
+    core_count,
+    outcome_of,
+    yield_to_timing,
+)
 from tilebench.rows import (
     BASE,
     HARMLESS,
@@ -60,7 +68,6 @@ class Session:
         self.gpus = survey() if setup.device else {}
         self._capability = next((gpu["capability"] for gpu in self.gpus.values()), 90)
         self._compiled: dict[tuple[Workload, Variant], Future[Row]] = {}
-        self._checked: dict[tuple[Any, ...], Future[Row]] = {}
         self._working: set[str] = set()  # the packages that have precompiled something
         self._chosen: dict[Workload, Rows] = {}
         self._gpu: Pool | None = None
@@ -68,6 +75,7 @@ class Session:
             opening = partial(on_device.open_device, setup.device, self.compilers)
             self._gpu = Pool(1 + setup.standby, opening, {"CUDA_CACHE_DISABLE": "1"})
         self._cpu = Pool(max(2, core_count() - 1), yield_to_timing)
+        self._checker = Checker(self._cpu, setup.compile_seconds)
 
     def close(self) -> None:
         for pool in filter(None, (self._cpu, self._gpu)):
@@ -86,7 +94,8 @@ class Session:
                 self._submit(
                     workload, self._candidates(workload, compiler)[: None if self._gpu else 1]
                 )
-                self._submit_checks(workload, compiler)
+                if self._is_checked_on_cpu(compiler):
+                    self._checker.submit(workload, compiler)
 
     def kernel(self, workload: Workload) -> list[Row]:
         """Check every configuration, choose each compiler's best, and time those afresh."""
@@ -106,8 +115,9 @@ class Session:
         for compiler in self._compilers_of(workload):
             best = self._choose(workload, compiler.contender, tuning, chosen)
             chosen[best] = _untimed(tuning[best]) | facts
-            if chosen[best]["status"] == OK:
-                checked += (own := self._small_checks(workload, compiler))
+            if chosen[best]["status"] == OK and self._is_checked_on_cpu(compiler):
+                own = _label("check", workload, self._checker.results(workload, compiler))
+                checked += own
                 for failed in [row for row in own if row["status"] not in HARMLESS][:1]:
                     chosen[best] |= {"status": failed["status"], "detail": failed["detail"]}
         benchmark = workload.case().spec.benchmark
@@ -172,7 +182,7 @@ class Session:
                     )
                 jobs.append((workload, variant, job))
         for workload, variant, job in self.in_time(jobs):
-            yield from _label("compile", workload, {variant: _outcome(job.result)})
+            yield from _label("compile", workload, {variant: outcome_of(job.result)})
 
     def launches(self, workload: Workload, fresh: bool) -> list[Row]:
         variants = self._passed(workload) if self._gpu else []
@@ -197,7 +207,7 @@ class Session:
             variant = replace(compiler, config=next(iter(workload.configs())))
             worker = Worker(on_host.UPSTREAM_ENVIRONMENT if not variant.is_ours else None)
             try:
-                rows[variant] = _outcome(
+                rows[variant] = outcome_of(
                     partial(worker.call, on_host.time_interpreter, workload, variant)
                 )
             finally:
@@ -220,34 +230,8 @@ class Session:
         is_new = workload.name in self.setup.unmatched
         return [each for each in self.compilers if not (is_new and each.contender == BASE)]
 
-    def _submit_checks(self, workload: Workload, compiler: Variant) -> dict[str, Future[Row]]:
-        """By label. The workloads of one case share theirs."""
-        if self._gpu or compiler.contender not in (BASE, self.setup.subject):
-            return {}
-        own, jobs = workload.seen_by(compiler.contender), {}
-        for number, check in enumerate(checks.checks_of(own)):
-            key = own.path, own.title, compiler, check.label
-            if key not in self._checked:
-                self._checked[key] = self._cpu.submit(
-                    checks.run_check, workload, compiler, number,
-                    timeout=self.setup.compile_seconds,
-                )  # fmt: skip
-            jobs[check.label] = self._checked[key]
-        return jobs
-
-    def _small_checks(self, workload: Workload, compiler: Variant) -> list[Row]:
-        """A case that is too large for the CPU is not thereby wrong."""
-        jobs, rows = self._submit_checks(workload, compiler), {}
-        for label, job in jobs.items():
-            if job.cancelled():
-                continue
-            row = _outcome(job.result)
-            if row["status"] == "timed out":
-                row = {"status": SKIPPED, "detail": f"{row['detail']} on the CPU", "size": ""}
-                for other in jobs.values():
-                    other.cancel()
-            rows[replace(compiler, config=label)] = row
-        return _label("check", workload, rows)
+    def _is_checked_on_cpu(self, compiler: Variant) -> bool:
+        return not self._gpu and compiler.contender in (BASE, self.setup.subject)
 
     def _candidates(self, workload: Workload, compiler: Variant) -> list[Variant]:
         configs = workload.seen_by(compiler.contender).configs()
@@ -280,7 +264,7 @@ class Session:
         if not self._can_precompile(workload):
             return {"status": OK}
         self._submit(workload, [variant])
-        row = _outcome(self._compiled[workload, variant].result)
+        row = outcome_of(self._compiled[workload, variant].result)
         if row["status"] == OK:
             self._working.add(variant.package)
         return row
@@ -291,7 +275,7 @@ class Session:
         doubtful = code["status"] == "error" and variant.package not in self._working
         if not self._gpu or not (code["status"] == OK or doubtful):
             return code
-        return code | _outcome(partial(self._on_gpu, on_device.check, workload, variant))
+        return code | outcome_of(partial(self._on_gpu, on_device.check, workload, variant))
 
     def _check_all(self, workload: Workload, variants: Sequence[Variant]) -> Rows:
         """A fault costs a worker, so the configurations after one are not tried."""
@@ -330,7 +314,7 @@ class Session:
                     alone = partial(
                         self._on_gpu, on_device.time_variants, workload, [variant], TUNING
                     )
-                    outcome = error.row if last_try else _outcome(lambda: {"alone": alone()})  # noqa: B023
+                    outcome = error.row if last_try else outcome_of(lambda: {"alone": alone()})  # noqa: B023
                     if outcome["status"] != OK:
                         rows[variant] |= outcome
             else:
@@ -355,13 +339,6 @@ class Session:
             return seconds / STICKINESS if variant.config == preferred else seconds
 
         return min(right, key=cost)
-
-
-def _outcome(measure: Callable[[], Row]) -> Row:
-    try:
-        return {"status": OK, "detail": "", **measure()}
-    except FailedError as error:
-        return error.row
 
 
 def _untimed(row: Row) -> Row:

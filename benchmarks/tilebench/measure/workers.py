@@ -18,7 +18,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from tilebench.rows import TOO_LARGE
+from tilebench.rows import OK, TOO_LARGE, Row
 from tilespec.errors import CaseError
 
 T = TypeVar("T")
@@ -41,6 +41,13 @@ class FailedError(Exception):
     @property
     def row(self) -> dict[str, Any]:
         return {"status": self.status, "detail": self.detail}
+
+
+def outcome_of(measure: Callable[[], Row]) -> Row:
+    try:
+        return {"status": OK, "detail": "", **measure()}
+    except FailedError as error:
+        return error.row
 
 
 def as_failure(error: BaseException) -> FailedError:

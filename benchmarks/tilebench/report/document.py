@@ -92,7 +92,7 @@ def write_report(
         "verdicts.csv": text.as_csv(changes.verdict_records(verdicts)),
         **({"speed.svg": speed} if speed else {}),
     }
-    write_together(out, {name: content.encode() for name, content in files.items()})
+    write_together(out, {name: content.encode(errors="replace") for name, content in files.items()})
 
 
 def _conformance_link(given: str | None, out: Path, store: Path, suffixes: Sequence[str]) -> str:
