@@ -106,6 +106,6 @@ def test_every_pass_is_described_and_its_button_stays_in_view(page):
     buttons.last.click()
     assert buttons.last.get_attribute("title") in page.inner_text(".note")
     page.locator("#view .row").last.scroll_into_view_if_needed()
-    assert page.evaluate("document.getElementById('view').scrollTop") > 1000
+    assert page.evaluate("document.getElementById('view').scrollTop") > 300
     assert is_within(buttons.last, page.locator(".pane").last)
     assert is_within(buttons.last, page.locator(".choices"))

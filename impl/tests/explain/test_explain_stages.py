@@ -7,6 +7,7 @@ import tinytriton.language as tl
 from tinytriton.codegen.toolchain import find_disassembler
 from tinytriton.explain import as_html, as_text, record
 from tinytriton.explain.listings import Row, diff, parse_sass
+from tinytriton.explain.text import PARTS
 
 ACCESSES = {
     "tile": ("= load", " store "),
@@ -53,6 +54,15 @@ def test_a_diff_holds_only_what_its_pass_changed():
     (step,) = (step for step in about.steps if step.name == "dce")
     changed = [(row.sign, row.text.split()[2]) for row in step.diff if row.sign in "+-"]
     assert changed == [("-", "program_id"), ("-", "cast"), ("-", "math")]
+
+
+def test_passes_are_shown_by_their_present_and_their_released_names():
+    with record() as recording:
+        triton.jit(matmul.fn)[(1,)](halves(), halves(), np.zeros(4096, np.float32), 128)
+    assert as_text(recording, ["roles"]) == as_text(recording, ["warp-specialize"])
+    for name in ("roles", "threads", "barriers"):
+        assert name in PARTS
+        assert "|+" in as_text(recording, [name])
 
 
 def test_a_long_diff_is_exact():

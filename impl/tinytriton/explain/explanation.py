@@ -20,6 +20,7 @@ from tinytriton.explain.source import Place, Source, place_of, snippet
 from tinytriton.explain.tiles import Tile, find_tiles
 from tinytriton.frontend.signature import ConstantArgument, RuntimeArgument
 from tinytriton.options import Remark
+from tinytriton.pipeline import LOWERING
 from tinytriton.simulator.profile import Traffic
 
 LISTINGS = {
@@ -120,7 +121,7 @@ class Explanation:
 
     @cached_property
     def tiles(self) -> list[Tile]:
-        return find_tiles(self.steps[-2].kernel) if self.steps else []
+        return find_tiles(self.steps[-1 - len(LOWERING)].kernel) if self.steps else []
 
     def listing(self, name: str) -> list[Row]:
         """One of LISTINGS. It is empty if this kernel or this machine cannot give it."""

@@ -15,7 +15,7 @@ from tinytriton.explain.listings import Row
 from tinytriton.explain.recording import Recording
 from tinytriton.explain.source import Place, place_of
 from tinytriton.options import OPTIMISATIONS
-from tinytriton.pipeline import SCHEDULING, TILE_PASSES
+from tinytriton.pipeline import LOWERING, SCHEDULING, TILE_PASSES
 
 
 def as_html(recording: Recording, title: str = "") -> str:
@@ -36,7 +36,7 @@ def _purpose(name: str) -> str:
     """An optimisation's description, or else the first line of the pass's own docstring."""
     if job := OPTIMISATIONS.get(name):
         return f"Its job: {job}."
-    run = next(step.run for step in (*TILE_PASSES, *SCHEDULING) if step.name == name)
+    run = next(step.run for step in (*TILE_PASSES, *SCHEDULING, *LOWERING) if step.name == name)
     return (inspect.getdoc(run) or inspect.getdoc(inspect.getmodule(run)) or "").partition("\n")[0]
 
 

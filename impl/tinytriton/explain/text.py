@@ -16,11 +16,11 @@ from tinytriton.explain.listings import Row
 from tinytriton.explain.recording import MAX_VARIANTS, Recording
 from tinytriton.explain.source import Place, place_of
 from tinytriton.explain.tiles import Tile
-from tinytriton.pipeline import SCHEDULING, TILE_PASS_NAMES
+from tinytriton.pipeline import LOWERING, RELEASED_PASS_NAMES, SCHEDULING, TILE_PASS_NAMES
 
 SUMMARY = ("launch", "advice", "resources", "traffic", "remarks", "stages", "compiles")
-PASSES = tuple(dict.fromkeys([*TILE_PASS_NAMES, *(step.name for step in SCHEDULING)]))
-PARTS = (*SUMMARY, "tiles", *LISTINGS, *PASSES)
+PASSES = tuple(dict.fromkeys([*TILE_PASS_NAMES, *(step.name for step in SCHEDULING + LOWERING)]))
+PARTS = (*SUMMARY, "tiles", *LISTINGS, *PASSES, *RELEASED_PASS_NAMES)
 
 _WIDTH = 100
 _PICTURE_ROWS, _PICTURE_COLUMNS = 16, 12
@@ -48,7 +48,7 @@ class _Writer:
     def part(self, name: str) -> Iterator[str]:
         if name in LISTINGS:
             return self.rows(self.about.listing(name), f"No {LISTINGS[name]} to show.")
-        if name in PASSES:
+        if (name := RELEASED_PASS_NAMES.get(name, name)) in PASSES:
             diff = [row for step in self.about.steps if step.name == name for row in step.diff]
             return self.rows(diff, f"`{name}` changed nothing.")
         return getattr(self, name)()  # type: ignore[no-any-return]
