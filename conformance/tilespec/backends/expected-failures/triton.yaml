@@ -214,3 +214,8 @@
   where: step < 0
   reason: >-
     A runtime step is assumed to be positive, so a loop that counts down never runs.
+
+- file: memory/hints.yaml
+  title: A promise in code that does not run says nothing of the code that does
+  reason: >-
+    A hint is attached to the op that made its operand, so it holds for every use of that value.
