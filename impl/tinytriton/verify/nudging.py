@@ -57,7 +57,7 @@ class _Nudger:
                 for region in op.regions:
                     self.visit(region)
             self.trace.block, self.trace.location, self.trace.size = block, op.location, 0
-            # Both read the operands that the analysis saw, so they come before the replacement.
+            # These two ask about the operands that the analysis saw.
             units, depth = self._operand_units(op), None
             if op in self._rounding.loose and op.name in ("add", "sub"):
                 depth = self._rounding.fused_depth(op)
@@ -84,7 +84,7 @@ class _Nudger:
 
     def _rounds_to_16_bits(self, cast: Op) -> bool:
         """And goes on computing: a result that is only stored is allowed its last place anyway."""
-        source, target = cast.operands[0], cast.result
+        [source], target = cast.operands, cast.result
         narrows = is_float(source) and is_float(target) and _unit(source) < _unit(target)
         return narrows and target.type.element.bits == 16 and self._users[target] != {"store"}
 

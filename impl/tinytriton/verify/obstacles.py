@@ -5,7 +5,14 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 
-from tinytriton.analysis.effects import ATOMICS, is_pure, pointer_roots, written_parameters
+from tinytriton.analysis.effects import (
+    ATOMICS,
+    is_pure,
+    may_overlap,
+    pointer_roots,
+    roots_of,
+    written_parameters,
+)
 from tinytriton.analysis.flow import count_uses
 from tinytriton.ir.core import Kernel, Op
 from tinytriton.options import Context
@@ -38,13 +45,13 @@ def find_obstacle(kernel: Kernel) -> str | None:
         if op.name in ATOMICS and (uses[op.result] or _kind(op) in ("xchg", "atomic_cas")):
             return ATOMIC_ORDER
         if op.name in _ACCESSES:
-            if (reached := roots[op.operands[0]]) is None:
+            if (reached := roots_of(op, roots)) is None:
                 return POINTER_TABLE
             for parameter in reached:
                 kinds[parameter].add(_kind(op))
     for op in kernel.body.walk():
         is_number = op.name == "bitcast" and op.result.type.element.kind != "pointer"
-        if is_number and (roots.get(op.operands[0]) or frozenset()) & (written or frozenset()):
+        if is_number and any(may_overlap(roots.get(x, frozenset()), written) for x in op.operands):
             return "it uses the address of an array that it writes as a number"
     if any(len(each) > 1 and each != {"load", "store"} for each in kinds.values()):
         return ATOMIC_ORDER

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from tinytriton.analysis.effects import ATOMICS, pointer_roots, writes
+from tinytriton.analysis.effects import pointer_roots, roots_of, writes
 from tinytriton.analysis.flow import control_flows
 from tinytriton.ir.core import Kernel, Op, Value
 from tinytriton.ir.tile_ops import CONTROL, SHAPES
 from tinytriton.ir.types import Element
+from tinytriton.ir.views import LOOPS, Access, Dot, named, steering
 
 # Per float type, the relative size of one rounding error. The wide types get 8 units in the last
 # place, which hides no fault that matters and keeps false alarms far away.
@@ -16,6 +18,11 @@ UNITS = {"f8e5": 2**-2, "f8e4": 2**-3, "bf16": 2**-7, "f16": 2**-10, "f32": 2**-
 
 _ROUNDING = frozenset({"add", "sub", "mul", "div", "div_approx", "fma", "math", "asm"})
 _MAY_FOLD_AWAY = frozenset({*SHAPES, "cast", "bitcast", "select", "neg", "hint", "mul", "div"})
+
+
+class _Product(NamedTuple):
+    element: Element
+    depth: int  # a dot's inner size, or 0
 
 
 def is_float(value: Value) -> bool:
@@ -26,7 +33,7 @@ def tile_ops(kernel: Kernel) -> list[Op]:
     """All but those inside a reduce or a scan."""
     ops = list(kernel.body.walk())
     combining = [op for op in ops if op.name in ("reduce", "scan")]
-    inner = {each for op in combining for each in op.regions[0].walk()}
+    inner = {each for op in combining for each in op.inside()}
     return [op for op in ops if op not in inner]
 
 
@@ -45,43 +52,38 @@ class Rounding:
     @property
     def steers(self) -> bool:
         """Whether an address or the length of a loop is inexact, so that nudging is unsafe."""
-        for op in self._ops:
-            deciding = op.operands[:1] if op.name in ATOMICS | {"load", "store"} else []
-            deciding += op.operands[:3] if op.name == "for" else []
-            deciding += op.operands[1:] if op.name == "gather" else []
-            deciding += op.regions[0].yielded if op.name == "while" else []
-            if not self.inexact.isdisjoint(deciding):
-                return True
-        return False
+        return any(not self.inexact.isdisjoint(_steering(op)) for op in self._ops)
 
     def fused_depth(self, op: Op) -> int | None:
         """For a sum that may be fused: the inner size of the dot it may join, or 0 for a `mul`."""
         products = [self._products[value] for value in op.operands if value in self._products]
-        return max((n for kind, n in products if kind is op.result.type.element), default=None)
+        return max((p.depth for p in products if p.element is op.result.type.element), default=None)
 
     def _is_loose(self, op: Op) -> bool:
         if op.name in ("reduce", "scan"):
-            inner = (each for each in op.regions[0].ops if each.name in _ROUNDING)
+            inner = (each for each in op.inside() if each.name in _ROUNDING)
             return any(is_float(value) for each in inner for value in each.results)
         if op.name in ("add", "sub"):
             return self.fused_depth(op) is not None
         return op.name in ("dot", "div_approx", "atomic") and is_float(op.result)
 
-    def _find_products(self) -> dict[Value, tuple[Element, int]]:
-        """The values that simplification may show to be a product: its type, and its depth."""
-        products: dict[Value, tuple[Element, int]] = {}
+    def _find_products(self) -> dict[Value, _Product]:
+        """The values that simplification may show to be a product."""
+        products: dict[Value, _Product] = {}
         flows: list[tuple[Value, Value]] = []
         for op in self._ops:
             if op.name in ("mul", "div", "div_approx", "dot") and is_float(op.result):
-                depth = op.operands[0].type.shape[-1] if op.name == "dot" else 0
-                products[op.result] = op.result.type.element, depth
+                depth = Dot(op).a.type.shape[-1] if op.name == "dot" else 0
+                products[op.result] = _Product(op.result.type.element, depth)
             if op.name in _MAY_FOLD_AWAY:
                 flows += [(source, result) for source in op.operands for result in op.results]
             flows += control_flows(op)
         while more := {
             to: products[source]
             for source, to in flows
-            if source in products and to not in products and is_float(to)
+            if source in products
+            and is_float(to)
+            and _says_more(products[source], products.get(to))
         }:
             products |= more
         return products
@@ -92,11 +94,23 @@ class Rounding:
         targets: list[Value | int] = [*op.results]
         if op.name in CONTROL:
             yield from control_flows(op)
-            sources = sources[:1] if op.name == "if" else []
+            sources = [*steering(op)]
         elif op.regions:
-            sources += [value for inner in op.regions[0].ops for value in inner.operands]
+            sources = [*op.inputs()]
         elif op.name == "load":
-            sources += self._roots[op.operands[0]] or ()
+            sources += roots_of(op, self._roots) or ()
         elif writes(op):
-            sources, targets = sources + targets, [*(self._roots[op.operands[0]] or ())]
+            sources, targets = sources + targets, [*(roots_of(op, self._roots) or ())]
         yield from ((source, target) for source in sources for target in targets)
+
+
+def _says_more(new: _Product, known: _Product | None) -> bool:
+    return known is None or (new.element is known.element and new.depth > known.depth)
+
+
+def _steering(op: Op) -> list[Value]:
+    if op.name == "gather":
+        return [named(op, "indices", op.operands)]
+    if op.name in LOOPS:
+        return steering(op)
+    return [Access(op).pointers] if Access(op).has("pointers") else []
