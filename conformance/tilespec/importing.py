@@ -212,27 +212,17 @@ def import_file(file: Path, implementation: str) -> ModuleType:
     return sys.modules[name]
 
 
-def source_files(implementation: str = "tinytriton") -> list[Path]:
-    """The user's own files that have been imported for an implementation."""
-    loaders = [getattr(sys.modules[name], "__loader__", None) for name in _own_modules()]
-    ours = [loader for loader in loaders if isinstance(loader, _Loader)]
-    return [Path(each.path) for each in ours if each.place.implementation == implementation]
-
-
 def forget_modules() -> None:
     Place.translate.cache_clear()
-    for name in _own_modules():
-        del sys.modules[name]
+    own = {prefix for prefix, place in _Finder.places.items() if not place.installed}
+    for name in list(sys.modules):
+        if name.partition(".")[0] in own:
+            del sys.modules[name]
 
 
 def without_prefixes(text: str) -> str:
     """A message, with modules named as their author names them."""
     return _PREFIX.sub("", text)
-
-
-def _own_modules() -> list[str]:
-    own = {prefix for prefix, place in _Finder.places.items() if not place.installed}
-    return [name for name in list(sys.modules) if name.partition(".")[0] in own]
 
 
 def _search_path(start: Path) -> Iterator[Path]:
