@@ -139,12 +139,17 @@ class Stopwatch:
 
     def microseconds(self, launch: Callable[[], object]) -> float:
         """Emptying the cache also keeps the GPU busy while Python queues the launch."""
-        gpu.call("cuMemsetD8", self.junk, 0, FLUSH_BYTES)
-        gpu.call("cuEventRecord", self.start, 0)
-        launch()
-        gpu.call("cuEventRecord", self.end, 0)
-        gpu.call("cuEventSynchronize", self.end)
-        return float(gpu.call("cuEventElapsedTime", self.start, self.end)) * 1000
+        for flushes in (8, 64, 512):
+            for _ in range(flushes):
+                gpu.call("cuMemsetD8", self.junk, 0, FLUSH_BYTES)
+            gpu.call("cuEventRecord", self.start, 0)
+            launch()
+            gpu.call("cuEventRecord", self.end, 0)
+            (status,) = gpu.driver().cuEventQuery(self.start)
+            gpu.call("cuEventSynchronize", self.end)
+            if status.name == "CUDA_ERROR_NOT_READY":  # so the clock never ran while Python did
+                return float(gpu.call("cuEventElapsedTime", self.start, self.end)) * 1000
+        raise RuntimeError("the GPU waits for Python, so the times would be Python's")
 
 
 def _real_launcher(workload: Workload, places: dict[str, int]) -> Callable[[], object]:

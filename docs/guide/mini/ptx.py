@@ -172,12 +172,14 @@ def to_llvm(kernel: Kernel) -> str:
     writer = Writer(kernel)
     writer.write(kernel.body)
     params = ", ".join(map(writer.typed, kernel.params))
+    # Left to itself, ptxas saves registers so that several blocks fit, which slows a dot's loop.
+    limits = f'"nvvm.maxntid"="{kernel.threads}" "nvvm.minctasm"="1"'
     return "\n".join(
         [
             f'target triple = "{TRIPLE}"',
             "@shared = external addrspace(3) global [0 x i8], align 16",
             *sorted(writer.declarations),
-            f'define ptx_kernel void @kernel({params}) "nvvm.maxntid"="{kernel.threads}" {{',
+            f"define ptx_kernel void @kernel({params}) {limits} {{",
             *(line if line.endswith(":") else f"  {line}" for line in writer.lines),
             "  ret void",
             "}",
