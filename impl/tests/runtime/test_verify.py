@@ -1,5 +1,6 @@
 """What `--verify` compares, what it finds, and what it declines."""
 
+import ctypes
 import re
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import tinytriton as triton
 import tinytriton.language as tl
 from tinytriton import pipeline
 from tinytriton.runtime import preconditions
-from tinytriton.verify import ledger, measuring
+from tinytriton.verify import comparison, ledger, measuring
 
 BACKENDS = triton.backends_available()
 
@@ -312,6 +313,26 @@ class TestOnTheMockGpu:
             kernel[(1,)](x, x, x, 64)
         assert outcomes(verified) == ["not compared", "agrees"] and x[1] == 4
         assert reason in verified()[0]["reason"]
+
+    def test_a_fault_below_the_compiler_is_traced(self, gpu, verified, monkeypatch):
+        @triton.jit
+        def scale(x, out):
+            i = tl.arange(0, 64)
+            tl.store(out + i, tl.load(x + i) * 3 + 1)
+
+        def misassembled(*arguments, launch=gpu._cuLaunchKernel):
+            launch(*arguments)
+            kernel, values = gpu.launches[-1].kernel, gpu.launches[-1].values
+            if "vectorize" not in kernel.options.disabled:
+                ctypes.memset(values[1] + 4 * 9, 0, 4)
+
+        monkeypatch.setattr(gpu, "_cuLaunchKernel", misassembled)
+        monkeypatch.setattr(comparison, "OPTIMISATIONS", ("fma", "vectorize"))
+        scale[(1,)](gpu.tensor(range(64)), gpu.tensor(range(64)))
+        difference, diagnosis = verified()
+        assert "out[9] is 0.0, and should be 28.0" in difference["text"]
+        assert diagnosis["causes"] == ["vectorize"] and "reproduce.py" in diagnosis["text"]
+        assert not gpu.blocks
 
     def test_only_the_config_that_tuning_chooses_is_compared(self, gpu, verified):
         x, total = gpu.tensor([1] * 64), gpu.tensor([0] * 64)
