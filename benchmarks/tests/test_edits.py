@@ -37,6 +37,8 @@ def times(ours=1.0, triton=1.0, library=1.0):
     [
         (times(1.1, 1.1), {"source": "s2"}, "kernel", "PyTorch 2.11"),
         (times(3, 3), {"source": "s2"}, "kernel", "PyTorch 2.11"),
+        (times(3, 3), {}, "kernel", "PyTorch 2.11"),  # an edit that the digest misses
+        (times(1.1), {}, "kernel or compiler", "Triton 3.6.0"),
         (times(1.1, 1.1, None), {"source": "s2"}, "kernel", "the clock"),
         (times(1.1, 1.1, 1.1), {"source": "s2", "call": "g"}, "kernel", "the clock"),
         (

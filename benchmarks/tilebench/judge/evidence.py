@@ -45,7 +45,8 @@ class Evidence:
     def version(self) -> str:
         about = json.loads(self._run["about"].iloc[0])
         if self.contender == OURS:
-            return str(about.get("compiler_digest", ""))
+            tools = (about["versions"].get(name) for name in ("llvmlite", "nvidia-cuda-nvcc"))
+            return str([about.get("compiler_digest"), *tools])
         return str(about["versions"].get(_DISTRIBUTIONS.get(self.contender), ""))
 
     def ratios(self, kind: str, reference: Reference) -> Any:
@@ -72,9 +73,9 @@ class Reference:
 
 
 def was_edited(before: Evidence, after: Evidence) -> bool:
-    """Whether the source differs. For a run without a digest, Triton's code stands in."""
-    if not after.kernel.source or before.kernel.source:
-        return bool(after.kernel.source and before.kernel.source != after.kernel.source)
+    """By the digest or by Triton's code, which also shows what a digest misses or lacks."""
+    if before.kernel.source not in ("", after.kernel.source):
+        return True
     return same_code_upstream(before, after) is False
 
 

@@ -21,6 +21,7 @@ from tilebench.judge.statistics import LOWEST_THRESHOLD, Estimate, median_ratio
 from tilebench.rows import COMPILER, COUNTS, IDENTICAL, KERNEL, OK, SKIPPED, UPSTREAM
 
 REGRESSED, UNCLEAR, IMPROVED, UNCHANGED = VERDICTS = "regressed", "unclear", "improved", "unchanged"
+EITHER = f"{KERNEL} or {COMPILER}"
 WIDEST_THRESHOLD = 0.05  # past it, "within the threshold" no longer means unchanged
 COUNT_GROWTH = 1.05
 
@@ -113,9 +114,11 @@ def find_cause(before: Evidence, after: Evidence, verdict: Verdict) -> str:
     if after.kernel is None or not after.kernel.source:
         return ""
     if not was_edited(before, after):
-        if before.version != after.version or before.kernel.hash != after.kernel.hash:
+        if before.version != after.version:
             return COMPILER
-        return ""
+        # Neither digest moved: another ptxas on PATH, say, or a table that the kernel looks up.
+        is_same = before.kernel.hash == after.at(before.kernel.config).hash
+        return "" if is_same else EITHER
     if before.version == after.version:
         return KERNEL
     same_upstream = same_code_upstream(before, after)
@@ -126,7 +129,7 @@ def find_cause(before: Evidence, after: Evidence, verdict: Verdict) -> str:
         moved_alike = abs(np.log(beside.value)) < abs(np.log(verdict.change.value)) / 2
         if moved_alike:
             return KERNEL
-    return f"{KERNEL} or {COMPILER}"
+    return EITHER
 
 
 def _paired_checks(before: Evidence, after: Evidence) -> list[tuple[Any, Any]]:
