@@ -7,22 +7,26 @@ from __future__ import annotations
 
 import importlib
 import os
+import sys
 from typing import TYPE_CHECKING, Any
 
+from tinytriton.compat.old_paths import OldPaths
+
 if TYPE_CHECKING:
-    from tinytriton.errors import CompilerBugError, KernelError
+    from tinytriton.compat.driver import set_allocator
+    from tinytriton.compat.redirect import load_module, redirect_imports
+    from tinytriton.errors import CompilerBugError, CompileTimeAssertionFailure, KernelError
     from tinytriton.interpreter.debugger import stop_at
     from tinytriton.language.constants import constexpr_function
     from tinytriton.options import OPTIMISATIONS
     from tinytriton.pipeline import TILE_PASS_NAMES
     from tinytriton.runtime.arrays import MockTensor, TensorWrapper, reinterpret
     from tinytriton.runtime.autotuner import Config, autotune, heuristics
+    from tinytriton.runtime.backends import backends_available, libdevice_available
     from tinytriton.runtime.compiled import CompiledKernel
-    from tinytriton.runtime.driver import backends_available, libdevice_available, set_allocator
     from tinytriton.runtime.errors import CompilationError, CudaError, OutOfResources
-    from tinytriton.runtime.events import observe
+    from tinytriton.runtime.events import Compilation, Launch, observe
     from tinytriton.runtime.jit import JITFunction, KernelInterface, jit
-    from tinytriton.runtime.redirect import load_module, redirect_imports
     from tinytriton.runtime.sizes import cdiv, next_power_of_2
     from tinytriton.settings import SettingsError, configure
 
@@ -33,7 +37,9 @@ __all__ = [
     "OPTIMISATIONS",
     "TILE_PASS_NAMES",
     "VERSION",
+    "Compilation",
     "CompilationError",
+    "CompileTimeAssertionFailure",
     "CompiledKernel",
     "CompilerBugError",
     "Config",
@@ -41,6 +47,7 @@ __all__ = [
     "JITFunction",
     "KernelError",
     "KernelInterface",
+    "Launch",
     "MockTensor",
     "OutOfResources",
     "SettingsError",
@@ -63,19 +70,20 @@ __all__ = [
 ]
 
 _HOMES = {
-    "errors": ("CompilerBugError", "KernelError"),
+    "compat.driver": ("set_allocator",),
+    "compat.redirect": ("load_module", "redirect_imports"),
+    "errors": ("CompileTimeAssertionFailure", "CompilerBugError", "KernelError"),
     "interpreter.debugger": ("stop_at",),
     "language.constants": ("constexpr_function",),
     "options": ("OPTIMISATIONS",),
     "pipeline": ("TILE_PASS_NAMES",),
     "runtime.arrays": ("MockTensor", "TensorWrapper", "reinterpret"),
     "runtime.autotuner": ("Config", "autotune", "heuristics"),
+    "runtime.backends": ("backends_available", "libdevice_available"),
     "runtime.compiled": ("CompiledKernel",),
-    "runtime.driver": ("backends_available", "libdevice_available", "set_allocator"),
     "runtime.errors": ("CompilationError", "CudaError", "OutOfResources"),
-    "runtime.events": ("observe",),
+    "runtime.events": ("Compilation", "Launch", "observe"),
     "runtime.jit": ("JITFunction", "KernelInterface", "jit"),
-    "runtime.redirect": ("load_module", "redirect_imports"),
     "runtime.sizes": ("cdiv", "next_power_of_2"),
     "settings": ("SettingsError", "configure"),
 }
@@ -83,6 +91,8 @@ _SUBMODULES = (
     *("backends", "compiler", "errors", "knobs", "language"),
     *("runtime", "settings", "testing", "tools"),
 )
+
+sys.meta_path.insert(0, OldPaths())  # first, or a moved package's modules would load twice
 
 # A verified run starts here, so that its summary covers the processes that this one starts.
 if os.environ.get("TINYTRITON_VERIFY"):

@@ -56,6 +56,10 @@ class KernelError(Exception):
         return "\n".join(lines + ([f"  hint: {self.hint}"] if self.hint else []))
 
 
+class CompileTimeAssertionFailure(KernelError):
+    """A `static_assert`, or an `assert` that the compiler evaluates, has failed."""
+
+
 class CompilerBugError(Exception):
     """A fault in TinyTriton itself. It never satisfies a case's `error`."""
 

@@ -101,3 +101,8 @@ class Context:
 
     def missed(self, optimisation: str, location: Location | None, message: str) -> None:
         self.remarks.append(Remark(optimisation, False, message, location))
+
+
+def is_on(value: str | None) -> bool:
+    """Whether a variable that is a switch says yes."""
+    return (value or "").strip().lower() in ("1", "true", "yes", "on", "y")

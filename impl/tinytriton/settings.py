@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tinytriton.options import DEFAULT_TARGETS, DOT_PRECISIONS, OPTIMISATIONS, Library
+from tinytriton.options import DEFAULT_TARGETS, DOT_PRECISIONS, OPTIMISATIONS, Library, is_on
 
 __all__ = ["BACKENDS", "CHECKS", "Settings", "SettingsError", "configure", "current"]
 
@@ -124,11 +124,6 @@ def configure(
 def current() -> Settings:
     """The settings of this thread, now."""
     return _resolve(overrides.get(), tuple(map(os.environ.get, _VARIABLES)))
-
-
-def is_on(value: str | None) -> bool:
-    """Whether a variable that is a switch says yes."""
-    return (value or "").strip().lower() in ("1", "true", "yes", "on", "y")
 
 
 @functools.lru_cache(maxsize=256)

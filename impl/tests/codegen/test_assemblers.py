@@ -15,8 +15,8 @@ from sass import left_operand_writers, overwritten_registers
 import tinytriton as triton
 import tinytriton.language as tl
 from tinytriton.codegen import toolchain
+from tinytriton.codegen.disassemble import get_sass
 from tinytriton.codegen.ptx import compile_to_ptx
-from tinytriton.tools.disasm import get_sass
 
 OTHERS = [Path(each) for each in os.environ.get("OTHER_PTXAS", "").split(os.pathsep) if each]
 needs_tools = pytest.mark.skipif(

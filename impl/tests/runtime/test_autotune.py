@@ -5,7 +5,7 @@ import pytest
 from runtime_support import accumulate, fresh, over, tuned
 
 import tinytriton as triton
-from tinytriton.tools.tensor_descriptor import TensorDescriptor
+from tinytriton.runtime.tensor_descriptor import TensorDescriptor
 
 
 def block_chosen_by(kernel, **more):

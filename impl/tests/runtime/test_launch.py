@@ -14,8 +14,8 @@ import tinytriton as triton
 import tinytriton.language as tl
 from tinytriton.interpreter.memory import HostPointer, Memory
 from tinytriton.runtime import variants
-from tinytriton.runtime.arguments import IS_ONE
 from tinytriton.runtime.events import Compilation, Launch
+from tinytriton.runtime.specialisation import IS_ONE
 
 FACTOR = tl.constexpr(2)
 

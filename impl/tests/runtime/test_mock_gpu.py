@@ -10,7 +10,7 @@ from runtime_support import add, fresh, matmul, over, put, tuned
 
 import tinytriton as triton
 import tinytriton.language as tl
-from tinytriton.tools.tensor_descriptor import TensorDescriptor
+from tinytriton.runtime.tensor_descriptor import TensorDescriptor
 
 SCALE = tl.constexpr(2)
 

@@ -1,0 +1,1 @@
+"""Facts about tile IR: ranges, alignment, effects, overlaps and slices."""

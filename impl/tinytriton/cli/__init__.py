@@ -13,7 +13,7 @@ import typer
 import tinytriton
 from tinytriton import settings
 from tinytriton.cli import explain
-from tinytriton.runtime.redirect import reach_children
+from tinytriton.compat.redirect import reach_children
 from tinytriton.verify import ledger
 
 __all__ = ["app", "main"]

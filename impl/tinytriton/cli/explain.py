@@ -16,7 +16,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from tinytriton import settings
-from tinytriton.runtime.redirect import redirect_imports
+from tinytriton.compat.redirect import redirect_imports
 
 # Options that are not ours go to the script, and so does everything after `--`.
 SETTINGS = {"ignore_unknown_options": True}

@@ -1,0 +1,1 @@
+"""Turns thread IR into LLVM IR, then PTX, then a cubin."""

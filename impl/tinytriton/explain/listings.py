@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from tinytriton.codegen.disassemble import get_sass
 from tinytriton.explain.source import Place, Source, place_of
 from tinytriton.ir.core import Kernel
 from tinytriton.ir.launch import LaunchDescription
 from tinytriton.ir.printer import print_lines
 from tinytriton.options import Context, Options
 from tinytriton.pipeline import SCHEDULING, TILE_PASS_NAMES, lower
-from tinytriton.tools.disasm import get_sass
 
 _CONTEXT_ROWS = 2
 _SHORT_LISTING = 500

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from tinytriton.errors import KernelError, Kind
+from tinytriton.errors import CompileTimeAssertionFailure, KernelError, Kind
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Value
 from tinytriton.options import Options
@@ -75,7 +75,8 @@ def is_tracing() -> bool:
 def error(kind: Kind, message: str, clause: str, hint: str | None = None) -> KernelError:
     """A mistake in the expression that is being compiled."""
     trace = _CURRENT.get(None)
-    return KernelError("compile", kind, message, trace.location if trace else None, clause, hint)
+    failure = CompileTimeAssertionFailure if kind == "assert" else KernelError
+    return failure("compile", kind, message, trace.location if trace else None, clause, hint)
 
 
 def builtin(function: Callable[..., Any]) -> Callable[..., Any]:

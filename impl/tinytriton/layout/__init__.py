@@ -1,0 +1,1 @@
+"""Linear layouts, which say where each element of a tile lives, and the pass that chooses them."""

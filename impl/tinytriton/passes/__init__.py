@@ -1,0 +1,1 @@
+"""Optimisations of tile IR that leave it tile IR."""

@@ -19,17 +19,13 @@ from tinytriton.frontend.signature import (
     RuntimeArgument,
     TupleArgument,
 )
-from tinytriton.ir.types import F32, I1, I32, I64, U64, Element, Pointer
+from tinytriton.ir.types import F32, I1, I32, I64, Element, Pointer
 from tinytriton.language import dtypes
 from tinytriton.language.constants import constexpr, constexpr_function, unwrap
 from tinytriton.runtime.arrays import Array, ArrayError, describe
 from tinytriton.runtime.errors import launch_error
-from tinytriton.tools.tensor_descriptor import TensorDescriptor
-
-# A fact is what code may assume of an integer or an address: a divisor, or that it equals 1.
-Facts = tuple[int, ...]
-IS_ONE, NOTHING = 0, 1
-DIVISORS = tuple(next((d for d in (16, 8, 4) if low % d == 0), NOTHING) for low in range(16))
+from tinytriton.runtime.specialisation import IS_ONE, NOTHING, Facts, classify, divisor_of
+from tinytriton.runtime.tensor_descriptor import TensorDescriptor
 
 _CONSTANTS = constexpr | KernelFunction | constexpr_function  # whatever the parameter
 _PYTHON_TYPES: dict[str, Element] = {"int": I32, "float": F32, "bool": I1}
@@ -214,7 +210,7 @@ def _constants_in(value: Any) -> list[Any]:
 def _natural_type(value: int | float) -> Element:
     if isinstance(value, bool | float):
         return I1 if isinstance(value, bool) else F32
-    return I32 if _fits(value, I32) else I64 if value < 1 << 63 else U64
+    return classify(value).element
 
 
 def _fits(value: int, element: Element) -> bool:
@@ -225,9 +221,9 @@ def _fits(value: int, element: Element) -> bool:
 def _fact(parameter: Parameter, value: int, may_be_one: bool = False) -> int:
     if parameter.do_not_specialize:
         return NOTHING
-    if value == 1 and may_be_one:
+    if may_be_one and classify(value).fact == IS_ONE:
         return IS_ONE
-    return NOTHING if parameter.do_not_specialize_on_alignment else DIVISORS[value & 15]
+    return NOTHING if parameter.do_not_specialize_on_alignment else divisor_of(value)
 
 
 def _with_facts(argument: Any, facts: Iterator[int]) -> Any:

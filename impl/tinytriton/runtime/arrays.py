@@ -14,7 +14,7 @@ from typing import Any
 from tinytriton.ir import types
 from tinytriton.ir.types import Element
 from tinytriton.language.dtypes import dtype
-from tinytriton.runtime import driver
+from tinytriton.runtime.cuda.device import current_stream, ordinal_of
 
 __all__ = ["Array", "MockTensor", "TensorWrapper", "describe", "element_of", "reinterpret"]
 
@@ -242,22 +242,18 @@ def _from_cuda_interface(value: Any, interface: dict[str, Any], element: Element
 
 def _export(value: Any, device: int) -> tuple[Any, int]:
     """The DLPack capsule of an array on a GPU, and a stream on which its contents are ready."""
-    stream = driver.current_stream(device)
+    stream = current_stream(device)
     if hasattr(value, "block_until_ready"):  # JAX's waits on a stream would break a graph capture
         return value.block_until_ready().__dlpack__(), stream
     return value.__dlpack__(stream=stream or 1), stream  # DLPack's default stream is 1
 
 
 def _ordinal(value: Any, array: Array) -> int:
-    from tinytriton.runtime.cuda.device import ordinal_of
-
     known = getattr(getattr(value, "device", None), "id", None)
     return known if isinstance(known, int) else ordinal_of(array.address) or 0
 
 
 def _from_bare_pointer(value: Any, element: Element) -> Array:
-    from tinytriton.runtime.cuda.device import ordinal_of
-
     address = value.data_ptr()
     device = ordinal_of(address)
     span = _storage_span(value)

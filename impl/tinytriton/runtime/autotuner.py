@@ -15,12 +15,14 @@ from types import NoneType
 from typing import Any
 
 from tinytriton import settings
+from tinytriton.compat.dynamo import untraced
+from tinytriton.compat.lookalikes import NoHook
 from tinytriton.errors import KernelError
 from tinytriton.frontend.function import constant_key
 from tinytriton.ir.printer import print_kernel
-from tinytriton.options import Target
+from tinytriton.options import Target, is_on
 from tinytriton.runtime import cache, workers
-from tinytriton.runtime.dynamo import untraced
+from tinytriton.runtime.backends import get_backend
 from tinytriton.runtime.errors import launch_error
 from tinytriton.runtime.jit import KernelInterface
 from tinytriton.runtime.launch import Call
@@ -105,16 +107,6 @@ class Heuristics(_Wrapper):
         return kwargs
 
 
-class _NoHook:
-    """Subclasses call the hooks without looking. Trials are undone here without their help."""
-
-    def __call__(self, *args: Any, **kwargs: Any) -> None:
-        pass
-
-    def __bool__(self) -> bool:
-        return False
-
-
 class Autotuner(_Wrapper):
     """`warmup`, `rep`, `use_cuda_graph` and `cache_results` are accepted and not needed."""
 
@@ -141,7 +133,7 @@ class Autotuner(_Wrapper):
         declared = getattr(self.base_fn, "__annotations__", {})
         self._constants = {name for name in self.keys if "constexpr" in str(declared.get(name))}
         self.reset_to_zero, self.restore_value = [*(reset_to_zero or ())], [*(restore_value or ())]
-        self.pre_hook, self.post_hook = pre_hook or _NoHook(), post_hook or _NoHook()
+        self.pre_hook, self.post_hook = pre_hook or NoHook(), post_hook or NoHook()
         self.do_bench = do_bench
         self.nargs: dict[str, Any] | None = None  # set by a subclass that has its own `run`
         self.user_defined_pre_hook, self.user_defined_post_hook = bool(pre_hook), bool(post_hook)
@@ -196,14 +188,12 @@ class Autotuner(_Wrapper):
         self, /, *args: Any, config: Config, grid: Any, warmup: bool = False, **kwargs: Any
     ) -> list[float]:
         """For such a subclass: milliseconds, thrice. 0 where nothing is timed; inf if unfit."""
-        from tinytriton.runtime.cuda import tuning
-
         timings = None
         try:
             completed = self._completed(config, args, kwargs, hook=False)
             self.fn.run(*args, grid=grid, warmup=True, **completed)
             call = self.fn.plan(*args, **completed) if _plans(self.fn) else None
-            if call and not warmup and tuning.gpu_name(call) and not tuning.is_capturing(call):
+            if call and not warmup and _can_be_timed(call):
                 timings = self._time([config], call, args, kwargs, grid)
         except KernelError as error:
             _raise_unless_unfit(error)
@@ -243,9 +233,8 @@ class Autotuner(_Wrapper):
         call = self.fn.plan(*args, **self._completed(configs[0], args, kwargs, hook=False))
         if call is None:
             return configs, True
-        from tinytriton.runtime.cuda import tuning
-
-        entry, gpu = self._disk_key(key, configs, args, kwargs), tuning.gpu_name(call)
+        backend = get_backend(call.backend)
+        entry, gpu = self._disk_key(key, configs, args, kwargs), backend.timing_device(call)
         if entry is None:
             return configs, True
         labels = _labels(configs)
@@ -254,7 +243,7 @@ class Autotuner(_Wrapper):
         if choice in labels:
             at = labels.index(choice)
             return [configs[at], *configs[:at], *configs[at + 1 :]], True
-        if gpu is None or grid is None or tuning.is_capturing(call):
+        if gpu is None or grid is None or backend.is_capturing(call):
             return configs, gpu is None
         timings = self._time(configs, call, args, kwargs, grid)
         if not timings:
@@ -273,10 +262,8 @@ class Autotuner(_Wrapper):
         grid: Any,
     ) -> dict[Config, float] | None:
         """Milliseconds for each config that runs. None if trials could not be undone."""
-        from tinytriton.runtime.cuda.tuning import Trials
-
         start, named = time.perf_counter(), self._by_name(args, kwargs)
-        with Trials(first, self.do_bench) as trials:
+        with get_backend(first.backend).trials(first, self.do_bench) as trials:
             # A hook may write any array.
             hooked = self.pre_hook or self.post_hook or any(each.pre_hook for each in configs)
             listed = self.reset_to_zero + self.restore_value
@@ -296,7 +283,7 @@ class Autotuner(_Wrapper):
                     _raise_unless_unfit(error)
             self.configs_timings = timings = trials.measure()
         self.bench_time = time.perf_counter() - start
-        if timings and settings.is_on(os.environ.get("TRITON_PRINT_AUTOTUNING")):
+        if timings and is_on(os.environ.get("TRITON_PRINT_AUTOTUNING")):
             best = min(timings, key=timings.__getitem__)
             print(f"tuned {self.__name__} in {self.bench_time:.2f} s, and chose {best}")
         return timings
@@ -362,6 +349,11 @@ def heuristics(values: Mapping[str, Hook]) -> Callable[[Any], Heuristics]:
 def _plans(kernel: Any) -> bool:
     """Whether it can say what it would launch. Other libraries' wrappers cannot."""
     return hasattr(type(kernel), "plan")
+
+
+def _can_be_timed(call: Call) -> bool:
+    backend = get_backend(call.backend)
+    return bool(backend.timing_device(call)) and not backend.is_capturing(call)
 
 
 def _spell(config: Config) -> str:

@@ -24,22 +24,24 @@ from types import CodeType, NoneType
 from typing import TYPE_CHECKING, Any
 
 from tinytriton import settings
+from tinytriton.compat.dynamo import untraced
 from tinytriton.frontend.function import MISSING as ABSENT
 from tinytriton.frontend.function import KernelFunction
 from tinytriton.frontend.keys import key_of
 from tinytriton.frontend.purity import Guard
 from tinytriton.frontend.reads import Reads
 from tinytriton.language.constants import constexpr
-from tinytriton.runtime.arguments import DIVISORS, Parameter, constants_among
+from tinytriton.runtime import specialisation as rule
+from tinytriton.runtime.arguments import Parameter, constants_among
 from tinytriton.runtime.arrays import torch_classes
-from tinytriton.runtime.dynamo import untraced
 from tinytriton.runtime.events import WarmTable
+from tinytriton.runtime.specialisation import DIVISORS, LOW_BITS, classify
+from tinytriton.runtime.tensor_descriptor import TensorDescriptor
 from tinytriton.runtime.warm_overlaps import OverlapTest, spanned
-from tinytriton.tools.tensor_descriptor import TensorDescriptor
 
 if TYPE_CHECKING:
     from tinytriton.runtime.cuda.launcher import Launcher
-    from tinytriton.runtime.jit import JITFunction
+    from tinytriton.runtime.launch import Plannable
 
 MISSING: Any = object()
 COMMON_OPTIONS = ("num_warps", "num_stages")
@@ -64,7 +66,7 @@ class Shortcut:
 
 
 def leave_shortcut(
-    function: JITFunction,
+    function: Plannable,
     key: Any,
     reads: Reads,
     overlap_test: OverlapTest,
@@ -105,11 +107,11 @@ _ARGUMENT = """
         $type{i} = $type({name})
         if $type{i} is $int:
             $value{i} = {name}
-            $key{i} = $divisors[{name} & 15] if 1 < {name} < 2147483648 else $unusual({name})
+            $key{i} = {integer_class}
         elif $type{i} in $torch_classes:
             $value{i} = {name}.data_ptr()
             $huge = {name}.numel() >> 31
-            $key{i} = {name}.dtype, {name}.get_device(), $divisors[$value{i} & 15], $huge
+            $key{i} = {name}.dtype, {name}.get_device(), {divisor}, $huge
         elif $type{i} in $plain:
             $value{i}, $key{i} = {name}, $type{i}
         else:
@@ -196,7 +198,7 @@ class Binder:
                 "count": itertools.count().__next__,
                 "remember": self._remember,
             },
-            arguments="".join(_ARGUMENT.format(i=each.num, name=each.name) for each in runtime),
+            arguments="".join(map(_keying, runtime)),
             keys=", ".join(keys),
             runtime="".join(f"{parameter.name}, " for parameter in runtime),
             values=", ".join(f"$value{parameter.num}" for parameter in runtime),
@@ -238,8 +240,7 @@ class Binder:
                 value, kind = value.data_ptr(), quote(value.dtype)
                 rest.append(f"{name}.dtype is {kind} and {name}.get_device() == $device")
                 address = f"($value{parameter.num} := {name}.data_ptr())"
-                same_divisor = f"$divisors[{address} & 15] == {DIVISORS[value & 15]}"
-                rest.append(same_divisor if value & 15 else f"not {address} & 15")
+                rest.append(rule.inline_has_divisor(address, rule.divisor_of(value)))
                 name = f"$value{parameter.num}"
             if not parameter.is_constexpr:
                 values.append(name)
@@ -286,6 +287,13 @@ class _Quoter:
         return f"$known{len(self.known) - 1}"
 
 
+def _keying(parameter: Parameter) -> str:
+    """The statements that find an argument's value and its part of the key."""
+    i, name = parameter.num, parameter.name
+    integer_class, divisor = rule.inline_classify(name), rule.inline_divisor_of(f"$value{i}")
+    return _ARGUMENT.format(i=i, name=name, integer_class=integer_class, divisor=divisor)
+
+
 def _condition(guard: Guard, quote: _Quoter) -> str:
     """`guard.holds()` as text that is quick to run. Where that would be false, this may raise."""
     owner, name, value = guard
@@ -313,7 +321,7 @@ def flatten(value: Any, values: list[Any]) -> Any:
     kind = type(value)
     if kind in torch_classes:
         values.append(value.data_ptr())
-        return value.dtype, value.get_device(), DIVISORS[values[-1] & 15], value.numel() >> 31
+        return value.dtype, value.get_device(), DIVISORS[values[-1] & LOW_BITS], value.numel() >> 31
     if isinstance(value, tuple):
         return kind, *[flatten(item, values) for item in value]
     if kind is TensorDescriptor:
@@ -323,7 +331,7 @@ def flatten(value: Any, values: list[Any]) -> Any:
         return constexpr, key_of(value)
     if kind is int or (kind is not bool and isinstance(value, numbers.Integral)):
         values.append(int(value))
-        return _unusual_integer(values[-1])
+        return classify(values[-1])
     if kind not in PLAIN_TYPES and not isinstance(value, float):
         raise TypeError(kind)
     values.append(value)
@@ -335,21 +343,12 @@ def flattening(start: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *values: start(*[v for x in values for v in (x if type(x) is list else (x,))])
 
 
-def _unusual_integer(value: int) -> Any:
-    """Equal only for integers of one type and with the same facts."""
-    if value == 1:
-        return "one"
-    divisor = DIVISORS[value & 15]
-    return divisor if -(1 << 31) <= value < 1 << 31 else (divisor, value >> 63)
-
-
 _HELPERS: dict[str, Any] = {
     **{each.__name__: each for each in (type, int, float, len, callable, Exception)},
     "plain": PLAIN_TYPES,
     "flatten": flatten,
     "spanned": spanned,
-    "divisors": DIVISORS,
-    "unusual": _unusual_integer,
+    **rule.INLINE_NAMES,
     "constant": key_of,
     "torch_classes": torch_classes,
     "overrides": settings.overrides.get,

@@ -22,14 +22,11 @@ if TYPE_CHECKING:
 _NOT_OURS = (UnqualifiedError, MemoryError, OSError, ImportError, Warning, bdb.BdbQuit)
 
 _REPLAY = """
-from tinytriton import pipeline
-from tinytriton.codegen import assemble, emit, ptx
 from tinytriton.ir.parser import parse_kernel
 from tinytriton.options import Context, Library, Options, Target
+from tinytriton.runtime.compiling import compile_kernel
 
-options = {options!r}
-kernel = pipeline.lower(parse_kernel(TILE_IR), Context(options))
-assemble.assemble(ptx.compile_to_ptx(emit.emit_llvm(kernel, options), options), options.target)
+compile_kernel(parse_kernel(TILE_IR), Context({options!r}))
 """
 
 

@@ -11,9 +11,13 @@ import time
 import uuid
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tinytriton import settings
+from tinytriton.compat.old_paths import serve_attributes
+
+if TYPE_CHECKING:
+    from tinytriton.compat.cache import FileCacheManager, get_cache_manager
 
 __all__ = ["FileCacheManager", "get_cache_manager", "load", "make_key", "store"]
 
@@ -48,7 +52,7 @@ def store(key: str, value: Any) -> None:
     with contextlib.suppress(OSError):
         path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.parent.mkdir(exist_ok=True)
-        _write_whole(path, _checksum(key, payload) + payload)
+        write_whole(path, _checksum(key, payload) + payload)
         _prune(path.parent)
 
 
@@ -60,7 +64,7 @@ def _checksum(key: str, payload: bytes) -> bytes:
     return hashlib.sha256(key.encode() + payload).digest()
 
 
-def _write_whole(path: Path, data: bytes) -> None:
+def write_whole(path: Path, data: bytes) -> None:
     """Readers see the old file or the new one, never a part."""
     partial = path.with_name(f"{uuid.uuid4().hex}.partial")
     try:
@@ -102,31 +106,4 @@ def _compiler_version() -> str:
 
 # The package is read when it is imported, so that a later upgrade cannot lend us its name.
 _compiler_version()
-
-
-class FileCacheManager:
-    """A folder of files under one key, for libraries that keep their own data beside Triton's."""
-
-    def __init__(self, key: str, override: bool = False, dump: bool = False) -> None:
-        self.key = key
-        self.cache_dir = str(settings.current().cache_dir / "libraries" / key)
-        self.lock_path = self._make_path("lock")
-        os.makedirs(self.cache_dir, exist_ok=True)
-
-    def _make_path(self, filename: str) -> str:
-        return os.path.join(self.cache_dir, filename)
-
-    def has_file(self, filename: str) -> bool:
-        return os.path.exists(self._make_path(filename))
-
-    def get_file(self, filename: str) -> str | None:
-        return self._make_path(filename) if self.has_file(filename) else None
-
-    def put(self, data: Any, filename: str, binary: bool = True) -> str:
-        path = self._make_path(filename)
-        _write_whole(Path(path), data if isinstance(data, bytes) else str(data).encode())
-        return path
-
-
-def get_cache_manager(key: str) -> FileCacheManager:
-    return FileCacheManager(key)
+serve_attributes(__name__)

@@ -10,12 +10,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from tinytriton import settings
+from tinytriton.compat.lookalikes import LikeTritonsCompiledKernel
 from tinytriton.errors import Location
 from tinytriton.frontend.function import KernelFunction
 from tinytriton.frontend.reads import Reads
@@ -25,46 +26,18 @@ from tinytriton.ir.launch import LaunchDescription
 from tinytriton.ir.tensor_maps import ArrayShape, UnqualifiedError
 from tinytriton.options import Context, Options, Remark
 from tinytriton.runtime import cache, events
+from tinytriton.runtime.backends import get_backend
 from tinytriton.runtime.bug_reports import reporting
+from tinytriton.runtime.compiling import Binary, Timings, compile_kernel
 from tinytriton.runtime.preconditions import check_launch
-
-if TYPE_CHECKING:
-    from tinytriton.codegen.assemble import Assembled
 
 __all__ = ["Binary", "CompiledKernel"]
 
 T = TypeVar("T")
-_LAST_STAGES = {"interpreter": "tile_ir", "simulator": "thread_ir", "cuda": "binary"}
 _DUMP_SUFFIXES = {"ttir": "ttir", "thread": "ttgir", "llir": "llir", "ptx": "ptx", "cubin": "cubin"}
 
 
-@dataclass(frozen=True)
-class Binary:
-    """All that a launch on the GPU needs, and so all that the disk cache keeps."""
-
-    entry: str
-    ptx: str
-    assembled: Assembled | None  # None without ptxas
-    parameters: tuple[str, ...]  # the names of their IR types
-    launch: LaunchDescription
-    remarks: tuple[Remark, ...]
-
-    @property
-    def attrs(self) -> dict[str, Any]:
-        """The released name for what `launch` states."""
-        return self.launch.stated()
-
-    @classmethod
-    def of(
-        cls, thread_ir: Kernel, ptx: str, assembled: Assembled | None, remarks: Sequence[Remark]
-    ) -> Binary:
-        from tinytriton.codegen.emit import entry_name
-
-        types = tuple(parameter.type.element.name for parameter in thread_ir.body.args)
-        return cls(entry_name(thread_ir), ptx, assembled, types, thread_ir.launch, tuple(remarks))
-
-
-class CompiledKernel:
+class CompiledKernel(LikeTritonsCompiledKernel):
     """What a launch or `warmup` returns."""
 
     __iter__ = None  # `[grid]` does not make it a sequence
@@ -74,12 +47,13 @@ class CompiledKernel:
         function: KernelFunction,
         arguments: Mapping[str, Argument],
         options: Options,
-        reason: str,
+        identity: str = "",  # unused: `hash` identifies the code
+        reason: str = "",
     ) -> None:
         self.function, self.arguments, self.options = function, arguments, options
         self.name = function.__name__
         self.reason = reason  # why no earlier variant would do
-        self.timings: dict[str, float] = {}  # seconds by stage; empty after a hit on disk
+        self.timings = Timings()  # empty after a hit on disk
         self.launchers: dict[Any, Any] = {}
         self._stages: dict[Any, Any] = {}
         self._launch_remarks: list[Remark] = []
@@ -100,7 +74,7 @@ class CompiledKernel:
             return
         start = time.perf_counter() - self.timings.get("frontend", 0)
         with _collector_paused():
-            getattr(self, _LAST_STAGES[backend])
+            get_backend(backend).compile(self)
         self._stages["ready", backend] = True
         seconds, now = time.perf_counter() - start, settings.current()
         if now.print_compiles:
@@ -133,9 +107,7 @@ class CompiledKernel:
 
     @property
     def llvm_ir(self) -> str:
-        from tinytriton.codegen.emit import emit_llvm
-
-        return self._stage("llvm", emit_llvm, self.thread_ir, self.options)
+        return self._compile("llvm")  # type: ignore[no-any-return]
 
     @property
     def binary(self) -> Binary:
@@ -152,7 +124,7 @@ class CompiledKernel:
                 if binary is None:
                     if helper:
                         binary = self._stage("worker", helper, self.tile_ir, self.options)
-                    binary = binary or self._compile_binary()
+                    binary = binary or self._compile("binary")
                     with reporting(self, "cache"):
                         cache.store(key, binary)
                 elif self.timings.keys() == {"frontend"}:  # that only found the key
@@ -192,14 +164,6 @@ class CompiledKernel:
         resources = {"shared": launch.shared_bytes, "threads": launch.threads, "num_ctas": 1}
         return SimpleNamespace(name=self.name, hash=self.hash, **resources, **vars(self.options))
 
-    @property
-    def packed_metadata(self) -> tuple[int, int, int]:
-        return self.options.num_warps, 1, self.metadata.shared
-
-    def _init_handles(self) -> None:
-        """Code written for Triton calls this before it reads `n_regs`."""
-        self.prepare("cuda")
-
     def __getitem__(self, grid: Any) -> Callable[..., Any]:
         """Launch with this variant's options. Its constants may be left out."""
 
@@ -223,7 +187,7 @@ class CompiledKernel:
             if ("without", name) not in self._stages:
                 options = replace(self.options, disabled=self.options.disabled | {name})
                 reason = f"a launch does not qualify for {name}: {refusal}"
-                other = type(self)(self.function, self.arguments, options, reason)
+                other = type(self)(self.function, self.arguments, options, reason=reason)
                 other._launch_remarks = [*self._launch_remarks, Remark(name, False, reason, None)]
                 other._stages["frontend"] = self.tile_ir
                 self._stages["without", name] = other
@@ -231,7 +195,7 @@ class CompiledKernel:
 
     def rewritten(self, tile_ir: Kernel, options: Options, reason: str) -> CompiledKernel:
         """A variant of other tile IR, for verifying."""
-        other = type(self)(self.function, self.arguments, options, reason)
+        other = type(self)(self.function, self.arguments, options, reason=reason)
         other._stages["frontend"], other.name = tile_ir, tile_ir.name
         return other
 
@@ -260,42 +224,22 @@ class CompiledKernel:
 
     @property
     def _lowered(self) -> tuple[Kernel, list[Remark]]:
-        return self._stage("lower", self._lower, self.tile_ir, timed=False)
+        return self.built("lower") or self._compile("lower")  # type: ignore[no-any-return]
 
     def _context(self) -> Context:
         return Context(self.options, verifies=settings.current().verify_ir)
 
-    def _lower(self, tile_ir: Kernel) -> tuple[Kernel, list[Remark]]:
-        from tinytriton.pipeline import lower
-
-        context, last = self._context(), time.perf_counter()
-
-        def clock(stage: str, _: Kernel) -> None:
-            nonlocal last
-            last, before = time.perf_counter(), last
-            self.timings[stage] = self.timings.get(stage, 0) + last - before
-
-        return lower(tile_ir, context, clock), context.remarks
-
-    def _compile_binary(self) -> Binary:
-        from tinytriton.codegen import assemble, ptx, toolchain
-
-        kernel, remarks = self._lowered
-        text = self._stage("ptx", ptx.compile_to_ptx, self.llvm_ir, self.options)
-        assembled = None
-        if toolchain.find_ptxas():
-            assembled = self._stage("assemble", assemble.assemble, text, self.options.target)
-        return Binary.of(kernel, text, assembled, remarks)
+    def _compile(self, until: str) -> Any:
+        return compile_kernel(self.tile_ir, self._context(), until, self._stage, self.timings)
 
     def _from_driver(self, resource: str) -> int | None:
         loaded = (launcher.function for launcher in self.launchers.values())
         return next((getattr(function, resource) for function in loaded), None)
 
     def _dump(self, folder: Path, backend: str) -> None:
-        stages = list(_DUMP_SUFFIXES)[: {"interpreter": 1, "simulator": 2}.get(backend)]
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            for stage in filter(self.asm.__contains__, stages):
+            for stage in filter(self.asm.__contains__, get_backend(backend).listings):
                 listing = self.asm[stage]
                 data = listing.encode() if isinstance(listing, str) else listing
                 (folder / f"{self.name}.{_DUMP_SUFFIXES[stage]}").write_bytes(data)
@@ -338,7 +282,7 @@ class _Listings(Mapping[str, Any]):
             case "cubin" if kernel.binary.assembled:
                 return kernel.binary.assembled.cubin
             case "sass":
-                from tinytriton.tools.disasm import get_sass
+                from tinytriton.codegen.disassemble import get_sass
 
                 return get_sass(self["cubin"])
         raise KeyError(stage)

@@ -4,70 +4,107 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from tinytriton.interpreter.memory import HostPointer
 from tinytriton.ir.core import Kernel
 from tinytriton.ir.tensor_maps import ArrayShape, UnqualifiedError
+from tinytriton.options import DEFAULT_TARGETS, Target
 from tinytriton.runtime.arrays import Array, live_host_arrays
 from tinytriton.runtime.bug_reports import reporting
-from tinytriton.runtime.compiled import CompiledKernel
-from tinytriton.runtime.preconditions import check_launch, check_overlaps, overlapping
+from tinytriton.runtime.cuda.device import get_device
+from tinytriton.runtime.preconditions import Grid, check_launch, check_overlaps, overlapping
 
 if TYPE_CHECKING:
-    from tinytriton.runtime.launch import Call, Grid
+    from tinytriton.runtime.compiled import CompiledKernel
+    from tinytriton.runtime.launch import Call
 
 
-def run_on_cpu(call: Call, grid: Grid) -> CompiledKernel:
-    with contextlib.ExitStack() as stack:
-        values = call.binding.values
-        if call.device is not None:
-            from tinytriton.runtime.cuda.transfer import on_host
+class _OnHost:
+    """A backend that stands in for a GPU, and so has no times worth tuning by."""
 
-            values = stack.enter_context(on_host(call.device, values))
-        arguments = [_pointer(value) if type(value) is Array else value for value in values]
-        reached = _reached_through_tables(values) if call.kernel.derived(_makes_pointers) else []
-        run = _interpret if call.backend == "interpreter" else _simulate
-        return run(call, grid, arguments, [_pointer(array) for array in reached])
+    execute: Callable[..., CompiledKernel]
+
+    def is_available(self) -> bool:
+        return True
+
+    def target(self, call: Call) -> Target:
+        """The GPU's if the arrays are on one. It never starts the driver to ask."""
+        if call.device is not None and call.settings.arch is None:
+            return get_device(call.device).target(None)
+        return DEFAULT_TARGETS[call.settings.arch or "sm_90a"]
+
+    def run(self, call: Call, grid: Grid, key: Any) -> CompiledKernel:
+        with contextlib.ExitStack() as stack:
+            values = call.binding.values
+            if call.device is not None:
+                from tinytriton.runtime.cuda.transfer import on_host
+
+                values = stack.enter_context(on_host(call.device, values))
+            arguments = [_pointer(value) if type(value) is Array else value for value in values]
+            uses_tables = call.kernel.derived(_makes_pointers)
+            reached = _reached_through_tables(values) if uses_tables else []
+            return self.execute(call, grid, arguments, [_pointer(array) for array in reached])
+
+    def is_capturing(self, call: Call) -> bool:
+        return False
+
+    def timing_device(self, call: Call) -> None:
+        return None
+
+    def trials(self, call: Call, do_bench: Any) -> NoReturn:
+        raise TypeError("nothing is timed on the host")
 
 
-def _interpret(
-    call: Call, grid: Grid, arguments: list[Any], known: list[HostPointer]
-) -> CompiledKernel:
-    from tinytriton.frontend.build import build_kernel
-    from tinytriton.interpreter.debugger import statement_hook
-    from tinytriton.interpreter.run import interpret
+class Interpreter(_OnHost):
+    listings: tuple[str, ...] = ("ttir",)
 
-    kernel, checks, stop_after = call.kernel, call.settings.checks, call.settings.stop_after
-    if stop_after:
-        kernel = _optimised_for(call, kernel, grid)
-    tile_ir = kernel.optimised_ir(stop_after) if stop_after else kernel.tile_ir
-    if hook := statement_hook():
-        tile_ir = build_kernel(kernel.function, kernel.arguments, kernel.options, hook)
-    call.announce(kernel, grid)
-    with reporting(kernel, "interpreter"):
-        observer = None
-        if "claims" in checks:
-            from tinytriton.analysis.check import claim_checker
+    def compile(self, kernel: CompiledKernel) -> object:
+        return kernel.tile_ir
 
-            observer, checks = claim_checker(tile_ir, grid, arguments), checks - {"claims"}
-        interpret(tile_ir, grid, arguments, known=known, checks=checks, observer=observer)
-    return kernel
+    def execute(
+        self, call: Call, grid: Grid, arguments: list[Any], known: list[HostPointer]
+    ) -> CompiledKernel:
+        from tinytriton.frontend.build import build_kernel
+        from tinytriton.interpreter.debugger import statement_hook
+        from tinytriton.interpreter.run import interpret
+
+        kernel, checks, stop_after = call.kernel, call.settings.checks, call.settings.stop_after
+        if stop_after:
+            kernel = _optimised_for(call, kernel, grid)
+        tile_ir = kernel.optimised_ir(stop_after) if stop_after else kernel.tile_ir
+        if hook := statement_hook():
+            tile_ir = build_kernel(kernel.function, kernel.arguments, kernel.options, hook)
+        call.announce(kernel, grid)
+        with reporting(kernel, "interpreter"):
+            observer = None
+            if "claims" in checks:
+                from tinytriton.analysis.check import claim_checker
+
+                observer, checks = claim_checker(tile_ir, grid, arguments), checks - {"claims"}
+            interpret(tile_ir, grid, arguments, known=known, checks=checks, observer=observer)
+        return kernel
 
 
-def _simulate(
-    call: Call, grid: Grid, arguments: list[Any], known: list[HostPointer]
-) -> CompiledKernel:
-    from tinytriton.simulator.run import simulate
+class Simulator(_OnHost):
+    listings: tuple[str, ...] = ("ttir", "thread")
 
-    kernel, shapes = _qualifying(call, call.kernel, grid)
-    thread_ir, profile = kernel.thread_ir, call.announce(kernel, grid)
-    with reporting(kernel, "simulator"):
-        simulate(thread_ir, grid, arguments, known=known, array_shapes=shapes, profile=profile)
-    return kernel
+    def compile(self, kernel: CompiledKernel) -> object:
+        return kernel.thread_ir
+
+    def execute(
+        self, call: Call, grid: Grid, arguments: list[Any], known: list[HostPointer]
+    ) -> CompiledKernel:
+        from tinytriton.simulator.run import simulate
+
+        kernel, shapes = _qualifying(call, call.kernel, grid)
+        thread_ir, profile = kernel.thread_ir, call.announce(kernel, grid)
+        with reporting(kernel, "simulator"):
+            simulate(thread_ir, grid, arguments, known=known, array_shapes=shapes, profile=profile)
+        return kernel
 
 
 def _qualifying(

@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterable
 from types import MethodType
 from typing import Any, overload
 
-from tinytriton.frontend.function import KernelFunction, constexpr_function
-from tinytriton.runtime import events, launch
-from tinytriton.runtime.arguments import Parameter
+from tinytriton.compat.dynamo import untraced
+from tinytriton.compat.lookalikes import LikeTritonsJITFunction
+from tinytriton.frontend.function import constexpr_function
+from tinytriton.runtime import launch
 from tinytriton.runtime.arrays import MockTensor, TensorWrapper, reinterpret
-from tinytriton.runtime.binder import MISSING, Binder
+from tinytriton.runtime.binder import Binder
 from tinytriton.runtime.compiled import CompiledKernel
-from tinytriton.runtime.dynamo import untraced
 from tinytriton.runtime.errors import launch_error
-from tinytriton.runtime.variants import Variants
+from tinytriton.runtime.preconditions import Grid
 
 __all__ = [
     "JITFunction",
@@ -57,7 +57,7 @@ class KernelInterface:
         raise launch_error(message, "launch.grid", hint)
 
 
-class JITFunction(KernelFunction, KernelInterface):
+class JITFunction(launch.Plannable, KernelInterface, LikeTritonsJITFunction):
     """A function in the kernel language, with its compiled variants."""
 
     def __init__(
@@ -71,13 +71,8 @@ class JITFunction(KernelFunction, KernelInterface):
         repr: Callable[..., str] | None = None,
         launch_metadata: Callable[..., Any] | None = None,
     ) -> None:
-        super().__init__(fn)
-        self.do_not_specialize = list(do_not_specialize or ())
-        self.do_not_specialize_on_alignment = list(do_not_specialize_on_alignment or ())
-        self.debug, self.noinline, self.launch_metadata = debug, noinline, launch_metadata
-        self.pre_run_hooks: list[Callable[..., Any]] = []
-        self.variants = Variants(self)
-        self.shortcuts = events.WarmTable()
+        super().__init__(fn, do_not_specialize, do_not_specialize_on_alignment, debug)
+        self.noinline, self.launch_metadata = noinline, launch_metadata
 
     def __init_subclass__(cls) -> None:
         if "run" in vars(cls) and "__getitem__" not in vars(cls):
@@ -93,29 +88,10 @@ class JITFunction(KernelFunction, KernelInterface):
             return self.plan(*args, **kwargs).compile()
         return (self.shortcuts.repeater or self._binder)(grid, *args, **kwargs)
 
-    def plan(self, /, *args: Any, **kwargs: Any) -> launch.Call:
-        """The call that these arguments make, not yet compiled or launched."""
-        given = [*args[: len(self.params)]]
-        given += [kwargs.pop(each.name, _default(each)) for each in self.params[len(given) :]]
-        given = [
-            value if parameter.is_constexpr else MockTensor.wrap_dtype(value)
-            for parameter, value in zip(self.params, given, strict=True)
-        ]
-        return launch.Call(self, given, args[len(given) :], kwargs)
+    def run_verified(self, call: launch.Call, grid: Grid) -> CompiledKernel:
+        from tinytriton.verify.launches import run_and_verify
 
-    @functools.cached_property
-    def params(self) -> list[Parameter]:
-        declared = self.signature.parameters.values()
-        plain, loose = self.do_not_specialize, self.do_not_specialize_on_alignment
-        return [Parameter.of(num, each, plain, loose) for num, each in enumerate(declared)]
-
-    @property
-    def constexprs(self) -> list[int]:
-        return [parameter.num for parameter in self.params if parameter.is_constexpr]
-
-    @property
-    def device_caches(self) -> _DeviceCaches:
-        return _DeviceCaches(self)
+        return run_and_verify(call, grid)
 
     def add_pre_run_hook(self, hook: Callable[..., Any]) -> None:
         """Call `hook` with the arguments before every launch."""
@@ -137,24 +113,6 @@ class JITFunction(KernelFunction, KernelInterface):
 
     def __reduce__(self) -> str:
         return self.fn.__qualname__
-
-
-class _DeviceCaches:
-    """Triton's view of the variants: `kernel.device_caches[device][0]` maps keys to them."""
-
-    def __init__(self, function: JITFunction) -> None:
-        self._function = function
-
-    def __getitem__(self, device: int) -> tuple[dict[str, CompiledKernel]]:
-        return ({kernel.hash: kernel for kernel in self._function.variants},)
-
-    def clear(self) -> None:
-        self._function.variants.clear()
-        self._function.shortcuts.clear()
-
-
-def _default(parameter: Parameter) -> Any:
-    return parameter.default if parameter.has_default else MISSING
 
 
 @overload

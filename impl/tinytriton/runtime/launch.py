@@ -6,25 +6,23 @@ import difflib
 import functools
 import operator
 import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from tinytriton import settings
 from tinytriton.errors import KernelError
-from tinytriton.options import DEFAULT_TARGETS, Options, Target
-from tinytriton.runtime import driver, events
-from tinytriton.runtime.arguments import Binding
-from tinytriton.runtime.arrays import Array
+from tinytriton.frontend.function import KernelFunction
+from tinytriton.options import Options
+from tinytriton.runtime import events
+from tinytriton.runtime.arguments import Binding, Parameter
+from tinytriton.runtime.arrays import Array, MockTensor
+from tinytriton.runtime.backends import get_backend
 from tinytriton.runtime.binder import COMMON_OPTIONS, MISSING
 from tinytriton.runtime.compiled import CompiledKernel
+from tinytriton.runtime.cuda.device import torch_cuda
 from tinytriton.runtime.errors import calling_line, launch_error
-from tinytriton.runtime.variants import Variant
-
-if TYPE_CHECKING:
-    from tinytriton.runtime.jit import JITFunction
-
-Grid = tuple[int, int, int]
-GRID_LIMITS = (2**31 - 1, 65535, 65535)
+from tinytriton.runtime.preconditions import GRID_LIMITS, Grid
+from tinytriton.runtime.variants import Variant, Variants
 
 _TOOL_OPTIONS = ("extern_libs", "ptx_options")
 _COMPILE_OPTIONS = ("num_warps", "num_stages", "enable_fp_fusion", "maxnreg", "debug")
@@ -39,7 +37,7 @@ _OPTIONS = frozenset(_TOOL_OPTIONS + _COMPILE_OPTIONS + _LAUNCH_OPTIONS + _IGNOR
 
 
 def launch(
-    function: JITFunction,
+    function: Plannable,
     grid: Any,
     given: Sequence[Any],
     extra: Sequence[Any],
@@ -56,12 +54,50 @@ def launch(
         raise error.with_traceback(None) from None
 
 
+class Plannable(KernelFunction):
+    """A function with variants, and calls that can be planned. `JITFunction` adds `[grid]`."""
+
+    def __init__(
+        self,
+        fn: Callable[..., Any],
+        do_not_specialize: Iterable[int | str] | None = None,
+        do_not_specialize_on_alignment: Iterable[int | str] | None = None,
+        debug: bool | None = None,
+    ) -> None:
+        super().__init__(fn)
+        self.do_not_specialize = list(do_not_specialize or ())
+        self.do_not_specialize_on_alignment = list(do_not_specialize_on_alignment or ())
+        self.debug, self.variants = debug, Variants(self)
+        self.pre_run_hooks: list[Callable[..., Any]] = []
+        self.shortcuts = events.WarmTable()
+
+    def plan(self, /, *args: Any, **kwargs: Any) -> Call:
+        """The call that these arguments make, not yet compiled or launched."""
+        given = [*args[: len(self.params)]]
+        given += [kwargs.pop(each.name, _default(each)) for each in self.params[len(given) :]]
+        given = [
+            value if parameter.is_constexpr else MockTensor.wrap_dtype(value)
+            for parameter, value in zip(self.params, given, strict=True)
+        ]
+        return Call(self, given, args[len(given) :], kwargs)
+
+    @functools.cached_property
+    def params(self) -> list[Parameter]:
+        declared = self.signature.parameters.values()
+        plain, loose = self.do_not_specialize, self.do_not_specialize_on_alignment
+        return [Parameter.of(num, each, plain, loose) for num, each in enumerate(declared)]
+
+    def run_verified(self, call: Call, grid: Grid) -> CompiledKernel:
+        """`JITFunction` has `verify/` compare the launch. The kernels that do so go unverified."""
+        return call.start(grid)
+
+
 class Call:
     """One call of a kernel, bound to a backend and a variant."""
 
     def __init__(
         self,
-        function: JITFunction,
+        function: Plannable,
         given: Sequence[Any],
         extra: Sequence[Any],
         options: dict[str, Any],
@@ -113,20 +149,12 @@ class Call:
             return kernel
         self._check_read_only()
         if self.settings.verify:
-            from tinytriton.verify.launches import run_and_verify
-
-            return run_and_verify(self, grid)
+            return self.function.run_verified(self, grid)
         return self.start(grid, key)
 
     def start(self, grid: Grid, key: Any = None) -> CompiledKernel:
         """Hands a compiled and checked call to its backend."""
-        if self.backend == "cuda":
-            from tinytriton.runtime.cuda.backend import run_on_gpu
-
-            return run_on_gpu(self, grid, key)
-        from tinytriton.runtime.cpu import run_on_cpu
-
-        return run_on_cpu(self, grid)
+        return get_backend(self.backend).run(self, grid, key)
 
     def announce(self, kernel: CompiledKernel, grid: Grid) -> Any:
         """Tell the observers. Returns the profile that one of them asks for."""
@@ -171,7 +199,7 @@ class Call:
             return "cuda"
         # With no data to go by, follow PyTorch.
         has_data = any(array.owner is not None for array in self.binding.arrays)
-        return "interpreter" if has_data or driver.torch_cuda() is None else "cuda"
+        return "interpreter" if has_data or torch_cuda() is None else "cuda"
 
     def _compile_options(self) -> Options:
         chosen = {name: self.options[name] for name in _COMPILE_OPTIONS if name in self.options}
@@ -193,7 +221,7 @@ class Call:
             chosen["enable_fp_fusion"] = False
         libdevice = dict(self.options.get("extern_libs", ())).get("libdevice")
         return Options(
-            self._target(),
+            get_backend(self.backend).target(self),
             disabled=self.settings.disable,
             f32_default=self.settings.f32_default,
             plain_globals=self.settings.plain_globals,
@@ -201,15 +229,9 @@ class Call:
             **chosen,
         )
 
-    def _target(self) -> Target:
-        """The GPU's if one is involved. The CPU backends never start the driver to ask."""
-        if self.device is not None or (self.backend == "cuda" and driver.has_gpu()):
-            from tinytriton.runtime.cuda.device import get_device
 
-            self.device = driver.current_device() if self.device is None else self.device
-            if self.backend == "cuda" or self.settings.arch is None:
-                return get_device(self.device).target(self.settings.arch)
-        return DEFAULT_TARGETS[self.settings.arch or "sm_90a"]
+def _default(parameter: Parameter) -> Any:
+    return parameter.default if parameter.has_default else MISSING
 
 
 def _option_problem(name: str, value: Any) -> KernelError | None:

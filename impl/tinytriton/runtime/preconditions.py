@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from tinytriton.runtime.compiled import CompiledKernel
 
 Pairs = tuple[Pair, ...]
+Grid = tuple[int, int, int]
+GRID_LIMITS = (2**31 - 1, 65535, 65535)
 
 
 def array_pairs(values: Sequence[Any]) -> Pairs:
@@ -31,7 +33,7 @@ def check_launch(
     kernel: CompiledKernel,
     launch: LaunchDescription,
     numbers: Sequence[Any],
-    grid: tuple[int, int, int],
+    grid: Grid,
     overlaps: Pairs = (),
 ) -> list[ArrayShape]:
     """Gives the shape of each tensor map, or raises UnqualifiedError.
@@ -53,7 +55,7 @@ def check_overlaps(
     kernel: CompiledKernel,
     launch: LaunchDescription,
     numbers: Sequence[Any],
-    grid: tuple[int, int, int],
+    grid: Grid,
     overlaps: Pairs,
 ) -> None:
     for optimisation, pair, allows_in_place in launch.apart:

@@ -12,8 +12,9 @@ from tinytriton.frontend.function import KernelFunction
 from tinytriton.frontend.keys import key_of
 from tinytriton.frontend.reads import Reads
 from tinytriton.options import Options
-from tinytriton.runtime.arguments import IS_ONE, NOTHING, Binding, Facts
+from tinytriton.runtime.arguments import Binding
 from tinytriton.runtime.compiled import CompiledKernel
+from tinytriton.runtime.specialisation import BEST_DIVISOR, IS_ONE, NOTHING, Facts
 
 # Among variants that differ only in their facts, this many know divisors 4 and 8, and this many
 # get facts of their own at all.
@@ -85,7 +86,8 @@ class Variants:
             variant = traces.recall(binding.constants)
             if variant is None:
                 reason = _READS_CHANGED if traces.kernels else self._why(family, facts, binding)
-                kernel = CompiledKernel(self._function, binding.specialised(facts), options, reason)
+                arguments = binding.specialised(facts)
+                kernel = CompiledKernel(self._function, arguments, options, reason=reason)
                 variant = traces.add(kernel, kernel.trace(binding.constants))
                 variant.kernel.arguments = kernel.arguments
             elif variant.reads.takes_objects:  # the debugger traces again, from these
@@ -117,14 +119,14 @@ def choose_facts(facts: Facts, existing: Collection[Facts]) -> Facts:
     """The facts to compile for: those of the launch, or fewer once there are many variants."""
     if facts in existing or len(existing) < FINE_VARIANTS:
         return facts
-    coarse = tuple(fact if fact in (IS_ONE, 16) else NOTHING for fact in facts)
+    coarse = tuple(fact if fact in (IS_ONE, BEST_DIVISOR) else NOTHING for fact in facts)
     usable = [each for each in existing if tuple(map(_common, each, facts)) == each]
     if len(existing) < OWN_VARIANTS:
         usable = [each for each in usable if tuple(map(_common, each, coarse)) == coarse] or [
             coarse
         ]
     if usable:
-        return max(usable, key=lambda each: sum(fact or 16 for fact in each))
+        return max(usable, key=lambda each: sum(fact or BEST_DIVISOR for fact in each))
     # Keep only what has always held. That can shrink at most three times per argument.
     for each in existing:
         facts = tuple(map(_common, each, facts))

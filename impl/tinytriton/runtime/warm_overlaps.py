@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from tinytriton.analysis.apart import has_fixed_footprint
 from tinytriton.runtime.arrays import Array, torch_classes
 from tinytriton.runtime.preconditions import Pairs
-from tinytriton.tools.tensor_descriptor import TensorDescriptor
+from tinytriton.runtime.tensor_descriptor import TensorDescriptor
 
 if TYPE_CHECKING:
     from tinytriton.runtime.launch import Call

@@ -14,7 +14,8 @@ from typing import Any
 
 from tinytriton.ir.core import Kernel
 from tinytriton.options import Context, Options
-from tinytriton.runtime.compiled import Binary, binary_key, code_hash
+from tinytriton.runtime.compiled import binary_key, code_hash
+from tinytriton.runtime.compiling import Binary, compile_kernel
 
 MAX_WORKERS = 8
 _IDLE_SECONDS = 20
@@ -76,19 +77,13 @@ class _Worker:
 
 def serve() -> None:
     """Answer each request on the input, until it ends."""
-    from tinytriton.codegen import assemble, emit, ptx, toolchain
-    from tinytriton.pipeline import lower
-
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     while sys.stdin.buffer.peek():  # type: ignore[union-attr]
         tile_ir, options, key = pickle.load(sys.stdin.buffer)
         if binary_key(code_hash(tile_ir, options)) != key:
             return  # the asker has another toolchain or another TinyTriton, so it is on its own
-        binary, context = None, Context(options)
+        binary = None
         with contextlib.suppress(Exception):
-            kernel = lower(tile_ir, context)
-            text = ptx.compile_to_ptx(emit.emit_llvm(kernel, options), options)
-            assembled = assemble.assemble(text, options.target) if toolchain.find_ptxas() else None
-            binary = Binary.of(kernel, text, assembled, context.remarks)
+            binary = compile_kernel(tile_ir, Context(options))
         pickle.dump(binary, answers)
         answers.flush()

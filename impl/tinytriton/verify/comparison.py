@@ -22,7 +22,8 @@ from tinytriton.verify.rounding import Rounding
 
 if TYPE_CHECKING:
     from tinytriton.runtime.compiled import CompiledKernel
-    from tinytriton.runtime.launch import Call, Grid
+    from tinytriton.runtime.launch import Call
+    from tinytriton.runtime.preconditions import Grid
 
 NUDGED_RUNS = 32
 _SEEDS = [random.Random(run).getrandbits(30) << 1 | ~run & 1 for run in range(NUDGED_RUNS)]

@@ -18,7 +18,8 @@ from tinytriton.runtime.errors import CudaError
 
 if TYPE_CHECKING:
     from tinytriton.runtime.compiled import CompiledKernel
-    from tinytriton.runtime.launch import Call, Grid
+    from tinytriton.runtime.launch import Call
+    from tinytriton.runtime.preconditions import Grid
 
 ALIGNMENT = 1024  # a copy's address has the same remainder as the original's
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from tinytriton.interpreter.debugger import statement_hook
 from tinytriton.runtime.arrays import Array
+from tinytriton.runtime.backends import get_backend
 from tinytriton.runtime.preconditions import overlapping
 from tinytriton.verify import ledger
 from tinytriton.verify.comparison import Comparison, IncomparableError, References
@@ -19,7 +20,8 @@ from tinytriton.verify.reproducers import write_reproducer
 
 if TYPE_CHECKING:
     from tinytriton.runtime.compiled import CompiledKernel
-    from tinytriton.runtime.launch import Call, Grid
+    from tinytriton.runtime.launch import Call
+    from tinytriton.runtime.preconditions import Grid
 
 _REMEMBERED = 4096
 _NO_MEMORY = "there is no memory for copies of its arrays"
@@ -84,11 +86,8 @@ def _circumstance(call: Call) -> str | None:
     """What keeps this launch from being compared, though others of the kernel might be."""
     if call.backend == "interpreter" and statement_hook():
         return "a debugger is stepping through it"
-    if call.backend == "cuda":
-        from tinytriton.runtime.cuda.backend import is_capturing
-
-        if is_capturing(call):
-            return "it was captured in a CUDA graph"
+    if get_backend(call.backend).is_capturing(call):
+        return "it was captured in a CUDA graph"
     for array in call.written_arrays() or ():
         if not array.has_size:
             return f"the size of `{array.name}` is unknown"

@@ -16,7 +16,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, Literal
 
-from tinytriton.settings import is_on
+from tinytriton.options import is_on
 
 Outcome = Literal["agrees", "differs", "not compared", "diagnosis"]
 

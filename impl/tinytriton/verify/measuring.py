@@ -4,6 +4,7 @@
 # mypy: disable-error-code="valid-type, attr-defined, operator"
 
 import struct
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from tinytriton import settings
 from tinytriton.ir.types import F32, F64, I64, U8, U64, Element
 from tinytriton.language.dtypes import from_element
 from tinytriton.runtime.arrays import Array
-from tinytriton.runtime.jit import jit
+from tinytriton.runtime.launch import Plannable
 from tinytriton.verify.copies import Region, Workspace, launch_instead
 from tinytriton.verify.rounding import UNITS
 
@@ -36,7 +37,7 @@ class Tally(NamedTuple):
     ratio: float  # the largest of a distance to what is allowed
 
 
-@jit
+@Plannable
 def _distance(a: Any, b: Any, wide: tl.constexpr) -> Any:
     """Infinite between a number and NaN."""
     if a.dtype.is_floating():
@@ -49,7 +50,7 @@ def _distance(a: Any, b: Any, wide: tl.constexpr) -> Any:
     return apart
 
 
-@jit(do_not_specialize=range(4))
+@partial(Plannable, do_not_specialize=range(4))
 def _widen(sample: Any, reference: Any, spread: Any, count: tl.int64, BLOCK: tl.constexpr) -> None:
     at = tl.program_id(0).to(tl.int64) * BLOCK + tl.arange(0, BLOCK)
     a, b = tl.load(sample + at, at < count), tl.load(reference + at, at < count)
@@ -57,7 +58,7 @@ def _widen(sample: Any, reference: Any, spread: Any, count: tl.int64, BLOCK: tl.
     tl.store(spread + at, tl.maximum(tl.load(spread + at, at < count), apart), at < count)
 
 
-@jit(do_not_specialize=range(9))
+@partial(Plannable, do_not_specialize=range(9))
 def _count(
     got: Any,
     reference: Any,

@@ -1,31 +1,23 @@
-"""Writes a launch as a script and its data, which need none of the user's code; and replays one."""
+"""Writes a launch as a script and its data, which need none of the user's code."""
 
 from __future__ import annotations
 
-import contextlib
 import pprint
 import re
 import tempfile
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 import tinytriton
-from tinytriton import settings
-from tinytriton.ir.parser import parse_kernel
 from tinytriton.ir.printer import print_kernel
-from tinytriton.options import Options
-from tinytriton.runtime import driver
 from tinytriton.runtime.arrays import Array
-from tinytriton.runtime.jit import jit
 from tinytriton.verify import ledger
-from tinytriton.verify.copies import Workspace, moved, regions_of
+from tinytriton.verify.copies import regions_of
 
 if TYPE_CHECKING:
     from tinytriton.runtime.compiled import CompiledKernel
-    from tinytriton.runtime.launch import Grid
     from tinytriton.verify.comparison import Comparison
 
 MAX_FLOAT_BYTES = 32 << 20  # of one array; the replay repeats them. Integers may be indices.
@@ -34,7 +26,7 @@ _SCRIPT = """{story}
 from math import inf, nan
 
 from tinytriton.options import Library, Options, Target
-from tinytriton.verify.reproducers import replay
+from tinytriton.verify.replay import replay
 
 TILE_IR = (
 {tile_ir})
@@ -73,43 +65,3 @@ def write_reproducer(comparison: Comparison, ran: CompiledKernel, story: str) ->
     )
     (folder / "reproduce.py").write_text(script, encoding="utf-8")
     return folder / "reproduce.py"
-
-
-@jit
-def _stand_in() -> None:
-    pass
-
-
-def replay(
-    script: str,
-    tile_ir: str,
-    backend: str,
-    options: Options,
-    grid: Grid,
-    blocks: list[tuple[int, int]],
-    arguments: list[tuple[str, Any]],
-) -> None:
-    """Verifies the launch again. TINYTRITON_BACKEND and TINYTRITON_DISABLE apply."""
-    kernel, now = parse_kernel(tile_ir), settings.current()
-    with settings.configure(backend=now.backend or backend, verify=True):
-        call = _stand_in.plan()
-    call.device = driver.current_device() if call.backend == "cuda" else None
-    options = replace(options, disabled=options.disabled | now.disable)
-    call.kernel = call.kernel.rewritten(kernel, options, tile_ir)
-    with (
-        Workspace() as workspace,
-        contextlib.closing(np.load(Path(script).with_name("arrays.npz"))) as data,
-    ):
-        copies = [workspace.allocate(call.device, size, low) for low, size in blocks]
-        for number, copy in enumerate(copies):
-            copy.write(np.resize(data[f"block{number}"], copy.size))
-        regions = [copy._replace(low=low) for copy, (low, _) in zip(copies, blocks, strict=True)]
-        for (name, value), parameter in zip(arguments, kernel.body.args, strict=True):
-            if isinstance(value, tuple):
-                address, low, high = value
-                array = Array(parameter.type.pointee, address, low, high, call.device, name=name)
-                value = moved(array, regions, copies)
-                call.binding.arrays.append(value)
-            call.binding.names.append(name)
-            call.binding.values.append(value)
-        call.run(grid)

@@ -7,23 +7,27 @@ import functools
 import sys
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tinytriton.errors import KernelError, Location
 from tinytriton.ir.core import Kernel
 from tinytriton.ir.types import SCALARS
+from tinytriton.options import DEFAULT_TARGETS, Target
 from tinytriton.runtime import events
 from tinytriton.runtime.arrays import Array, torch_classes
 from tinytriton.runtime.binder import PLAIN_TYPES, flatten, flattening, leave_shortcut
-from tinytriton.runtime.compiled import CompiledKernel
 from tinytriton.runtime.cuda import device as cuda
 from tinytriton.runtime.cuda import transfer
 from tinytriton.runtime.cuda.launcher import Style, get_launcher
-from tinytriton.runtime.cuda.streams import Streams
+from tinytriton.runtime.cuda.streams import streams_of
 from tinytriton.runtime.errors import CudaError, calling_line
-from tinytriton.runtime.launch import Call, Grid
-from tinytriton.runtime.preconditions import Pairs, array_pairs, overlapping
+from tinytriton.runtime.preconditions import Grid, Pairs, array_pairs, overlapping
 from tinytriton.runtime.warm_overlaps import OverlapTest
+
+if TYPE_CHECKING:
+    from tinytriton.runtime.compiled import CompiledKernel
+    from tinytriton.runtime.cuda.tuning import Trials
+    from tinytriton.runtime.launch import Call
 
 _NARROW_FLOATS = ("f16", "bf16", "f8e4", "f8e5")
 _FAULTS: dict[str, Any] = {
@@ -33,51 +37,73 @@ _FAULTS: dict[str, Any] = {
 }
 
 
-def run_on_gpu(call: Call, grid: Grid, key: Any) -> CompiledKernel:
-    device = cuda.get_device(call.device or 0)
-    arrays = call.binding.arrays
-    style, streams = _style_of(call), streams_of(call)
-    stream = streams.own
-    _warn_of_narrow_offsets(call)
-    launcher = get_launcher(call.kernel, device, style)
-    if events.observers:
-        numbers = _numbers(call.kernel, call.binding.values)
-        call.announce(launcher.plan(grid, numbers).launcher.kernel, grid)
-    if any(array.device is None and not (array.is_empty or array.is_pinned) for array in arrays):
-        streams.wait_for_others()
-        with transfer.on_gpu(device.ordinal, call.binding.values, stream) as values:
-            kernel = launcher.start(*grid, stream, *_numbers(call.kernel, values))
-            _wait_for(kernel, stream)
+class Cuda:
+    listings: tuple[str, ...] = ("ttir", "thread", "llir", "ptx", "cubin")
+
+    def is_available(self) -> bool:
+        return cuda.has_gpu()
+
+    def target(self, call: Call) -> Target:
+        if call.device is None:
+            if not cuda.has_gpu():  # it can still be compiled
+                return DEFAULT_TARGETS[call.settings.arch or "sm_90a"]
+            call.device = cuda.current_device()
+        return cuda.get_device(call.device).target(call.settings.arch)
+
+    def compile(self, kernel: CompiledKernel) -> object:
+        return kernel.binary
+
+    def run(self, call: Call, grid: Grid, key: Any) -> CompiledKernel:
+        device = cuda.get_device(call.device or 0)
+        arrays = call.binding.arrays
+        style, streams = _style_of(call), streams_of(call)
+        stream = streams.own
+        _warn_of_narrow_offsets(call)
+        launcher = get_launcher(call.kernel, device, style)
+        if events.observers:
+            numbers = _numbers(call.kernel, call.binding.values)
+            call.announce(launcher.plan(grid, numbers).launcher.kernel, grid)
+        if any(
+            array.device is None and not (array.is_empty or array.is_pinned) for array in arrays
+        ):
+            streams.wait_for_others()
+            with transfer.on_gpu(device.ordinal, call.binding.values, stream) as values:
+                kernel = launcher.start(*grid, stream, *_numbers(call.kernel, values))
+                _wait_for(kernel, stream)
+            return kernel
+        with streams.ordered():
+            kernel = launcher.start(*grid, stream, *_numbers(call.kernel, call.binding.values))
+        only_on_host = bool(arrays) and all(array.device is None for array in arrays)
+        if only_on_host or (
+            any(array.hides_stream for array in arrays) and not self.is_capturing(call)
+        ):
+            with device.current():
+                _wait_for(kernel, stream)
+        elif key is not None:
+            _leave_shortcut(call, device, style, key)
         return kernel
-    with streams.ordered():
-        kernel = launcher.start(*grid, stream, *_numbers(call.kernel, call.binding.values))
-    only_on_host = bool(arrays) and all(array.device is None for array in arrays)
-    if only_on_host or (any(array.hides_stream for array in arrays) and not is_capturing(call)):
-        with device.current():
-            _wait_for(kernel, stream)
-    elif key is not None:
-        _leave_shortcut(call, device, style, key)
-    return kernel
 
+    def is_capturing(self, call: Call) -> bool:
+        return cuda.get_device(call.device or 0).is_capturing(streams_of(call).own)
 
-def streams_of(call: Call) -> Streams:
-    device = cuda.get_device(call.device or 0)
-    return Streams(device, call.binding.arrays, call.options.get("stream"))
+    def timing_device(self, call: Call) -> str | None:
+        """The GPU that holds all of its arrays."""
+        arrays = [array for array in call.binding.arrays if not array.is_empty]
+        if call.device is None or any(array.device is None for array in arrays):
+            return None
+        return cuda.get_device(call.device).name
 
+    def trials(self, call: Call, do_bench: Callable[..., Any] | None) -> Trials:
+        from tinytriton.runtime.cuda.tuning import Trials
 
-def stream_of(call: Call) -> int:
-    return streams_of(call).own
-
-
-def is_capturing(call: Call) -> bool:
-    return cuda.get_device(call.device or 0).is_capturing(stream_of(call))
+        return Trials(call, do_bench, bare_launch)
 
 
 def bare_launch(call: Call, grid: Grid) -> Callable[[], Any]:
     """A function that launches a call on device arrays, unobserved and as fast as can be."""
     launcher = get_launcher(call.kernel, cuda.get_device(call.device or 0), _style_of(call))
     numbers = _numbers(call.kernel, call.binding.values)
-    return functools.partial(launcher.start, *grid, stream_of(call), *numbers)
+    return functools.partial(launcher.start, *grid, streams_of(call).own, *numbers)
 
 
 def _style_of(call: Call) -> Style:

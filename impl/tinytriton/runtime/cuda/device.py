@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ from tinytriton.options import Target
 from tinytriton.runtime.errors import CudaError
 
 if TYPE_CHECKING:
-    from tinytriton.runtime.compiled import Binary
+    from tinytriton.runtime.compiling import Binary
 
 # By the names that Triton gives them.
 _PROPERTIES = {
@@ -64,8 +65,25 @@ def ordinal_of(address: int) -> int | None:
     return None
 
 
-def current_ordinal() -> int:
+def has_gpu() -> bool:
+    return why_no_gpu() is None
+
+
+def torch_cuda() -> Any:
+    """`torch.cuda`, if the process is using it."""
+    cuda = sys.modules.get("torch.cuda")
+    return cuda if cuda is not None and cuda.is_initialized() else None
+
+
+def current_device() -> int:
+    if cuda := torch_cuda():
+        return int(cuda.current_device())
     return int(call("cuCtxGetDevice")) if int(call("cuCtxGetCurrent")) else 0
+
+
+def current_stream(device: int) -> int:
+    """The handle of PyTorch's current stream, or of the default one."""
+    return int(sys.modules["torch"]._C._cuda_getCurrentRawStream(device)) if torch_cuda() else 0
 
 
 @functools.cache

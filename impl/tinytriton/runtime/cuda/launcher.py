@@ -7,23 +7,24 @@ import functools
 import operator
 import struct
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tinytriton.ir.tensor_maps import UnqualifiedError
-from tinytriton.runtime.compiled import CompiledKernel
 from tinytriton.runtime.cuda.device import Device, Function, api
 from tinytriton.runtime.cuda.tensor_maps import MAP_BYTES, TensorMaps, tensor_maps
 from tinytriton.runtime.errors import CudaError, launch_error
-from tinytriton.runtime.launch import GRID_LIMITS, Grid
-from tinytriton.runtime.preconditions import Pairs, check_launch
+from tinytriton.runtime.preconditions import GRID_LIMITS, Grid, Pairs, check_launch
 from tinytriton.targets import Feature
+
+if TYPE_CHECKING:
+    from tinytriton.runtime.compiled import CompiledKernel
 
 # `struct` codes by IR type. Floats of under 32 bits arrive as their bits.
 _CODES = {"i1": "?", "f32": "f", "f64": "d", "f16": "H", "bf16": "H", "f8e4": "B", "f8e5": "B"}
 _CODES |= dict(zip(("i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64"), "bhiqBHIQ", strict=True))
 _REMEMBERED = 1024
 
-Start = Callable[..., CompiledKernel]
+Start = Callable[..., "CompiledKernel"]
 
 
 class Style(NamedTuple):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tinytriton.runtime import driver
 from tinytriton.runtime.arrays import Array
 from tinytriton.runtime.cuda import device as cuda
+
+if TYPE_CHECKING:
+    from tinytriton.runtime.launch import Call
 
 _DEFAULT = (0, 1)  # both name the default stream
 _WITHOUT_TIMING = 2
@@ -19,7 +21,7 @@ class Streams:
 
     def __init__(self, device: cuda.Device, arrays: Sequence[Array], chosen: Any = None) -> None:
         self._device = device
-        current = driver.current_stream(device.ordinal)
+        current = cuda.current_stream(device.ordinal)
         named = [array.stream for array in arrays if array.device is not None]
         used = [current if stream is None else stream for stream in named]
         if chosen is None:
@@ -89,6 +91,11 @@ class Streams:
                 cuda.call("cuStreamSynchronize", stream)
             finally:
                 cuda.call("cuThreadExchangeStreamCaptureMode", mode)
+
+
+def streams_of(call: Call) -> Streams:
+    device = cuda.get_device(call.device or 0)
+    return Streams(device, call.binding.arrays, call.options.get("stream"))
 
 
 def _handle(stream: Any) -> int:

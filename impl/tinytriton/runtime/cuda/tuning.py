@@ -5,29 +5,20 @@ from __future__ import annotations
 import statistics
 import time
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tinytriton.runtime import driver
 from tinytriton.runtime.arrays import Array
 from tinytriton.runtime.cuda import device as cuda
-from tinytriton.runtime.cuda.backend import bare_launch, is_capturing, streams_of
+from tinytriton.runtime.cuda.streams import streams_of
 from tinytriton.runtime.cuda.timing import Stopwatch
 from tinytriton.runtime.cuda.transfer import merge
-from tinytriton.runtime.launch import Call
 
-__all__ = ["Trials", "gpu_name", "is_capturing"]
+if TYPE_CHECKING:
+    from tinytriton.runtime.launch import Call
 
 # Every candidate runs in the heats, and the best few again in the final.
 _HEAT_ROUNDS, _FINAL_ROUNDS, _FINALISTS = 5, 25, 4
 _SECONDS_PER_CANDIDATE = 0.05
-
-
-def gpu_name(call: Call) -> str | None:
-    """The GPU that the call can be timed on: one that holds all of its arrays."""
-    arrays = [array for array in call.binding.arrays if not array.is_empty]
-    if call.backend != "cuda" or call.device is None or any(a.device is None for a in arrays):
-        return None
-    return cuda.get_device(call.device).name
 
 
 class _Trial(NamedTuple):
@@ -39,11 +30,13 @@ class _Trial(NamedTuple):
 class Trials(Stopwatch):
     """Every trial starts from the saved arrays, and the `with` block ends with them."""
 
-    def __init__(self, call: Call, do_bench: Callable[..., Any] | None) -> None:
+    def __init__(
+        self, call: Call, do_bench: Callable[..., Any] | None, bare_launch: Callable[..., Any]
+    ) -> None:
         self._streams = streams_of(call)
         super().__init__(cuda.get_device(call.device or 0), self._streams.own)
-        self._streams.include(driver.current_stream(self.device.ordinal))  # where hooks work
-        self._do_bench = do_bench
+        self._streams.include(cuda.current_stream(self.device.ordinal))  # where hooks work
+        self._do_bench, self._bare_launch = do_bench, bare_launch
         self._saved: dict[tuple[int, int], int | bytearray] = {}
         self._trials: dict[Any, _Trial] = {}
 
@@ -96,7 +89,7 @@ class Trials(Stopwatch):
 
         sizes = call.resolve_grid(grid)
         if 0 not in sizes:
-            trial = _Trial(before, bare_launch(call, sizes), after)
+            trial = _Trial(before, self._bare_launch(call, sizes), after)
             _run(trial)
             self._trials[candidate] = trial
 

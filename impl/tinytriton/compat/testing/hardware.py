@@ -6,9 +6,8 @@ import subprocess
 from collections.abc import Sequence
 from typing import Any
 
-from tinytriton.runtime import driver
 from tinytriton.runtime.arrays import element_of
-from tinytriton.runtime.cuda.device import Device, get_device
+from tinytriton.runtime.cuda.device import Device, current_device, get_device, has_gpu
 
 # Dense fp16 operations per clock and multiprocessor. The smaller chips of each family do 1024.
 _TENSOR_OPERATIONS = {(8, 0): 2048, (9, 0): 4096, (10, 0): 8192}
@@ -42,4 +41,4 @@ def get_max_simd_tflops(dtype: Any, clock_rate: float, device: int | None = None
 
 
 def _device(ordinal: int | None) -> Device:
-    return get_device(driver.active.get_current_device() if ordinal is None else ordinal)
+    return get_device(current_device() if ordinal is None and has_gpu() else ordinal or 0)

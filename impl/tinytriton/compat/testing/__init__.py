@@ -1,13 +1,13 @@
 """Timing and comparing kernels, as `triton.testing` does."""
 
-from tinytriton.testing.hardware import (
+from tinytriton.compat.testing.hardware import (
     get_dram_gbps,
     get_max_simd_tflops,
     get_max_tensorcore_tflops,
     nvsmi,
 )
-from tinytriton.testing.measure import assert_close, do_bench, do_bench_cudagraph
-from tinytriton.testing.report import Benchmark, Mark, perf_report
+from tinytriton.compat.testing.measure import assert_close, do_bench, do_bench_cudagraph
+from tinytriton.compat.testing.report import Benchmark, Mark, perf_report
 
 __all__ = [
     "Benchmark",

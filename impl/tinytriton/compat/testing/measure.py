@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tinytriton.runtime import driver
-from tinytriton.runtime.cuda.device import get_device
+from tinytriton.runtime.cuda.device import current_device, current_stream, get_device, has_gpu
 from tinytriton.runtime.cuda.timing import Stopwatch
 
 _SUMMARIES: dict[str, Callable[[Any], Any]] = {
@@ -45,11 +44,11 @@ def do_bench(
         fn()
 
     call()  # compiles
-    if not driver.has_gpu():
+    if not has_gpu():
         _sample(lambda count: _host_times(call, count), warmup)
         return summarise(_sample(lambda count: _host_times(call, count), rep))
-    ordinal = driver.current_device()
-    with Stopwatch(get_device(ordinal), driver.current_stream(ordinal)) as watch:
+    ordinal = current_device()
+    with Stopwatch(get_device(ordinal), current_stream(ordinal)) as watch:
 
         def batch(count: int) -> list[float]:
             for _ in range(count):
@@ -74,7 +73,7 @@ def do_bench_cudagraph(
     return_mode: str = "mean",
 ) -> Any:
     """Milliseconds per call in a CUDA graph of `rep` ms: no host cost, and a warm L2 cache."""
-    if not driver.has_gpu():
+    if not has_gpu():
         return do_bench(fn, 0, rep, grad_to_none, quantiles, return_mode)
     import torch
 
@@ -89,7 +88,7 @@ def do_bench_cudagraph(
                 for leaf in leaves:
                     leaf.grad = None
                 fn()
-        with Stopwatch(get_device(driver.current_device()), stream.cuda_stream) as watch:
+        with Stopwatch(get_device(current_device()), stream.cuda_stream) as watch:
             for _ in range(13):
                 watch.lap(graph.replay)
             return summarise([total / calls for total in watch.read()[3:]])

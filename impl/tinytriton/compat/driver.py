@@ -1,4 +1,4 @@
-"""What there is to run on, and the queries that libraries make of Triton's `driver.active`."""
+"""The queries that libraries make of Triton's `driver.active`."""
 
 from __future__ import annotations
 
@@ -9,45 +9,11 @@ from typing import Any
 from tinytriton import settings
 from tinytriton.language.target_info import GPUTarget
 from tinytriton.options import DEFAULT_TARGETS
+from tinytriton.runtime.backends import backends_available, libdevice_available
+from tinytriton.runtime.cuda.device import current_device, current_stream, get_device, has_gpu
 from tinytriton.targets import WARP_SIZE
 
 __all__ = ["active", "backends_available", "driver", "libdevice_available", "set_allocator"]
-
-
-def backends_available() -> tuple[str, ...]:
-    """The backends that can run a kernel on this machine."""
-    return settings.BACKENDS if has_gpu() else settings.BACKENDS[:2]
-
-
-def libdevice_available() -> bool:
-    """Whether kernels that call NVIDIA's maths library can be compiled for the GPU."""
-    from tinytriton.codegen.toolchain import find_libdevice
-
-    return find_libdevice() is not None
-
-
-def has_gpu() -> bool:
-    from tinytriton.runtime.cuda.device import why_no_gpu
-
-    return why_no_gpu() is None
-
-
-def torch_cuda() -> Any:
-    """`torch.cuda`, if the process is using it."""
-    cuda = sys.modules.get("torch.cuda")
-    return cuda if cuda is not None and cuda.is_initialized() else None
-
-
-def current_device() -> int:
-    from tinytriton.runtime.cuda.device import current_ordinal
-
-    cuda = torch_cuda()
-    return int(cuda.current_device()) if cuda else current_ordinal()
-
-
-def current_stream(device: int) -> int:
-    """The handle of PyTorch's current stream, or of the default one."""
-    return int(sys.modules["torch"]._C._cuda_getCurrentRawStream(device)) if torch_cuda() else 0
 
 
 def set_allocator(allocator: Callable[..., Any]) -> None:
@@ -92,7 +58,7 @@ class _Driver:
         return torch.cuda
 
     def get_benchmarker(self) -> Callable[..., Any]:
-        from tinytriton.testing import do_bench
+        from tinytriton.compat.testing import do_bench
 
         return do_bench
 
@@ -108,8 +74,6 @@ class _Driver:
         }
 
     def _device(self, ordinal: Any) -> Any:
-        from tinytriton.runtime.cuda.device import get_device
-
         ordinal = getattr(ordinal, "index", ordinal)  # a torch.device
         return get_device(current_device() if ordinal is None else ordinal)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from tinytriton.settings import is_on
+from tinytriton.options import is_on
 
 __all__ = [
     *("autotuning", "cache", "compilation", "language", "nvidia", "runtime"),

@@ -1,6 +1,9 @@
 """Names that code written for Triton imports from its compiler. Ours is in `pipeline.py`."""
 
+from tinytriton.compat.old_paths import serve_attributes
 from tinytriton.runtime.compiled import CompiledKernel
 from tinytriton.runtime.errors import CompilationError
 
 __all__ = ["CompilationError", "CompiledKernel"]
+
+serve_attributes(__name__)

@@ -1,0 +1,1 @@
+from tinytriton.compat.backends.compiler import *  # noqa: F403

@@ -1,0 +1,1 @@
+from tinytriton.compat.compiler import *  # noqa: F403

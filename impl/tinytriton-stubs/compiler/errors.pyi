@@ -1,0 +1,1 @@
+from tinytriton.compat.compiler.errors import *  # noqa: F403

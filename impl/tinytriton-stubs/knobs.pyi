@@ -1,0 +1,1 @@
+from tinytriton.compat.knobs import *  # noqa: F403

@@ -1,0 +1,1 @@
+from tinytriton.compat.driver import *  # noqa: F403

@@ -1,0 +1,1 @@
+from tinytriton.compat.testing import *  # noqa: F403

@@ -1,0 +1,1 @@
+from tinytriton.codegen.disassemble import *  # noqa: F403

@@ -1,0 +1,1 @@
+from tinytriton.runtime.tensor_descriptor import *  # noqa: F403

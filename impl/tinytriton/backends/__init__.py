@@ -1,1 +1,0 @@
-"""Names that code written for Triton imports from its backends."""

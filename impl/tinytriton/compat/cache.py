@@ -1,0 +1,38 @@
+"""What libraries import from `triton.runtime.cache`."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from tinytriton import settings
+from tinytriton.runtime.cache import write_whole
+
+
+class FileCacheManager:
+    """A folder of files under one key, for libraries that keep their own data beside Triton's."""
+
+    def __init__(self, key: str, override: bool = False, dump: bool = False) -> None:
+        self.key = key
+        self.cache_dir = str(settings.current().cache_dir / "libraries" / key)
+        self.lock_path = self._make_path("lock")
+        os.makedirs(self.cache_dir, exist_ok=True)
+
+    def _make_path(self, filename: str) -> str:
+        return os.path.join(self.cache_dir, filename)
+
+    def has_file(self, filename: str) -> bool:
+        return os.path.exists(self._make_path(filename))
+
+    def get_file(self, filename: str) -> str | None:
+        return self._make_path(filename) if self.has_file(filename) else None
+
+    def put(self, data: Any, filename: str, binary: bool = True) -> str:
+        path = self._make_path(filename)
+        write_whole(Path(path), data if isinstance(data, bytes) else str(data).encode())
+        return path
+
+
+def get_cache_manager(key: str) -> FileCacheManager:
+    return FileCacheManager(key)

@@ -1,1 +1,0 @@
-"""Host helpers, under the names that code written for Triton imports."""
