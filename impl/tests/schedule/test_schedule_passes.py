@@ -1,0 +1,169 @@
+"""Each pass after the tile passes, as text in and text out, and what the verifier then refuses."""
+
+import re
+from dataclasses import replace
+
+import pytest
+
+from tinytriton.errors import CompilerBugError
+from tinytriton.ir.parser import parse_kernel
+from tinytriton.ir.printer import print_kernel
+from tinytriton.layout.linear import blocked
+from tinytriton.options import DEFAULT_TARGETS, Context, Options
+from tinytriton.pipeline import LOWERING, SCHEDULING, Pass, run_passes
+
+TWO_LAYERS = """
+kernel k(%x: *f16 divisor 16, %w: *f16 divisor 16, %out: *f32 divisor 16, %n: i32) {
+  %all = arange {start=0} : i32[128]
+  %column = reshape %all : i32[128x1]
+  %width = const {value=64} : i32[128x1]
+  %starts = mul %column, %width : i32[128x1]
+  %rows = broadcast %starts : i32[128x64]
+  %some = arange {start=0} : i32[64]
+  %row = reshape %some : i32[1x64]
+  %columns = broadcast %row : i32[128x64]
+  %tile = add %rows, %columns : i32[128x64]
+  %xs = broadcast %x : *f16[128x64]
+  %ws = broadcast %w : *f16[128x64]
+  %outs = broadcast %out : *f32[128x64]
+  %p = addptr %xs, %tile : *f16[128x64]
+  %first = addptr %ws, %tile : *f16[128x64]
+  %true = const {value=True} : i1[128x64]
+  %other = const {value=0.0} : f16[128x64]
+  %left = load %p, %true, %other : f16[128x64]
+  %none = const {value=0.0} : f32[128x64]
+  %zero = const {value=0} : i32
+  %one = const {value=1} : i32
+  %sum, %last = for %zero, %n, %one, %none, %first : f32[128x64], *f16[128x64]
+      (%i: i32, %acc: f32[128x64], %q: *f16[128x64]) {
+    %up = load %q, %true, %other : f16[128x64]
+    %turned = permute %up {order=(1, 0)} : f16[64x128]
+    %blank = const {value=0.0} : f32[128x128]
+    %product = dot %left, %turned, %blank : f32[128x128]
+    %hidden = cast %product : f16[128x128]
+    %step = const {value=8192} : i32[128x64]
+    %next = addptr %q, %step : *f16[128x64]
+    %down = load %next, %true, %other : f16[128x64]
+    %total = dot %hidden, %down, %acc : f32[128x64]
+    yield %total, %next
+  }
+  %r = addptr %outs, %tile : *f32[128x64]
+  store %r, %sum, %true
+  yield
+}"""
+THREE_DOTS = TWO_LAYERS.replace(
+    "%total = dot %hidden, %down, %acc",
+    "%ones = const {value=1.0} : f16[128x128]\n %more = dot %ones, %down, %acc : f32[128x64]\n"
+    "%total = dot %hidden, %down, %more",
+)
+PADDED_WITH_ONES = TWO_LAYERS.replace("{value=0.0} : f16", "{value=1.0} : f16")
+PASSES = SCHEDULING + LOWERING
+
+
+def run(step, text, arch="sm_90a"):
+    context = Context(Options(DEFAULT_TARGETS[arch], num_warps=8), verifies=True)
+    printed = print_kernel(run_passes([step], parse_kernel(text), context))
+    assert print_kernel(parse_kernel(printed)) == printed
+    return printed
+
+
+def around(name, text=TWO_LAYERS, arch="sm_90a"):
+    """The text that the pass gets, and the text that it leaves."""
+    for step in PASSES:
+        before, text = text, run(step, text, arch)
+        if step.name == name:
+            return before, text
+
+
+def outline(text, wanted):
+    """The matches in each line of the body, and the braces of the regions."""
+    body = text[text.index("{\n") + 2 : text.index("\n}")]
+    words = re.findall(rf"(?<![%\w])(?:{wanted})(?!\w)|{{$|^ *}}", body, re.MULTILINE)
+    return " ".join(word.strip() for word in words)
+
+
+# The pass, the words to look at, its input, and the outlines before and after.
+CASES = [
+    ("instructions", "dot|'wgmma'", (), "{ dot dot }", "{ dot 'wgmma' dot 'wgmma' }"),
+    ("bulk-copies", r"\w*load|\w*store", (), "load { load load } store",
+     "box_load { box_load box_load } box_store"),
+    ("induction", r"i64(?=\))|f16(?=.128x64.\))", (), "f16 { }", "i64 { }"),
+    ("cleanup", "addptr", (), "addptr addptr { addptr addptr } addptr addptr", "{ }"),
+    ("hoisting", "dot|cast", (THREE_DOTS,), "{ dot cast dot dot }", "{ dot dot cast dot }"),
+    ("persistent", "box_store|over_programs", (), "{ } box_store",
+     "over_programs { { } box_store }"),
+    ("multicast", "box_load|xor|paired", (), "{ box_load { box_load box_load } }",
+     "{ xor box_load { box_load paired box_load paired } }"),
+    ("pipeline", r"load|ring\w*|copy_tile|copy_wait|dot", (TWO_LAYERS, "sm_80"),
+     "load { load dot load dot }",
+     "load ring { copy_tile copy_tile } { copy_wait copy_tile copy_tile dot dot } ring_close"),
+    ("prefetch-operands", "load|dot", (PADDED_WITH_ONES, "sm_80"), "load { load dot load dot }",
+     "load load load { load load dot dot }"),
+    ("warp-specialize", r"roles|ring_acquire|\w+_load", (), "{ box_load { box_load box_load } }",
+     "roles { { ring_acquire { ring_acquire ring_acquire } } } "
+     "{ { bulk_load { bulk_load bulk_load } } }"),
+    ("layouts", "convert|dot", (PADDED_WITH_ONES, "sm_80"), "{ dot dot }",
+     "convert { convert convert dot dot }"),
+    ("overlap", r"dot\w*|ring_release", (), "{ { { dot dot } } } { { { } } }",
+     "{ { { dot dot_wait ring_release dot dot_wait ring_release } ring_release } } { { { } } }"),
+    ("ping-pong", "dot|'take'|'pass'", (), "{ { { dot dot } } } { { { } } }",
+     "{ { 'take' { dot 'pass' 'take' dot } 'pass' } } { { { } } }"),
+    ("threads", "dot|mma(?! *')|load_matrix", (TWO_LAYERS, "sm_80"), "{ } { dot dot }",
+     "load_matrix { } { load_matrix mma load_matrix mma }"),
+    ("allocation", r"offset=\d+", (TWO_LAYERS, "sm_80"), "{ } { }", "offset=0 offset=0 { } { }"),
+    ("barriers", "barrier|store_shared", (PADDED_WITH_ONES, "sm_80"),
+     "store_shared { store_shared store_shared }",
+     "store_shared barrier barrier { barrier store_shared barrier barrier store_shared barrier }"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("name", "words", "given", "before", "after"), CASES)
+def test_pass(name, words, given, before, after):
+    assert [outline(text, words) for text in around(name, *given)] == [before, after]
+
+
+def test_every_pass_has_a_case():
+    assert {case[0] for case in CASES} == {step.name for step in PASSES}
+
+
+def refusal(text, level, damage):
+    """Does the damage to the first cast of a tile, as a faulty pass would."""
+
+    def faulty(kernel, context):
+        damage(next(op for op in kernel.body.walk() if op.name == "cast" and op.result.type.shape))
+
+    with pytest.raises(CompilerBugError, match=f"`faulty` leaves malformed {level} IR") as caught:
+        run(Pass("faulty", faulty, level), text)
+    return str(caught.value)
+
+
+def with_layout(layout):
+    return lambda op: setattr(op.result, "type", replace(op.result.type, layout=layout))
+
+
+LEVELS = {"tile": "", "scheduled": "warp-specialize", "laid-out": "overlap", "thread": "barriers"}
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_the_verifier_refuses_what_a_faulty_pass_leaves(level):
+    text = around(LEVELS[level])[1] if LEVELS[level] else TWO_LAYERS
+    assert "no attribute stages" in refusal(text, level, lambda op: op.attrs.update(stages=3))
+    assert "rounding is 1, not 'rtz'" in refusal(
+        text, level, lambda op: op.attrs.update(rounding=1)
+    )
+    undefined = refusal(text, level, lambda op: setattr(op, "operands", [op.result]))
+    assert "an operand is not defined before it" in undefined
+    if level != "laid-out":
+        assert "cannot have here" in refusal(text, level, with_layout(blocked((128, 128), 8)))
+
+
+@pytest.mark.parametrize(
+    ("layout", "message"),
+    [
+        (None, "a tile has no layout"),
+        (blocked((128, 64), 8), "does not hold each element once"),
+        (blocked((128, 128), 8), "an operand has the wrong layout"),
+    ],
+)
+def test_the_verifier_refuses_a_wrong_layout(layout, message):
+    assert message in refusal(around("overlap")[1], "laid-out", with_layout(layout))
