@@ -203,7 +203,7 @@ def _add_bf16_by_swapping(e: Emitter, asm: Asm, access: _Instruction, ordering: 
 
 @translates("atomic", "atomic_cas")
 def _atomic(e: Emitter, op: Op, pointers: Registers, *operands: Registers) -> Registers:
-    *expected, values, masks = operands
+    *expected, values, masks = operands  # only atomic_cas expects something
     accesses, sem = _accesses(op, pointers, values, masks), op.attrs["sem"]
     # Each ordered atomic costs a fence, so a tile's share two between them.
     fenced, fence = len(accesses) > 1, f"fence.acq_rel.{op.attrs['scope']};"

@@ -15,6 +15,7 @@ from tinytriton.analysis.flow import control_flows
 from tinytriton.explain.source import snippet
 from tinytriton.ir.core import Kernel, Op, Value, constant_of
 from tinytriton.ir.tile_ops import ELEMENTWISE, SHAPES
+from tinytriton.ir.views import Access, Loop
 from tinytriton.layout.accesses import Pattern, access_pattern
 from tinytriton.options import Context
 
@@ -44,7 +45,7 @@ class Causes:
             for source, target in control_flows(op):
                 self._sources[target].append(source)
             if op.name == "for":
-                self._sources[op.regions[0].args[0]] += [op.operands[0], op.operands[2]]
+                self._sources[Loop(op).index] += [Loop(op).start, Loop(op).step]
             elif op.name in ELEMENTWISE or op.name in SHAPES or op.name == "hint":
                 for result in op.results:
                     self._sources[result] += op.operands
@@ -107,7 +108,7 @@ class Causes:
     def _suspects(self, op: Op) -> dict[Value, str]:
         """The inputs that the address and the mask are computed from, each with its role."""
         pending = [(value, "offset") for value in op.operands if value.type.element.kind == "bool"]
-        pending.append((op.operands[0], "offset"))
+        pending.append((Access(op).pointers, "offset"))
         roles: dict[Value, str] = {}
         while pending:
             value, role = pending.pop()

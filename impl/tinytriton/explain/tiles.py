@@ -9,6 +9,7 @@ from functools import cache
 from tinytriton.explain.source import Place, place_of
 from tinytriton.ir.core import Kernel
 from tinytriton.ir.types import Type
+from tinytriton.ir.views import named
 from tinytriton.layout.linear import Layout, log2, span
 from tinytriton.layout.shared import CHUNK_BYTES, SharedLayout
 from tinytriton.targets import WARP_SIZE
@@ -17,7 +18,7 @@ MAX_SIDE = 64  # a larger tile shows its top left corner
 _WRAP = 32  # elements in a row of a 1-D tile's picture
 # Where the data is: a result, or that operand. Addresses and masks just follow these layouts.
 _RESULTS = ("load", "atomic", "dot", "reduce", "scan", "gather", "convert")
-_OPERANDS = {"store": 1, "copy_tile": 2, "bulk_load": 0}
+_OPERANDS = {"store": "values", "copy_tile": "slot", "bulk_load": "slot"}
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,11 @@ def find_tiles(kernel: Kernel) -> list[Tile]:
     for op in kernel.body.walk():
         place = place_of(op.location)
         if place and op.name in (*_RESULTS, *_OPERANDS):
-            value = op.operands[_OPERANDS[op.name]] if op.name in _OPERANDS else op.results[0]
+            value = (
+                named(op, _OPERANDS[op.name], op.operands)
+                if op.name in _OPERANDS
+                else op.results[0]
+            )
             if value.type.layout and value.type.shape:
                 title = f"{op.name} {value.type!r}"
                 tiles.setdefault((place, value.type), Tile(place, title, draw(value.type)))

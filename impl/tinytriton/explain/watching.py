@@ -12,6 +12,7 @@ import numpy as np
 from tinytriton.errors import Location
 from tinytriton.explain.costs import NOWHERE
 from tinytriton.ir.core import Op
+from tinytriton.ir.views import named
 from tinytriton.simulator.global_memory import untagged
 from tinytriton.simulator.ordering import Array
 from tinytriton.simulator.profile import SECTOR, Profile, distinct_pairs, lane_groups
@@ -73,7 +74,9 @@ class Watcher(Profile):
         self._record.runs += 1
         self._record.warps += warps
         if op.name == "for":
-            start, stop, step = (int(bound.flat[0]) for bound in operands[:3])
+            start, stop, step = (
+                int(named(op, name, operands).flat[0]) for name in ("start", "stop", "step")
+            )
             self._record.iterations += len(range(start, stop, step)) if step else 0
         elif op.name == "tma_load":
             self._record.slots.add((block, int(operands[0].flat[0])))

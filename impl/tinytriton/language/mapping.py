@@ -7,6 +7,7 @@ from typing import Any
 
 from tinytriton.ir.core import Block, Op, Value
 from tinytriton.ir.types import Type
+from tinytriton.ir.views import Loop, named
 from tinytriton.language import dtypes, reductions
 from tinytriton.language.checks import describe
 from tinytriton.language.conversion import constant, stretch, with_shape
@@ -89,7 +90,8 @@ class _Lanes:
                 lambda values, lanes: self.replay(body, values, lanes),
             )
         if op.name == "for":
-            start, stop, step, *initial = operands
+            start, stop, step = (named(op, name, operands) for name in ("start", "stop", "step"))
+            initial = operands[len(Loop(op).bounds) :]
             return self.loop(
                 [start, *initial],
                 active,

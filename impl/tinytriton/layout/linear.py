@@ -117,10 +117,6 @@ class Layout:
                 found.setdefault(first ^ offset, (thread, register))
         return [found[index] for index in sorted(found)]
 
-    def __repr__(self) -> str:
-        parts = {"registers": self.registers, "lanes": self.lanes, "warps": self.warps}
-        return "<" + " ".join(f"{k}={','.join(map(str, v))}" for k, v in parts.items()) + ">"
-
 
 def blocked(shape: Shape, warps: int, axis: int = -1, vector: int = 1) -> Layout:
     """Each thread holds runs of `vector` elements along `axis`, and its neighbour the next run."""

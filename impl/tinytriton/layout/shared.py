@@ -93,9 +93,6 @@ class SharedLayout:
         registers = tuple(dict.fromkeys(word + chunk))[:spare]
         return dealt(registers, without(bits, registers), warps)
 
-    def __repr__(self) -> str:
-        return f"<shared order={','.join(map(str, self.order))} width={self.width}>"
-
 
 def swizzled(offset: int, width: int) -> int:
     return offset ^ (offset >> 3 & max(0, width - CHUNK_BYTES))

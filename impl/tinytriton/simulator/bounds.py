@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from tinytriton.analysis.slices import backward_slice
 from tinytriton.errors import KernelError
 from tinytriton.interpreter.memory import AccessError
 from tinytriton.ir.core import Op, Value
@@ -26,15 +27,9 @@ def bounds_error(warpset: WarpSet, op: Op, error: AccessError) -> KernelError:
     return KernelError("run", "bounds", message, op.location, clause, hint)
 
 
-def _wrapped(warpset: WarpSet, pending: list[Value]) -> bool:
+def _wrapped(warpset: WarpSet, values: list[Value]) -> bool:
     """Redoes the int32 arithmetic behind these values in 64 bits."""
-    seen: set[Op] = set()
-    while pending:
-        op = pending.pop().op
-        if op is None or op in seen or op.name not in _PASS_THROUGH:
-            continue
-        seen.add(op)
-        pending += op.operands
+    for op in backward_slice(values, lambda op: op.name in _PASS_THROUGH).ops:
         if op.name in _MAY_WRAP and op.result.type.element is I32:
             exact = _MAY_WRAP[op.name](*(warpset.values[x].astype(np.int64) for x in op.operands))
             if (exact != warpset.values[op.result]).any():

@@ -8,6 +8,7 @@ from functools import partial
 from tinytriton.errors import Location
 from tinytriton.explain.costs import Workload
 from tinytriton.explain.findings.subject import Finding, Subject, counted, times
+from tinytriton.ir.views import Access
 
 _CONTENDED = 4  # updates of one address
 _COMBINERS = {"add": "tl.sum", "max": "tl.max", "min": "tl.min", "xor": "tl.xor_sum"}
@@ -23,7 +24,7 @@ def contended_atomics(subject: Subject) -> Iterator[Finding]:
         if updates < _CONTENDED:
             continue
         count = access.in_program * access.sampled / len(access.by_program)
-        elements = counted(count / op.operands[0].type.pointee.bytes, "element")
+        elements = counted(count / Access(op).pointers.type.pointee.bytes, "element")
         elements = elements.removeprefix("1 ")
         array, kind = subject.array_of(op) or "its array", op.attrs.get("op", "cas")
         verb = "add atomically to" if kind == "add" else f"make an atomic {kind} on"

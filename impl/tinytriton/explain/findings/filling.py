@@ -10,6 +10,7 @@ from functools import partial
 from tinytriton.explain.costs import LAUNCH_CYCLES, SPILLED, Work, Workload
 from tinytriton.explain.findings.subject import Finding, Subject, counted
 from tinytriton.ir.core import Op, Value
+from tinytriton.ir.views import Dot, Loop
 from tinytriton.targets import WARP_SIZE
 
 
@@ -46,10 +47,9 @@ def _main_loop(subject: Subject) -> Op | None:
 
 def _carried_numbers(loop: Op) -> set[Value]:
     """Results that build up, as opposed to addresses and to tiles loaded an iteration early."""
-    body = loop.regions[0]
     return {
         argument
-        for argument, next in zip(body.args[1:], body.yielded, strict=True)
+        for argument, next in zip(Loop(loop).carried, Loop(loop).following, strict=True)
         if argument.type.element.kind != "pointer"
         and (argument.type.element.kind == "float" or (next.op and next.op.name == "dot"))
         and not (next.op and next.op.name == "load")
@@ -61,13 +61,11 @@ def _is_a_recurrence(loop: Op) -> bool:
 
     A running maximum does not count, as parts that used different ones can be rescaled.
     """
-    body = loop.regions[0]
-    nexts = dict(zip(body.args[1:], body.yielded, strict=True))
+    nexts = dict(zip(Loop(loop).carried, Loop(loop).following, strict=True))
     derived = {v for v in _carried_numbers(loop) if not ((op := nexts[v].op) and op.name == "max")}
-    for op in body.walk():
-        inner = (each for region in op.regions for each in region.walk())
-        if any(not derived.isdisjoint(each.operands) for each in (op, *inner)):
-            is_factor = op.name == "dot" and not derived.isdisjoint(op.operands[:2])
+    for op in loop.inside():
+        if not derived.isdisjoint(op.inputs()):
+            is_factor = op.name == "dot" and not derived.isdisjoint(Dot(op).factors)
             if is_factor or op.name in ("store", "atomic", "reduce"):
                 return True
             derived.update(op.results, *(region.args for region in op.regions))

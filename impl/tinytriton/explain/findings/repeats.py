@@ -10,12 +10,13 @@ from functools import partial
 
 import numpy as np
 
-from tinytriton.analysis.flow import control_flows
+from tinytriton.analysis.slices import backward_slice, flows_of
 from tinytriton.errors import Location
 from tinytriton.explain.activity import Access
 from tinytriton.explain.costs import Workload
 from tinytriton.explain.findings.subject import Finding, Subject, times
 from tinytriton.explain.source import place_of
+from tinytriton.ir import views
 from tinytriton.ir.core import Op, constant_of
 
 _OFTEN = 1.9  # times
@@ -77,17 +78,9 @@ def _fewer(at: Location, ratio: float, parts: tuple[str, ...], old: Workload) ->
 
 def _addressing(load: Op, subject: Subject) -> set[Op]:
     """The ops that compute its tile of addresses."""
-    flows = [flow for op in subject.ops for flow in control_flows(op)]
-    found, pending, seen = set(), [load.operands[0]], set()
-    while pending:
-        value = pending.pop()
-        if value.type.shape and value not in seen:
-            seen.add(value)
-            pending += [source for source, target in flows if target is value]
-            if value.op and not value.op.regions:
-                found.add(value.op)
-                pending += value.op.operands
-    return found
+    tiles = {op for op in subject.ops if not op.regions and op.results and op.results[0].type.shape}
+    found = backward_slice([views.Access(load).pointers], tiles.__contains__, flows_of(subject.ops))
+    return set(found.ops)
 
 
 def _fix_for_tile(ratio: float, addressing: set[Op]) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from tinytriton.analysis.effects import pointer_roots
+from tinytriton.analysis.effects import pointer_roots, roots_of
 from tinytriton.errors import Location
 from tinytriton.explain.activity import Access
 from tinytriton.explain.costs import Workload, gpu_for
@@ -58,7 +58,7 @@ class Subject:
 
     def array_of(self, access: Op) -> str | None:
         """The argument that it goes through, quoted, if there is just one."""
-        roots = self._roots[access.operands[0]] or ()
+        roots = roots_of(access, self._roots) or ()
         names = [self.kernel.body.args[position].name for position in roots]
         return f"`{names[0]}`" if len(names) == 1 else None
 
