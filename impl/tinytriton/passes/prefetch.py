@@ -16,6 +16,7 @@ from tinytriton.analysis.effects import (
     writes,
 )
 from tinytriton.analysis.flow import constant_range
+from tinytriton.analysis.pressure import registers_for
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value, constant_of
 from tinytriton.ir.views import LOOPS, Loop
@@ -72,7 +73,7 @@ class _Prefetcher:
         late, chosen, registers = _late_values(Loop(loop)), [], 0
         for load in loads:
             type, read = load.result.type, roots_of(load, self.roots)
-            cost = -(-type.size * type.element.bytes // (128 * self.context.options.num_warps))
+            cost = registers_for(type, self.context.options.num_warps)
             if any(may_overlap(read, roots) for roots in written.values()):
                 reason = "the loop may write what it loads"
             elif not late.isdisjoint(load.operands):

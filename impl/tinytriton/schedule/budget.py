@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
-from tinytriton.ir.core import Block, Op
+from tinytriton.ir.core import Op
 from tinytriton.options import Context
 from tinytriton.schedule.structure import Structure
 from tinytriton.targets import WARP_SIZE, WARPGROUP, Feature, Limits
@@ -22,22 +22,10 @@ class Budget(NamedTuple):
     by_role: tuple[int, ...] = ()
 
 
-def estimate_registers(structure: Structure, context: Context) -> int:
-    """Per thread, from the accumulators. The factors are fitted to what ptxas reports."""
-    accumulators: Counter[Block] = Counter()
-    for op in structure.ops:
-        if op.name == "dot":
-            accumulators[structure.blocks[op]] += op.result.type.size
-    return (
-        max(accumulators.values(), default=0) // (context.options.num_warps * WARP_SIZE) * 9 // 8
-        + 16
-    )
-
-
 def crowds_out_a_block(structure: Structure, context: Context) -> bool:
     """Two warpgroups can have 255 registers a thread only if there is no other warp."""
     is_one_group = context.options.num_warps == WARPGROUP
-    return is_one_group and not _with_blocks(2, estimate_registers(structure, context), context)
+    return is_one_group and not _with_blocks(2, structure.registers, context)
 
 
 def share_out(inner: list[Op], outer: list[Op], structure: Structure, context: Context) -> Budget:
@@ -59,7 +47,7 @@ def share_out(inner: list[Op], outer: list[Op], structure: Structure, context: C
     has_lone_dots = max(dots.values(), default=0) <= 1
     wanted = least | {ring: slots[ring] for ring in inner} if has_lone_dots else least
     blocks = max(1, min(capacity // size(wanted), _ENOUGH_WARPS // warps))
-    registers = estimate_registers(structure, context)
+    registers = structure.registers
     while not (budget := _with_blocks(blocks, registers, context)):
         blocks -= 1
 

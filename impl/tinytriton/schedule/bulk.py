@@ -36,7 +36,7 @@ MIN_ROWS = 8
 def use_bulk_copies(kernel: Kernel, context: Context) -> None:
     if not context.options.target.has(Feature.BULK_COPIES):
         return
-    structure = Structure(kernel)
+    structure = Structure(kernel, context)
     boxes = _find_boxes(kernel, _candidates(structure, context), context)
     matrices = [op for op in boxes if op.name == "load" and structure.is_multiplied(op)]
     if not any(map(structure.loops_around, matrices)):  # the loads are not worth a producer

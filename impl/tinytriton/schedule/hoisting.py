@@ -11,28 +11,31 @@ It then runs while the warps work on the result of the dot before it.
 from __future__ import annotations
 
 from tinytriton.analysis.effects import is_pure
+from tinytriton.analysis.pressure import Pressure
 from tinytriton.analysis.slices import backward_slice
 from tinytriton.ir.core import Block, Kernel, Op
 from tinytriton.ir.views import Loop
 from tinytriton.layout.dots import is_wgmma
 from tinytriton.options import Context
-from tinytriton.targets import WARP_SIZE
 
-MAX_ACCUMULATORS = 160  # per thread, beyond which an early start would spill
+MAX_PRESSURE = 160  # beyond this, an early start would spill
 
 
 def start_dots_early(kernel: Kernel, context: Context) -> None:
     for op in kernel.body.walk():
         if op.name == "for":
-            _hoist(Loop(op).body, context)
+            body = Loop(op).body
+            before = list(body.ops)
+            _hoist(body)
+            if body.ops == before:
+                continue
+            if Pressure(kernel, context.options.num_warps).peaks[body] > MAX_PRESSURE:
+                body.ops = before
 
 
-def _hoist(body: Block, context: Context) -> None:
+def _hoist(body: Block) -> None:
     dots = [op for op in body.ops if is_wgmma(op)]
-    limit = MAX_ACCUMULATORS * context.options.num_warps * WARP_SIZE
-    if len(dots) < 2 or sum(dot.result.type.size for dot in dots) > limit:
-        return
-    if any(op.name in ("for", "while", "if") for op in body.ops):
+    if not dots or any(op.name in ("for", "while", "if") for op in body.ops):
         return
     latest = dots[0]
     for dot in dots[1:]:

@@ -33,7 +33,7 @@ MIN_TILE_BYTES = 16 * 1024  # below this, the partners' waits for each other cos
 def pair_blocks(kernel: Kernel, context: Context) -> None:
     if not (kernel.launch.persistent and context.options.target.has(Feature.CLUSTERS)):
         return
-    structure = Structure(kernel)
+    structure = Structure(kernel, context)
     programs = next(op for op in kernel.body.ops if op.attrs.get("over_programs"))
     loads = [op for op in structure.ops if op.name == "box_load"]
     looped = [op for op in loads if len(structure.loops_around(op)) > 1]

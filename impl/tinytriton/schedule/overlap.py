@@ -19,6 +19,7 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from tinytriton.analysis.flow import count_uses
+from tinytriton.analysis.pressure import Pressure
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tile_ops import CONTROL
 from tinytriton.ir.views import Dot, Loop, named
@@ -28,7 +29,7 @@ from tinytriton.options import Context
 
 _COPIES = ("copy_tile", "copy_commit")
 _VIEWS = ("slot", "permute")
-_MAX_IN_FLIGHT = 192  # with more accumulators, the registers that a running dot holds would spill
+_MAX_PRESSURE = 192  # beyond this, the registers that a running dot holds would spill
 
 
 class _Release(NamedTuple):
@@ -38,21 +39,22 @@ class _Release(NamedTuple):
 
 def overlap_dots(kernel: Kernel, context: Context) -> None:
     if any(op.name in ("dot", "ring") for op in kernel.body.walk()):
-        _Waits(count_uses(kernel.body), context).in_block(kernel.body)
+        pressure = Pressure(kernel, context.options.num_warps)
+        _Waits(count_uses(kernel.body), pressure, context).in_block(kernel.body)
 
 
 class _Waits:
     """Rewrites one block, op by op."""
 
-    def __init__(self, uses: Counter[Value], context: Context) -> None:
-        self.uses, self.context = uses, context
+    def __init__(self, uses: Counter[Value], pressure: Pressure, context: Context) -> None:
+        self.uses, self.pressure, self.context = uses, pressure, context
         self.ops: list[Op] = []
         self.running: list[Op] = []  # dots, the oldest first
         self.held: dict[Op, list[Op]] = defaultdict(list)  # the releases that wait for each
 
     def in_block(self, block: Block) -> None:
-        accumulators = sum(op.result.type.layout.count for op in block.ops if is_wgmma(op))
-        self.add_all(block.ops, _releases(block), at_once=accumulators > _MAX_IN_FLIGHT)
+        is_crowded = self.pressure.peaks[block] > _MAX_PRESSURE
+        self.add_all(block.ops, _releases(block), at_once=is_crowded)
         block.ops = self.ops
 
     def in_stream(self, loop: Loop) -> list[Op]:
@@ -82,10 +84,10 @@ class _Waits:
             self.wait_for(len(self.running) if at_once else self.needed_by(op))
             self.ops.append(op)
             if op.name == "for" and _is_stream(Loop(op), self.uses):
-                self.ops += _Waits(self.uses, self.context).in_stream(Loop(op))
+                self.ops += _Waits(self.uses, self.pressure, self.context).in_stream(Loop(op))
             else:
                 for region in op.regions:
-                    _Waits(self.uses, self.context).in_block(region)
+                    _Waits(self.uses, self.pressure, self.context).in_block(region)
             if is_wgmma(op):
                 self.running.append(op)
             for release in releases.get(op, ()):

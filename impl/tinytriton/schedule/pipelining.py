@@ -28,7 +28,6 @@ from tinytriton.passes.boxes import is_zero
 from tinytriton.passes.emit import arithmetic, restrict_mask, unsigned
 from tinytriton.passes.prefetch import prefetch_operands
 from tinytriton.passes.rotation import Rotation
-from tinytriton.schedule.budget import estimate_registers
 from tinytriton.schedule.rings import pack, stages_of
 from tinytriton.schedule.structure import Structure
 from tinytriton.targets import WARP_SIZE, Feature
@@ -42,7 +41,7 @@ class _CannotCopyError(Exception):
 
 
 def pipeline_loops(kernel: Kernel, context: Context) -> None:
-    structure, patterns = Structure(kernel), None
+    structure, patterns = Structure(kernel, context), None
     for op in reversed(structure.ops):
         if op.name != "for" or op.attrs.get("over_programs"):
             continue
@@ -70,9 +69,9 @@ def prefetch_the_rest(kernel: Kernel, context: Context) -> None:
     """Operands that no asynchronous copy can take come an iteration early, through registers."""
     if not context.enabled("prefetch") or context.options.num_stages < 2:
         return
-    structure = Structure(kernel)
+    structure = Structure(kernel, context)
     loads = {op for op in structure.ops if op.name == "load" and structure.is_multiplied(op)}
-    if loads and estimate_registers(structure, context) <= _MAX_REGISTERS_TO_PREFETCH:
+    if loads and structure.registers <= _MAX_REGISTERS_TO_PREFETCH:
         prefetch_operands(kernel, context, loads)
 
 

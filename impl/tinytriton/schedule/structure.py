@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import product
 
 from tinytriton.analysis.apart import assume_apart
@@ -15,15 +16,17 @@ from tinytriton.analysis.effects import (
     roots_of,
     writes,
 )
+from tinytriton.analysis.pressure import Pressure
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tile_ops import MEMORY
 from tinytriton.ir.views import LOOPS, Dot, steering
 from tinytriton.layout.shared import is_vector
+from tinytriton.options import Context
 
 
 class Structure:
-    def __init__(self, kernel: Kernel) -> None:
-        self.kernel = kernel
+    def __init__(self, kernel: Kernel, context: Context) -> None:
+        self.kernel, self._warps = kernel, context.options.num_warps
         self.ops = list(kernel.body.walk())
         self.parameters = kernel.body.args
         self.position = {op: position for position, op in enumerate(self.ops)}
@@ -37,6 +40,11 @@ class Structure:
             for region in op.regions:
                 self.blocks.update(dict.fromkeys(region.ops, region))
                 self.parents.update(dict.fromkeys(region.ops, op))
+
+    @cached_property
+    def registers(self) -> int:
+        """That a thread is likely to need."""
+        return Pressure(self.kernel, self._warps).estimate()
 
     def loops_around(self, op: Op) -> list[Op]:
         """Innermost first."""

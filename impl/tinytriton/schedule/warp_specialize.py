@@ -48,7 +48,7 @@ class _Channel:
 
 
 def specialise_warps(kernel: Kernel, context: Context) -> None:
-    structure = Structure(kernel)
+    structure = Structure(kernel, context)
     channels = _channels(structure, context)
     if not channels:
         return

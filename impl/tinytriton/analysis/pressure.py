@@ -1,0 +1,65 @@
+"""Register pressure: the most that a thread holds at once in each block of ops, by liveness.
+
+It weighs the results of dots and the tiles made from them, and so needs no layouts. Indices, masks
+and vectors are cheap or computed where they are used, and operands wait in shared memory.
+"""
+
+from __future__ import annotations
+
+from tinytriton.analysis.flow import control_flows
+from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.ir.tile_ops import CONTROL
+from tinytriton.ir.types import Type
+from tinytriton.targets import WARP_SIZE
+
+_LIGHT = ("broadcast", "reduce")
+
+
+def registers_for(type: Type, warps: int) -> int:
+    """Per thread, for a tile that is spread evenly and packed."""
+    return -(-type.size * type.element.bytes // (4 * WARP_SIZE * warps))
+
+
+class Pressure:
+    def __init__(self, kernel: Kernel, warps: int) -> None:
+        self._weights = {value: registers_for(value.type, warps) for value in _held(kernel.body)}
+        self.peaks: dict[Block, int] = {}
+        self._visit(kernel.body, set())
+
+    def estimate(self) -> int:
+        """All of a thread's registers around its dots. The factors are fitted to ptxas's counts."""
+        with_dots = (block for block in self.peaks if any(op.name == "dot" for op in block.ops))
+        return max((self.peaks[block] for block in with_dots), default=0) * 9 // 8 + 16
+
+    def _visit(self, block: Block, outliving: set[Value]) -> None:
+        live, peak = set(outliving), 0
+        for op in reversed(block.ops):
+            peak = max(peak, sum(self._weights[value] for value in live))
+            live.difference_update(op.results)
+            if op.regions:
+                outside = _used_from_outside(op) & self._weights.keys()
+                for region in op.regions:  # a loop needs those again in its next iteration
+                    self._visit(region, live if op.name == "if" else live | outside)
+                live |= outside
+            live.update(value for value in op.operands if value in self._weights)
+        self.peaks[block] = max(peak, sum(self._weights[value] for value in live))
+
+
+def _used_from_outside(op: Op) -> set[Value]:
+    inside = list(op.inside())
+    own = {value for each in inside for value in each.results}
+    own.update(value for each in (op, *inside) for region in each.regions for value in region.args)
+    return {value for each in inside for value in each.operands} - own
+
+
+def _held(body: Block) -> set[Value]:
+    held: set[Value] = set()
+    ops, count = list(body.walk()), -1
+    while count < len(held):
+        count = len(held)
+        for op in ops:
+            if op.name in CONTROL:
+                held.update([target for source, target in control_flows(op) if source in held])
+            elif op.name == "dot" or (op.name not in _LIGHT and not held.isdisjoint(op.operands)):
+                held.update(op.results)
+    return held
