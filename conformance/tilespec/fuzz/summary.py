@@ -24,12 +24,14 @@ class Summary:
         self._started = time.monotonic()
         self._statuses = Counter(dict.fromkeys(["agreed", "too large", "failed"], 0))
         self._applied = Counter(dict.fromkeys(tinytriton.OPTIMISATIONS, 0))
+        self._compile_seconds: list[float] = []
         self._assemblers: Counter[str] = Counter()
         self._failures: dict[tuple[str, str, str], list[int]] = {}
 
     def add(self, program: Program, outcome: Outcome) -> None:
         self._seeds[1] = max(self._seeds[1], program.seed)
         self._statuses[outcome.status] += 1
+        self._compile_seconds += outcome.compile_seconds
         self._applied.update(outcome.applied)
         self._assemblers.update(filter(None, [outcome.ptxas]))
         if outcome.status == "failed":
@@ -44,6 +46,8 @@ class Summary:
             "seconds": round(time.monotonic() - self._started, 1),
             "kernels": self._statuses.total(),
             "statuses": self._statuses,
+            "compilations": len(self._compile_seconds),
+            "compile_seconds": round(sum(self._compile_seconds), 1),
             "ptxas": self._assemblers,
             "applied": self._applied,
             "failures": [

@@ -38,6 +38,7 @@ class Outcome:
     healthy: bool = True  # whether the process can go on
     applied: frozenset[str] = frozenset()  # the optimisations, in the code that ran last
     ptxas: str | None = None  # the version that the cubin names
+    compile_seconds: tuple[float, ...] = ()  # for each variant that the launches needed
 
 
 def as_run_on(backend: str, program: Program) -> tuple[str, int]:
@@ -54,7 +55,10 @@ def try_program(program: Program, backends: Sequence[str], scratch: str) -> Outc
             outcome = _compare(program, backends, file, scratch)
     finally:
         linecache.cache.pop(file, None)
-    for event in [event for event in events if event.backend != "interpreter"][-1:]:
+    events = [event for event in events if event.backend != "interpreter"]
+    seconds = tuple(event.seconds for event in events if hasattr(event, "seconds"))
+    outcome = replace(outcome, compile_seconds=seconds)
+    for event in events[-1:]:
         applied = frozenset(r.optimisation for r in event.kernel.remarks if r.applied)
         cubin = event.kernel.asm.get("cubin", b"") if event.backend == "cuda" else b""
         version = re.search(rb"release [\d.]+, V([\d.]+)", cubin)

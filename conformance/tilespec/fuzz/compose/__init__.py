@@ -7,6 +7,7 @@ read the same inputs and write outputs of their own, so the interpreter need onl
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable
 
 import tinytriton
@@ -18,19 +19,46 @@ from tilespec.variants import Variant
 
 __all__ = ["compose", "shrink"]
 
+_MOST_COST = {600: 7, 1800: 1}  # most kernels are quick to compile, and a few are not
 _MOST_OUTPUT_BYTES = 32 << 20
 _MULTIPROCESSORS = 132  # an H100's
 
 
 def compose(seed: int, plain: frozenset[Address] = frozenset()) -> Program:
-    draft = Draft(seed, plain)
+    """With smaller tiles than it first chose, if it would take long to compile."""
+    for most in (128, 64, 32, 16):
+        draft = Draft(seed, plain)
+        limit = draft.pick(_MOST_COST)
+        program = _compose(draft, seed, most)
+        if _cost(draft, program) <= limit:
+            break
+    return program
+
+
+def _cost(draft: Draft, program: Program) -> float:
+    """Roughly, the elements that one thread handles in all the compilations of a launch."""
+    tiles = len(re.findall(r"^ *(x\d+ =|acc\d+ \+?=|tl.store)", program.source, re.MULTILINE))
+    sizes = sorted(draft.sizes)
+    share = sizes[-1] * sizes[-2] / draft.threads
+    is_hopper = draft.threads >= 128 and not (program.variant.arch or program.variant.disable)
+    factors = [
+        1 if is_hopper else 1.5,
+        1.5 if draft.dtype == "float32" else 1,
+        1 if draft.tidy else 1.5,
+        2 if "alias" in program.source else 1,  # an overlap is compiled again, with less assumed
+    ]
+    return tiles * share * math.prod(factors)
+
+
+def _compose(draft: Draft, seed: int, most: int) -> Program:
     dots = draft.dots_left = draft.pick({1: 8, 0: 2.5, 2: 9, 3: 2, 4: 1})
     draft.tuned = draft.chance(0.45 * bool(dots))
     warps = draft.pick([4, 8] if draft.tuned else {4: 11, 8: 5, 2: 2.5, 1: 2, 16: 1})
     draft.threads, draft.dtype = 32 * warps, draft.pick(OPERAND_TYPES)
     draft.style = draft.pick({"pointer": 6, "block": 2, "descriptor": 2})
     draft.tidy = not draft.chance(0.12 * draft.oddity if dots else 0.5)
-    sizes = _tile_sizes(draft, dots)
+    draft.has_aliases = draft.chance(0.4)
+    sizes = _tile_sizes(draft, dots, most)
     programs = draft.pick({0: 5, 300: 1, 700: 2, 1500: 2, 4000: 1})
     grid, header = _grid(draft, sizes, bool(programs))
     body(draft, dots)
@@ -76,11 +104,11 @@ def shrink(program: Program, still_fails: Callable[[Program], bool]) -> Program:
 
 
 @part
-def _tile_sizes(draft: Draft, dots: int) -> list[int]:
-    """Rows, columns and depth. Compiling takes time in proportion to a thread's share of a tile."""
+def _tile_sizes(draft: Draft, dots: int, most: int) -> list[int]:
+    """Rows, columns and depth. A thread's share of any tile is at most `most` elements."""
     small = 0.3 if draft.tuned else 1.5
     share = draft.pick({32: 8 * small, 16: 1.5 * small, 64: 6, 128: 3 / max(dots, 1) ** 2})
-    draft.largest_tile = min(share * draft.threads, 1 << (15 if dots < 2 else 14))
+    draft.largest_tile = min(min(share, most) * draft.threads, 1 << (15 if dots < 2 else 14))
     fitting = {size: weight for size, weight in SIZES.items() if size**2 <= draft.largest_tile}
     if draft.chance(0.3):
         draft.square = draft.pick({size: size ** (2 + draft.tuned) for size in fitting})

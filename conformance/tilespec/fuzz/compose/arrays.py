@@ -101,8 +101,8 @@ def output(draft: Draft, dtype: str, size: int, expression: str) -> str:
 
 
 def alias(draft: Draft, array: str, shift: int = 0) -> str:
-    """A pointer into the array: mostly another argument."""
-    if not draft.chance(0.8):
+    """A pointer into the array: in some kernels, another argument."""
+    if not draft.has_aliases or draft.chance(0.15):
         return f"({array} + {shift})" if shift else array
     name = draft.name("alias")
     draft.derived[name] = f"{array}[{shift}:]"

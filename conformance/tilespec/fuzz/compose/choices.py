@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import bisect
 import contextlib
-import random
-import zlib
+import hashlib
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
@@ -29,11 +30,12 @@ class Choices:
             values = [option for option, weight in options.items() if weight]
             weights = [options[option] for option in values]
         else:
-            values, weights = list(options), None
+            values, weights = list(options), [1] * len(options)
         address = self._next("")
-        if any(address[:length] in self._plain for length in range(1, len(address) + 1)):
+        if any(address[: len(start)] == start for start in self._plain):
             return values[0]
-        (index,) = random.Random(f"{self._seed} {address}").choices(range(len(values)), weights)
+        ends = list(itertools.accumulate(weights))
+        index = bisect.bisect(ends, self._bits(address) / 2**32 * ends[-1])
         if index:
             self.bold.append(address)
         return values[index]
@@ -43,8 +45,7 @@ class Choices:
 
     def generator(self) -> str:
         """A case's expression for a NumPy generator of its own."""
-        seed = zlib.crc32(repr((self._seed, self._next("data"))).encode())
-        return f"np.random.default_rng({seed})"
+        return f"np.random.default_rng({self._bits(self._next('data'))})"
 
     @contextlib.contextmanager
     def part(self, name: str) -> Iterator[None]:
@@ -54,6 +55,10 @@ class Choices:
             yield
         finally:
             self._here = outer
+
+    def _bits(self, address: Address) -> int:
+        text = " ".join([str(self._seed), *address])
+        return int.from_bytes(hashlib.blake2s(text.encode(), digest_size=4).digest())
 
     def _next(self, name: str) -> Address:
         self._counts[(*self._here, name)] += 1

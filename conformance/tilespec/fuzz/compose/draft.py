@@ -89,10 +89,12 @@ class Draft(Choices):
         self.dtype = self.style = self.piece = self.copy = ""
         self.block_number: str | None = None  # `piece` again, from inline PTX
         self.may_return = True
+        self.has_aliases = False
         self.tuned = False  # for Hopper: large aligned tiles, and little that hinders a schedule
         self.tidy = True  # whether arrays are aligned, as a rule
         self.grid: list[Coordinate] = []
         self.axes: list[Axis] = []  # those that no loop walks
+        self.sizes: list[int] = []  # of every axis
         self.square: int | None = None
 
     @property
@@ -144,6 +146,7 @@ class Draft(Choices):
 
     def axis(self, size: int, coordinate: Coordinate | None, start: str, extent: int) -> Axis:
         """An axis whose positions are masked if they need to be, and at times anyway."""
+        self.sizes.append(size)
         arange = f"tl.arange(0, {size})"
         index = arange if start == "0" else f"{start} + {arange}"
         if self.chance(0.12):

@@ -41,7 +41,7 @@ def store(draft: Draft, tile: Tile) -> None:
 
 @part
 def load_and_overwrite(draft: Draft, axes: Axes, dtype: str) -> Tile:
-    """From an array that the end of this block writes to, mostly through another argument."""
+    """From an array that the end of this block writes to, perhaps through another argument."""
     source, target = allocate(draft, axes, dtype, "private")
     tile = Tile(draft.let("x", read(draft, source)), axes, dtype, SMALL)
 
