@@ -170,3 +170,92 @@ outputs:
   out:
     expect: f64(a) @ (weights * f64(scales).repeat(BK, 0)) + 0.0
     dtype: float32
+---
+title: A linear layer by pointers, block pointers or descriptors
+covers: [kernel.matmul, block.load, descriptor.load]
+kernel: |
+  @triton.jit
+  def linear(x, w, out, m, n, k, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr, STYLE: tl.constexpr):
+      top, left = tl.program_id(0) * BM, tl.program_id(1) * BN
+      i, j, inner = top + tl.arange(0, BM)[:, None], left + tl.arange(0, BN)[None, :], tl.arange(0, BK)
+      acc = tl.zeros((BM, BN), tl.int32 if x.dtype.element_ty == tl.int8 else tl.float32)
+      if STYLE == "blocks":
+          xs = tl.make_block_ptr(x, (m, k), (k, 1), (top, 0), (BM, BK), (1, 0))
+          ws = tl.make_block_ptr(w, (k, n), (1, k), (0, left), (BK, BN), (0, 1))
+      elif STYLE == "descriptors":
+          xs = tl.make_tensor_descriptor(x, [m, k], [k, 1], [BM, BK])
+          ws = tl.make_tensor_descriptor(w, [n, k], [k, 1], [BN, BK])
+      for start in range(0, k, BK):
+          if STYLE == "blocks":
+              a = tl.load(xs, boundary_check=(0,), padding_option="zero")
+              b = tl.load(ws, boundary_check=(1,), padding_option="zero")
+              xs, ws = tl.advance(xs, (0, BK)), tl.advance(ws, (BK, 0))
+          elif STYLE == "descriptors":
+              a, b = xs.load([top, start]), ws.load([left, start]).T
+          else:
+              a = tl.load(x + i * k + start + inner[None, :], mask=i < m, other=0.0)
+              b = tl.load(w + j * k + start + inner[:, None], mask=j < n, other=0.0)
+          acc += tl.dot(a, b)
+      tl.store(out + (tl.program_id(2) * m + i) * n + j, acc, mask=(i < m) & (j < n))
+params:
+  tile:  # BM, BN, BK, warps, stages
+    - (16, 64, 128, 2, 3)
+    - (32, 32, 32, 1, 2)
+    - (64, 64, 64, 4, 4)
+    - (64, 128, 32, 4, 5)
+    - (64, 256, 64, 8, 2)
+    - (128, 32, 64, 4, 1)
+    - (128, 128, 64, 4, 3)
+    - (128, 128, 128, 8, 3)
+    - (128, 256, 64, 8, 3)
+    - (256, 64, 32, 16, 3)
+  dtype: [float16, bfloat16, float32, int8, float8_e4m3fn]
+  STYLE: [pointers, blocks, descriptors]
+  waves: [false, true]
+  m: tile[0] * (5 if waves else 2) - 5
+  n: tile[1] * 2 - 16
+  k: tile[2] * (23 if waves else 3)
+  repeats: 2**22 // (m * n) if waves else 1
+constexpr: {BM: "tile[0]", BN: "tile[1]", BK: "tile[2]"}
+launch: {num_warps: "tile[3]", num_stages: "tile[4]"}
+where: not (waves or tile != (64, 64, 64, 4, 4) or dtype not in (bfloat16, int8))
+grid: [cdiv(m, BM), 2, repeats]
+inputs:
+  x: rng.integers(-2, 3, (m, k)).astype(dtype)
+  w: rng.integers(-2, 3, (n, k)).astype(dtype)
+outputs:
+  out: {expect: f64(x) @ f64(w).T, shape: [repeats, m, n], dtype: float32, tolerance: {atol: 0}}
+---
+title: A layer that stores its result before the activation, and adds it to a residual in place
+covers: [kernel.matmul, order.overlap]
+kernel: |
+  @triton.jit
+  def layer(x, w, residual, before, out, k, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr):
+      i, j = tl.arange(0, BM)[:, None], tl.arange(0, BN)[None, :]
+      acc = tl.zeros((BM, BN), tl.float32)
+      for start in range(0, k, BK):
+          inner = start + tl.arange(0, BK)
+          a = tl.load(x + (tl.program_id(0) * BM + i) * k + inner[None, :])
+          acc += tl.dot(a, tl.load(w + inner[:, None] * BN + j))
+      at = ((tl.program_id(1) * 5 + tl.program_id(0)) * BM + i) * BN + j
+      tl.store(before + at, acc)
+      tl.store(out + at, tl.load(residual + at) + tl.maximum(acc, 0.0))
+params:
+  tile: ["(32, 32, 32, 2)", "(64, 64, 64, 4)", "(128, 64, 32, 4)", "(128, 128, 64, 8)"]  # and warps
+  dtype: [float16, float32]
+  waves: [false, true]
+  k: tile[2] * (9 if waves else 2)
+  repeats: 2**22 // (5 * tile[0] * tile[1]) if waves else 1
+constexpr: {BM: "tile[0]", BN: "tile[1]", BK: "tile[2]"}
+launch: {num_warps: "tile[3]", num_stages: [2, 4]}
+where: not (waves or tile != (64, 64, 64, 4) or num_stages == 4)
+grid: [5, repeats]
+inputs:
+  x: rng.integers(-1, 2, (5 * BM, k)).astype(dtype)
+  w: rng.integers(-1, 2, (k, BN)).astype(dtype)
+  residual: rng.integers(-9, 10, (repeats, 5 * BM, BN), int8).astype(dtype)
+  out: residual
+  product: (f64(x) @ f64(w)).astype(dtype)
+outputs:
+  before: {expect: product, shape: [repeats, 5 * BM, BN], tolerance: {atol: 0}}
+  out: {expect: "residual + np.maximum(product, 0)", tolerance: {atol: 0}}
