@@ -52,14 +52,14 @@ class Settings:
     debug: bool
     dump_dir: Path | None
     print_compiles: bool
-    verify: bool
-    verify_every: int  # launches of one variant
-    verify_ir: bool  # after each pass
-    f32_default: str | None
-    fp_fusion: bool  # unless the launch says otherwise
-    ptxas_options: str  # likewise
-    libdevice: Library | None  # likewise
-    plain_globals: bool
+    verify: bool = False
+    verify_every: int = VERIFY_EVERY  # launches of one variant
+    verify_ir: bool = False  # after each pass
+    f32_default: str | None = None
+    fp_fusion: bool = True  # unless the launch says otherwise
+    ptxas_options: str = ""  # likewise
+    libdevice: Library | None = None  # likewise
+    plain_globals: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,7 @@ from runtime_support import add, fresh, put, python
 import tinytriton as triton
 import tinytriton.language as tl
 from tinytriton.interpreter.memory import HostPointer, Memory
+from tinytriton.runtime import specialisation as rule
 from tinytriton.runtime import variants
 from tinytriton.runtime.events import Compilation, Launch
 from tinytriton.runtime.specialisation import IS_ONE
@@ -200,3 +201,11 @@ def test_importing_is_light(tmp_path):
 def test_doctor_runs_a_kernel_on_each_backend(tmp_path):
     said = python(tmp_path, "-m", "tinytriton", "doctor")
     assert said.count("gives the right result") == len(triton.backends_available())
+
+
+def test_the_inline_rule_is_the_rule():
+    scope = {f"_{name}": value for name, value in rule.INLINE_NAMES.items()}
+    for n in (edge + step for edge in (-(2**31), 0, 2**31, 2**63) for step in range(-17, 18)):
+        texts = [rule.inline_classify("n"), *(rule.inline_has_divisor("n", d) for d in (16, 4))]
+        found = [eval(text.replace("$", "_"), scope, {"n": n}) for text in texts]
+        assert found == [rule.classify(n), n % 16 == 0, n % 8 == 4]

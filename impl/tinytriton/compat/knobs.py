@@ -10,10 +10,7 @@ from typing import Any, NamedTuple
 
 from tinytriton.options import is_on
 
-__all__ = [
-    *("autotuning", "cache", "compilation", "language", "nvidia", "runtime"),
-    "refresh_knobs",
-]
+__all__ = ["autotuning", "cache", "compilation", "language", "nvidia", "refresh_knobs", "runtime"]
 
 
 class _Knob(NamedTuple):

@@ -106,7 +106,7 @@ class MockTensor:
 
     @staticmethod
     def wrap_dtype(value: Any) -> Any:
-        return MockTensor(value) if type(value).__name__ == "dtype" else value
+        return MockTensor(value) if type(value).__name__.endswith(("dtype", "DType")) else value
 
     @staticmethod
     def data_ptr() -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,13 +24,12 @@ class Binary:
     ptx: str
     assembled: Assembled | None  # None without ptxas
     parameters: tuple[str, ...]  # the names of their IR types
-    launch: LaunchDescription
+    attrs: Mapping[str, Any]  # what `launch` states
     remarks: tuple[Remark, ...]
 
-    @property
-    def attrs(self) -> dict[str, Any]:
-        """The released name for what `launch` states."""
-        return self.launch.stated()
+    @functools.cached_property
+    def launch(self) -> LaunchDescription:
+        return LaunchDescription(**self.attrs)
 
     @classmethod
     def of(
@@ -38,7 +38,8 @@ class Binary:
         from tinytriton.codegen.emit import entry_name
 
         types = tuple(parameter.type.element.name for parameter in thread_ir.body.args)
-        return cls(entry_name(thread_ir), ptx, assembled, types, thread_ir.launch, tuple(remarks))
+        attrs = thread_ir.launch.stated()
+        return cls(entry_name(thread_ir), ptx, assembled, types, attrs, tuple(remarks))
 
 
 class Timings(dict[str, float]):

@@ -15,7 +15,7 @@ __all__ = ["generate"]
 
 def generate(seed: int) -> Program:
     rng = random.Random(seed)
-    writer = Writer(rng)
+    writer = Writer(rng, memory.fresh)
     if writer.starts_with_matmul:
         dots.matmul(writer)
         writer.apply_rules(rng.choice([0, 0, 1, 2, 3]))

@@ -60,8 +60,9 @@ def array_expression(dtype: str, size: int, seed: int, any_floats: bool = False)
 
 
 class Writer:
-    def __init__(self, rng: random.Random) -> None:
-        self.rng = rng
+    def __init__(self, rng: random.Random, fresh: Callable[[Writer, str, Shape], Variable]) -> None:
+        """`fresh` defines a variable that depends on no other."""
+        self.rng, self._fresh = rng, fresh
         self.any_floats = self.chance(0.2)
         self.starts_with_matmul = not self.any_floats and self.chance(0.35)
         # Hopper's schedules ask for aligned arrays and whole warpgroups, which chance rarely gives.
@@ -159,7 +160,6 @@ class Writer:
         fits: Callable[[Shape], object] = lambda shape: True,
     ) -> Variable:
         """A recent variable, converted and broadcast as needed, or else a new one."""
-        from tilespec.fuzz.generate.memory import fresh
 
         def suits(v: Variable) -> bool:
             return bool(fits(v.shape)) if shape is None else _broadcasts(v.shape, shape)
@@ -168,7 +168,7 @@ class Writer:
         if not candidates or self.chance(0.15 if shape is None else 0.35):
             while shape is None:
                 shape = drawn if fits(drawn := self.shape()) else None
-            return fresh(self, self.pick(dtypes), shape)
+            return self._fresh(self, self.pick(dtypes), shape)
         variable = candidates[-1] if self.chance(0.6) else self.pick(candidates)
         if variable.dtype not in dtypes:
             variable = self.cast(variable, self.pick(dtypes))

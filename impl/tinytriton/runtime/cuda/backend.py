@@ -63,9 +63,7 @@ class Cuda:
         if events.observers:
             numbers = _numbers(call.kernel, call.binding.values)
             call.announce(launcher.plan(grid, numbers).launcher.kernel, grid)
-        if any(
-            array.device is None and not (array.is_empty or array.is_pinned) for array in arrays
-        ):
+        if any(each.device is None and not (each.is_empty or each.is_pinned) for each in arrays):
             streams.wait_for_others()
             with transfer.on_gpu(device.ordinal, call.binding.values, stream) as values:
                 kernel = launcher.start(*grid, stream, *_numbers(call.kernel, values))
@@ -74,9 +72,7 @@ class Cuda:
         with streams.ordered():
             kernel = launcher.start(*grid, stream, *_numbers(call.kernel, call.binding.values))
         only_on_host = bool(arrays) and all(array.device is None for array in arrays)
-        if only_on_host or (
-            any(array.hides_stream for array in arrays) and not self.is_capturing(call)
-        ):
+        if only_on_host or (any(x.hides_stream for x in arrays) and not self.is_capturing(call)):
             with device.current():
                 _wait_for(kernel, stream)
         elif key is not None:
