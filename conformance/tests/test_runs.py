@@ -178,3 +178,20 @@ def test_the_page_on_adding_a_case_leads_to_a_pass(write, command, tmp_path):
     if importlib.util.find_spec("torch"):
         write(layer, "layer.py")
         assert "1 passed" in command("run", write(layer_case), *INTERPRET, status=0)
+
+
+def test_wide_combinations_run_only_in_a_full_sweep_on_a_gpu(write, command):
+    write(fill(more="wide: n == 3"))
+    write(
+        """
+        from tilespec.backends.host import Interpreter
+        class Hardware(Interpreter):
+            def capabilities(self): return frozenset(["gpu"])
+        """,
+        "hardware.py",
+    )
+    write("[tilespec.backends]\nhardware = hardware:Hardware", "h-1.dist-info/entry_points.txt")
+    write("Name: h\nVersion: 1\n", "h-1.dist-info/METADATA")
+    run = ("run", "case.yaml", *INTERPRET, "--backend", "hardware")
+    assert "2 passed in" in command(*run, status=0)
+    assert "7 passed in" in command(*run, "--full", status=0)  # three variants each, and one more

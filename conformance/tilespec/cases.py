@@ -17,7 +17,7 @@ from pydantic import ValidationError
 
 import tinytriton
 from tilespec.errors import CaseError, suggest
-from tilespec.expressions import BUILT_IN
+from tilespec.expressions import BUILT_IN, evaluate
 from tilespec.importing import without_prefixes
 from tilespec.kernels import KernelSource, find_function, find_kernel, meant
 from tilespec.reading import Document, read_documents
@@ -111,10 +111,18 @@ class Case:
                 return f"; for what is in {name}{suffix}, write `{name}{suffix}:{part}`"
         return ""
 
-    def combinations(self) -> list[Combination]:
-        """What conformance runs: the case's own sweeps, less what `where` leaves out."""
+    def combinations(self, wide: bool = False) -> list[Combination]:
+        """The case's own sweeps, less what `where` leaves out. If asked, the wide ones follow."""
         sections = {section: getattr(self.spec, section) for section in SECTIONS}
-        return self._some(expand(self, sections))
+        ordinary: list[Combination] = []
+        rest: list[Combination] = []
+        for each in self._some(expand(self, sections)):
+            with self.blaming(each.names, "wide"):
+                is_wide = evaluate(self.spec.wide, each.names, (self.title, "wide"))
+                (rest if is_wide else ordinary).append(each)
+        if not ordinary:
+            raise self.mistake("`wide` is true of every combination", "wide")
+        return ordinary + rest * wide
 
     def workload_combinations(self, workload: str) -> list[Combination]:
         """One for each benchmark configuration. A sweep that nothing sets takes its first value."""

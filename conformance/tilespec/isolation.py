@@ -132,7 +132,7 @@ class _Executor:
         """Consecutive jobs differ mostly in their backend, and share inputs and expectations."""
         case = job.case
         if self._case is None or (self._case.path, self._case.title) != (case.path, case.title):
-            self._case, self._combinations = case, case.combinations()
+            self._case, self._combinations = case, case.combinations(wide=True)
         combination = self._combinations[job.combination]
         if self._instance is None or self._instance.combination is not combination:
             self._instance = Instance(self._case, combination)

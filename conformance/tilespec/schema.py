@@ -255,6 +255,8 @@ class CaseSpec(Keys):
     """`num_warps`, `num_stages` and the like."""
     where: Expression = True
     """Combinations for which it is false are left out."""
+    wide: Expression = False
+    """Combinations for which it is true run only with `--full`, on a GPU."""
     inputs: Annotated[
         dict[Name, Input],
         BeforeValidator(_from_one_source, json_schema_input_type=dict[Name, Input] | str),

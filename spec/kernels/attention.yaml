@@ -130,7 +130,7 @@ params:
   repeats: 2**22 // (n * D) if waves else 1
 constexpr: {BM: "block[0]", CAUSAL: [false, true]}
 launch: {num_warps: "block[1]", num_stages: 2 if waves else 4}
-where: not (waves or D != 64 or BN != 64 or block not in [(64, 4), (128, 8)])
+wide: waves or D != 64 or BN != 64 or block not in [(64, 4), (128, 8)]
 grid: [n // BM, repeats]
 inputs:
   q: rng.integers(-2, 3, (n, D)).astype(dtype)
@@ -182,7 +182,7 @@ params:
   most: longest // PAGE
   repeats: 2**22 // (5 * G * D) if waves else 1
 launch: {num_stages: 3}
-where: not (waves or (G, D, BN, PAGE) not in [(16, 128, 32, 16), (64, 64, 64, 1)])
+wide: waves or (G, D, BN, PAGE) not in [(16, 128, 32, 16), (64, 64, 64, 1)]
 grid: [5, repeats]
 inputs:
   q: rng.integers(-2, 3, (5, G, D)).astype(float16)

@@ -28,7 +28,7 @@ params:
   repeats: 2**22 // (m * D) if waves else 1
 constexpr: {BM: "block[0]", GATED: [false, true]}
 launch: {num_warps: "block[1]", num_stages: 4 if waves else 2}
-where: not (waves or block != (64, 4) or BH != D or (dtype == bfloat16) != GATED)
+wide: waves or block != (64, 4) or BH != D or (dtype == bfloat16) != GATED
 grid: [3, repeats]
 inputs:
   x: rng.integers(-1, 2, (m, D)).astype(dtype)
@@ -66,7 +66,7 @@ params:
   n: C * (9 if waves else 3)
   repeats: 2**22 // (3 * (n + DK) * DV) if waves else 1
 launch: {num_warps: [4, 8], num_stages: 3 if waves else 2}
-where: not (waves or (C, DK, DV, dtype, num_warps) not in [(64, 64, 64, bfloat16, 4), (16, 32, 64, float16, 8)])
+wide: waves or (C, DK, DV, dtype, num_warps) not in [(64, 64, 64, bfloat16, 4), (16, 32, 64, float16, 8)]
 grid: [3, repeats]
 inputs:
   q: rng.integers(-1, 2, (3, n, DK)).astype(dtype)
@@ -99,7 +99,7 @@ params:
   programs: 2**21 // (block[0] * D) if waves else 2
 constexpr: {BM: "block[0]"}
 launch: {num_warps: "block[1]", num_stages: [1, 3]}
-where: not (waves or num_stages == 1 or (block[0], D, block[1]) not in [(16, 32, 1), (64, 64, 4)])
+wide: waves or num_stages == 1 or (block[0], D, block[1]) not in [(16, 32, 1), (64, 64, 4)]
 grid: [programs]
 inputs:
   before: rng.integers(-99, 100, (steps + 1, programs * BM, D), int8).astype(float16)

@@ -218,7 +218,7 @@ params:
   repeats: 2**22 // (m * n) if waves else 1
 constexpr: {BM: "tile[0]", BN: "tile[1]", BK: "tile[2]"}
 launch: {num_warps: "tile[3]", num_stages: "tile[4]"}
-where: not (waves or tile != (64, 64, 64, 4, 4) or dtype not in (bfloat16, int8))
+wide: waves or tile != (64, 64, 64, 4, 4) or dtype not in (bfloat16, int8)
 grid: [cdiv(m, BM), 2, repeats]
 inputs:
   x: rng.integers(-2, 3, (m, k)).astype(dtype)
@@ -248,7 +248,7 @@ params:
   repeats: 2**22 // (5 * tile[0] * tile[1]) if waves else 1
 constexpr: {BM: "tile[0]", BN: "tile[1]", BK: "tile[2]"}
 launch: {num_warps: "tile[3]", num_stages: [2, 4]}
-where: not (waves or tile != (64, 64, 64, 4) or num_stages == 4)
+wide: waves or tile != (64, 64, 64, 4) or num_stages == 4
 grid: [5, repeats]
 inputs:
   x: rng.integers(-1, 2, (5 * BM, k)).astype(dtype)

@@ -35,7 +35,7 @@ params:
   repeats: 2**22 // (m * tile[1]) if waves else 1
 constexpr: {BM: "tile[0]", BN: "tile[1]", BK: "tile[2]", PACKED: "form[1]"}
 launch: {num_warps: "tile[3]", num_stages: [2, 3]}
-where: not (waves or tile != (64, 64, 64, 4) or num_stages == 2 or form[0] == bfloat16)
+wide: waves or tile != (64, 64, 64, 4) or num_stages == 2 or form[0] == bfloat16
 grid: [5, repeats]
 inputs:
   x: rng.integers(-2, 3, (m, k)).astype(form[0])
@@ -78,7 +78,7 @@ params:
   programs: 2**23 // (tile[0] * tile[1]) if waves else 3
 constexpr: {BM: "tile[0]", BN: "tile[1]", WRITE: [same, other, atomic]}
 launch: {num_warps: "tile[2]", num_stages: [2, 4]}
-where: not (waves or tile != (64, 64, 4) or num_stages == 2)
+wide: waves or tile != (64, 64, 4) or num_stages == 2
 grid: [programs]
 inputs:
   flags: (rng.permutation(programs) % 2).astype(int32)
@@ -110,7 +110,7 @@ kernel: |
       tl.store(out + (pid * B + r[:, None]) * B + r[None, :], acc)
 params: {B: [16, 32, 64, 128], k: 5 * B, n: 256}
 launch: {num_warps: [4, 8], num_stages: [1, 3]}
-where: not ((B, num_warps, num_stages) != (64, 4, 3))
+wide: (B, num_warps, num_stages) != (64, 4, 3)
 grid: [2]
 inputs:
   a: rng.integers(-2, 3, (B, k)).astype(float16)
@@ -141,7 +141,7 @@ params:
   repeats: 2**22 // (5 * tile[0] * tile[1])
 constexpr: {BM: "tile[0]", BN: "tile[1]"}
 launch: {num_warps: "tile[2]", num_stages: [2, 4]}
-where: not (tile != (64, 32, 4) or num_stages == 2)
+wide: tile != (64, 32, 4) or num_stages == 2
 grid: [5 * repeats]
 inputs:
   a: rng.integers(-2, 3, (5 * BM, k)).astype(float16)

@@ -49,7 +49,8 @@ class TinyTritonBackend(Backend):
             "checks": launch.checks | variant.checks,
             "stop_after": variant.stop_after,
             "cache_dir": os.environ.get("TINYTRITON_CACHE_DIR") or launch.scratch,
-            "verify_ir": "verify_ir" in inspect.signature(package.configure).parameters,
+            "verify_ir": "TINYTRITON_VERIFY_IR" not in os.environ
+            and "verify_ir" in inspect.signature(package.configure).parameters,
         }
         try:
             with package.configure(**{key: value for key, value in settings.items() if value}):

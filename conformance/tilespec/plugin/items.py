@@ -56,11 +56,12 @@ class CaseFile(pytest.File):
     def _items(
         self, case: Case, slug: str, known: dict[tuple[str, str], list[ExpectedFailure]]
     ) -> Iterator[pytest.Item]:
-        plan, combinations = plan_of(self.config), case.combinations()
+        plan, ordinary = plan_of(self.config), len(case.combinations())
+        combinations = case.combinations(wide=bool(plan.wide_variants))
         variants = [(backend, variant) for backend, variant in plan.variants if variant.suits(case)]
         for index in plan.select(f"{self.stable_name}::{case.title}", len(combinations)):
             combination = combinations[index]
-            for backend, variant in variants:
+            for backend, variant in variants if index < ordinary else plan.wide_variants:
                 details = ",".join(filter(None, [backend, variant.name, combination.label]))
                 entries = known.get((backend, case.title), [])
                 yield CaseItem.from_parent(

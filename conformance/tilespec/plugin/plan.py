@@ -75,6 +75,15 @@ class Plan:
         return [(b, v) for b, v in pairs if not chosen or (v.name or "plain") in chosen]
 
     @cached_property
+    def wide_variants(self) -> list[tuple[str, Variant]]:
+        """Those of `variants` that a wide combination becomes."""
+        on_gpu = [
+            b for b, has in self.capabilities.items() if "gpu" in has and load_backend(b).computes
+        ]
+        plain = [(b, v) for b, v in self.variants if b in on_gpu and v == PLAIN]
+        return plain if self.options.tilespec_full else []
+
+    @cached_property
     def shard(self) -> tuple[int, int]:
         text = self.options.tilespec_shard or "1/1"
         match = re.fullmatch(r"\s*([0-9]+)\s*/\s*([0-9]+)\s*", text)
