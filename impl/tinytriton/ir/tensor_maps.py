@@ -13,9 +13,10 @@ from tinytriton.ir.types import Element
 class UnqualifiedError(Exception):
     """This launch breaks a precondition of `optimisation`, so it needs code without it."""
 
-    def __init__(self, optimisation: str, reason: str) -> None:
+    def __init__(self, optimisation: str, reason: str, *others: str) -> None:
         super().__init__(reason)
         self.optimisation = optimisation
+        self.optimisations = (optimisation, *others)  # all that the same reason rules out
 
 
 @dataclass(frozen=True)

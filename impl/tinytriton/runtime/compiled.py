@@ -181,17 +181,18 @@ class CompiledKernel(LikeTritonsCompiledKernel):
 
     def without(self, refusal: UnqualifiedError) -> CompiledKernel:
         """The variant for launches that break a precondition which this one relies on."""
-        name = refusal.optimisation
+        names = refusal.optimisations
         with self._lock, reporting(self, "launch"):
-            assert name not in self.options.disabled, f"{name} is off, and yet: {refusal}"
-            if ("without", name) not in self._stages:
-                options = replace(self.options, disabled=self.options.disabled | {name})
-                reason = f"a launch does not qualify for {name}: {refusal}"
+            assert self.options.disabled.isdisjoint(names), f"{names} is off, and yet: {refusal}"
+            if ("without", names) not in self._stages:
+                options = replace(self.options, disabled=self.options.disabled.union(names))
+                reason = f"a launch does not qualify for {', '.join(names)}: {refusal}"
                 other = type(self)(self.function, self.arguments, options, reason=reason)
-                other._launch_remarks = [*self._launch_remarks, Remark(name, False, reason, None)]
+                remarks = [Remark(name, False, reason, None) for name in names]
+                other._launch_remarks = self._launch_remarks + remarks
                 other._stages["frontend"] = self.tile_ir
-                self._stages["without", name] = other
-            return self._stages["without", name]  # type: ignore[no-any-return]
+                self._stages["without", names] = other
+            return self._stages["without", names]  # type: ignore[no-any-return]
 
     def rewritten(self, tile_ir: Kernel, options: Options, reason: str) -> CompiledKernel:
         """A variant of other tile IR, for verifying."""

@@ -58,10 +58,18 @@ def check_overlaps(
     grid: Grid,
     overlaps: Pairs,
 ) -> None:
-    for optimisation, pair, allows_in_place in launch.apart:
-        if pair in overlaps:
-            from tinytriton.analysis.in_place import InPlace
+    def is_in_place(pair: Pair) -> bool:
+        from tinytriton.analysis.in_place import InPlace
 
-            if not (allows_in_place and kernel.derived(InPlace).holds(pair, numbers, grid)):
-                first, second = (kernel.tile_ir.body.args[at].name for at in pair)
-                raise UnqualifiedError(optimisation, f"`{first}` and `{second}` overlap")
+        return kernel.derived(InPlace).holds(pair, numbers, grid)
+
+    broken = [
+        each
+        for each in launch.apart
+        if each.pair in overlaps and not (each.allows_in_place and is_in_place(each.pair))
+    ]
+    if broken:
+        pair = broken[0].pair
+        first, second = (kernel.tile_ir.body.args[at].name for at in pair)
+        name, *others = dict.fromkeys(each.optimisation for each in broken if each.pair == pair)
+        raise UnqualifiedError(name, f"`{first}` and `{second}` overlap", *others)
