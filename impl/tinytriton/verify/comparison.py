@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     from tinytriton.runtime.launch import Call
     from tinytriton.runtime.preconditions import Grid
 
-NUDGED_RUNS = 32
+# A rounding that an optimisation tipped is tipped by half of the nudged runs, and a launch may
+# have millions of those.
+NUDGED_RUNS = 64
 _SEEDS = [random.Random(run).getrandbits(30) << 1 | ~run & 1 for run in range(NUDGED_RUNS)]
 _EXACT_RUNS = 2  # with nothing to nudge: the programs backwards, and forwards again
 _MOST_WARPS, _ELEMENTS_PER_WARP = 16, 512
