@@ -18,7 +18,7 @@ from ten_years import write_history
 
 from tilebench import cli, revisions, yardstick
 from tilebench.judge.history import History
-from tilebench.report import console, figures, roofline, trends
+from tilebench.report import console, figures, readme, roofline, trends
 from tilebench.workloads import find_workloads
 
 HOSTILE = "=1+<img src=x onerror=alert(1)>|`a`*b* [c](d) $e$ _f_ \\ &amp; 名"
@@ -176,6 +176,50 @@ def test_a_figure_that_lacks_a_workload_meets_no_target(nights):
 
     assert headline(yardstick.YARDSTICK)[1:4] == ["1.250x", "≥ 1.10x", "yes"]
     assert headline(yardstick.YARDSTICK[1:])[3:] == ["no", "geometric mean of only 21 of 22"]
+
+
+def test_the_readme_has_the_figures_of_the_store(tilebench):
+    root = Path(__file__).parents[2]
+    status, said = tilebench("readme", root / "README.md", "--store", root / "reports", "--check")
+    assert status == 0, said
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_readme_follows_the_last_whole_run_on_a_gpu(nights, tilebench, tmp_path, newline):
+    def store(triton_seconds, **labels):
+        rows = [nights.kernel(name, rounds=[1.0]) for name in yardstick.YARDSTICK]
+        for name, seconds in zip(yardstick.YARDSTICK, triton_seconds, strict=True):
+            rows.append(nights.kernel(name, contender="triton", rounds=[seconds]))
+        for name, seconds in zip(yardstick.LAUNCHES, [4.0, 1.25], strict=True):
+            rows.append(nights.kernel(name, kind="launch", rounds=[1.0]))
+            rows.append(nights.kernel(name, kind="launch", contender="triton", rounds=[seconds]))
+        nights.write(*rows, **labels)
+
+    page = tmp_path / "README.md"
+    command = ("readme", page, "--store", tmp_path)
+    assert tilebench(*command)[0] == 2
+    page.write_text("no markers")
+    store([3.0] * 22)
+    assert "needs a line" in tilebench(*command)[1]
+
+    page.write_text(f"名\n{readme.START}\n{readme.END}\nafter\n", "utf-8", newline=newline)
+    assert tilebench(*command)[0] == tilebench(*command, "--check")[0] == 0
+    first = page.read_bytes()
+    for labels in ({"scope": "part"}, {"machine": "no GPU"}, {"finished": False}):
+        store([5.0] * 22, **labels)
+    assert tilebench(*command, "--check")[0] == 0
+
+    store([2.0**22] + [1.0] * 21)
+    assert tilebench(*command, "--check")[0] == 1 and page.read_bytes() == first
+    assert tilebench(*command)[0] == 0
+    lines = re.sub(" +", " ", page.read_bytes().decode()).split(newline)
+    assert lines[0] == "名" and lines[-2:] == ["after", ""]
+    assert {
+        "| Speed against Triton | 2.000x | geometric mean of 22 |",
+        "| — without the best | 1.000x | geometric mean of 21 |",
+        "| Warm launch time over Triton's | 0.250x | add-f32 |",
+        "| Warm launch time over Triton's | 0.800x | matmul-f16-2048 |",
+    } < set(lines)
 
 
 def test_the_yardstick_names_the_shipped_workloads():

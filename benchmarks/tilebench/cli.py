@@ -24,6 +24,7 @@ from tilebench.judge.verdicts import IMPROVED
 from tilebench.plans import PARTS, Plan, Request, plan_comparison, plan_run
 from tilebench.ptx_diff.command import ptx_diff
 from tilebench.report import console
+from tilebench.report.readme import refresh
 from tilebench.rows import COMPARISON, OURS
 from tilebench.store import Store
 from tilebench.workloads import select
@@ -131,6 +132,24 @@ def report(
 ) -> None:
     """Judge a stored run, and write report.md and index.html (by default into the store)."""
     raise typer.Exit(_render(store, run, out or store, conformance))
+
+
+@app.command()
+def readme(
+    file: Annotated[Path, Argument(help="The page that has the markers.")] = Path("README.md"),
+    store: StoreFolder = REPORTS,
+    check: Annotated[
+        bool, Option("--check", help="Write nothing, and exit with 1 if it is out of date.")
+    ] = False,
+) -> None:
+    """Write the headline figures of the last whole GPU run into the README."""
+    if not refresh(History(Store(store)), file, write=not check):
+        print(f"{file} is up to date")
+    elif check:
+        print(f"{file} is out of date with {store}; `tilebench readme` rewrites its figures")
+        raise typer.Exit(1)
+    else:
+        print(f"Wrote the figures in {file}")
 
 
 @app.command()

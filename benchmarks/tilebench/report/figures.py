@@ -11,6 +11,22 @@ from tilebench.judge.statistics import geometric_mean
 from tilebench.report.tables import Cell, Table, seconds_by_contender
 from tilebench.rows import LIBRARY, OURS, UPSTREAM
 
+_IN_BRIEF = (
+    "Speed against Triton", "— without the best", "Best against Triton", "Worst against Triton",
+    "Worst dense matmul", "Worse of attention", "Cold compile", "Warm launch", "Interpreter",
+)  # fmt: skip
+
+
+def brief_table(rows: pd.DataFrame) -> Table:
+    """The headline figures that a README repeats, without their targets."""
+    whole = headline_table(rows)
+    kept = [
+        [title, value, of]
+        for title, value, *_, of in whole.rows
+        if str(title).startswith(_IN_BRIEF)
+    ]
+    return Table(whole.title, ["Figure", "Measured", "Of"], kept, left=(0, 2))
+
 
 def headline_table(rows: pd.DataFrame) -> Table:
     speed, cold, launch, interpret = (
@@ -20,11 +36,14 @@ def headline_table(rows: pd.DataFrame) -> Table:
     the_better = speed[[UPSTREAM, LIBRARY]].min(axis=1) / speed[OURS]
     cold_cost, launch_cost = cold[OURS] / cold[UPSTREAM], launch[OURS] / launch[UPSTREAM]
     every, interpreted = yardstick.YARDSTICK, [entry[0] for entry in yardstick.INTERPRETED]
+    best = list(triton.reindex(list(every)).dropna().nlargest(1).index)
     figures = [
         _mean("Speed against Triton", triton, every, 1.10),
+        _mean("— without the best", triton, [name for name in every if name not in best]),
         _mean("— memory-bound workloads", triton, yardstick.MEMORY_BOUND, 0.95),
         _mean("— 16-bit matmuls and attention", triton, yardstick.SIXTEEN_BIT_DOTS, 0.5),
         _mean("Speed against PyTorch", library, every),
+        _mean("Best against Triton", triton, best),
         _worst("Worst against Triton", triton, every, 0.97),
         _worst("Worst against the better of the two", the_better, every),
         _worst("Worst dense matmul against cuBLAS", library, yardstick.DENSE_MATMULS, 0.95),
@@ -33,6 +52,7 @@ def headline_table(rows: pd.DataFrame) -> Table:
         _worst("Worst of the other styles against Triton", triton, yardstick.OTHER_STYLES, 0.97),
         _mean("Cold compile time over Triton's", cold_cost, every, 0.7, is_cost=True),
         _mean("Warm launch time over Triton's", launch_cost, ["add-f32"], 0.6, is_cost=True),
+        _mean("Warm launch time over Triton's", launch_cost, ["matmul-f16-2048"]),
         _mean(
             "Interpreter speed against Triton's",
             interpret[UPSTREAM] / interpret[OURS],
