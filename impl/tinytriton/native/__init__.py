@@ -1,0 +1,1 @@
+"""Turns optimised tile IR into vector code for the host's CPU."""
