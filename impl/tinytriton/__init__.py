@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from tinytriton.compat.old_paths import OldPaths
 
 if TYPE_CHECKING:
+    from tinytriton.compat.compiler import compile
     from tinytriton.compat.driver import set_allocator
     from tinytriton.compat.redirect import load_module, redirect_imports
     from tinytriton.errors import CompilerBugError, CompileTimeAssertionFailure, KernelError
@@ -55,6 +56,7 @@ __all__ = [
     "autotune",
     "backends_available",
     "cdiv",
+    "compile",
     "configure",
     "constexpr_function",
     "heuristics",
@@ -70,6 +72,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "compat.compiler": ("compile",),
     "compat.driver": ("set_allocator",),
     "compat.redirect": ("load_module", "redirect_imports"),
     "errors": ("CompileTimeAssertionFailure", "CompilerBugError", "KernelError"),

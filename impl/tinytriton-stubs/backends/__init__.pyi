@@ -1,0 +1,1 @@
+from tinytriton.compat.backends import *  # noqa: F403

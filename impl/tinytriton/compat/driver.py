@@ -20,14 +20,15 @@ def set_allocator(allocator: Callable[..., Any]) -> None:
     """Accepted and never called: tensor descriptors need no scratch memory here."""
 
 
-class _Driver:
+class Driver:
     """Without a GPU, the answers describe the H100 or A100 that the simulator models."""
 
     @property
-    def utils(self) -> _Driver:
+    def utils(self) -> Driver:
         return self
 
-    def is_active(self) -> bool:
+    @staticmethod
+    def is_active() -> bool:
         return True
 
     def get_current_device(self) -> int:
@@ -78,5 +79,5 @@ class _Driver:
         return get_device(current_device() if ordinal is None else ordinal)
 
 
-active = default = _Driver()
+active = default = Driver()
 driver = sys.modules[__name__]  # in Triton, the module and an object in it share this name

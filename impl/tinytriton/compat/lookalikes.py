@@ -6,6 +6,8 @@ from typing import Any
 
 
 class LikeTritonsCompiledKernel:
+    src: Any = None
+
     @property
     def packed_metadata(self: Any) -> tuple[int, int, int]:
         return self.options.num_warps, 1, self.metadata.shared

@@ -106,7 +106,7 @@ class Binding:
     def specialised(self, facts: Facts) -> dict[str, Argument]:
         """The arguments as the front end takes them."""
         remaining = iter(facts)
-        return {name: _with_facts(each, remaining) for name, each in self.types.items()}
+        return {name: with_facts(each, remaining) for name, each in self.types.items()}
 
     def numbers(self) -> list[Any]:
         """The values, with addresses for arrays."""
@@ -226,15 +226,16 @@ def _fact(parameter: Parameter, value: int, may_be_one: bool = False) -> int:
     return NOTHING if parameter.do_not_specialize_on_alignment else divisor_of(value)
 
 
-def _with_facts(argument: Any, facts: Iterator[int]) -> Any:
+def with_facts(argument: Any, facts: Iterator[int]) -> Any:
+    """The argument, with the next of `facts` for each kernel parameter in it."""
     match argument:
         case RuntimeArgument():
             fact = next(facts)
             return replace(argument, divisor=max(fact, 1), is_one=fact == IS_ONE)
         case TupleArgument(items):
-            return replace(argument, items=tuple(_with_facts(item, facts) for item in items))
+            return replace(argument, items=tuple(with_facts(item, facts) for item in items))
         case DescriptorArgument(base, shape, strides):
-            base, *rest = (_with_facts(each, facts) for each in (base, *shape, *strides))
+            base, *rest = (with_facts(each, facts) for each in (base, *shape, *strides))
             rank = len(shape)
             return replace(argument, base=base, shape=(*rest[:rank],), strides=(*rest[rank:],))
     return argument

@@ -55,6 +55,7 @@ class CompiledKernel(LikeTritonsCompiledKernel):
         self.reason = reason  # why no earlier variant would do
         self.timings = Timings()  # empty after a hit on disk
         self.launchers: dict[Any, Any] = {}
+        self.launch_options: Mapping[str, Any] = {}  # for `run`
         self._stages: dict[Any, Any] = {}
         self._launch_remarks: list[Remark] = []
         self._lock = threading.RLock()
@@ -178,6 +179,27 @@ class CompiledKernel(LikeTritonsCompiledKernel):
             return self.function[grid](**named, stream=stream)  # type: ignore[index]
 
         return launch
+
+    def run(
+        self,
+        x: int,
+        y: int,
+        z: int,
+        stream: Any,
+        function: Any,
+        packed_metadata: Any,
+        launch_metadata: Any,
+        enter_hook: Any,
+        exit_hook: Any,
+        /,
+        *args: Any,
+    ) -> None:
+        """Launch this very code, by Triton's convention. Arrays are read as its types."""
+        self._relaunch((x, y, z), stream, args)
+
+    @functools.cached_property
+    def _relaunch(self) -> Callable[..., Any]:
+        return self.function.relauncher(self)  # type: ignore[attr-defined, no-any-return]
 
     def without(self, refusal: UnqualifiedError) -> CompiledKernel:
         """The variant for launches that break a precondition which this one relies on."""

@@ -17,6 +17,7 @@ from tinytriton.runtime.binder import Binder
 from tinytriton.runtime.compiled import CompiledKernel
 from tinytriton.runtime.errors import launch_error
 from tinytriton.runtime.preconditions import Grid
+from tinytriton.runtime.relaunch import Relauncher
 
 __all__ = [
     "JITFunction",
@@ -92,6 +93,10 @@ class JITFunction(launch.Plannable, KernelInterface, LikeTritonsJITFunction):
         from tinytriton.verify.launches import run_and_verify
 
         return run_and_verify(call, grid)
+
+    def relauncher(self, kernel: CompiledKernel) -> Callable[..., Any]:
+        """What launches one of its variants, given a grid, a stream and a tuple of arguments."""
+        return Relauncher(kernel).start
 
     def add_pre_run_hook(self, hook: Callable[..., Any]) -> None:
         """Call `hook` with the arguments before every launch."""

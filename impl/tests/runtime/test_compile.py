@@ -1,0 +1,111 @@
+"""`triton.compile`, and launching a compiled kernel again."""
+
+import numpy as np
+import pytest
+from runtime_support import add, fresh, put
+from tinytriton.backends.compiler import GPUTarget
+from tinytriton.compiler import ASTSource
+from tinytriton.tools.tensor_descriptor import TensorDescriptor
+
+import tinytriton as triton
+import tinytriton.language as tl
+
+ADD = {"x": "*fp32", "y": "*fp32", "out": "*fp32", "n": "i32", "BLOCK": "constexpr"}
+ALIGNED = {(at,): [["tt.divisibility", 16]] for at in range(4)}
+H100 = GPUTarget("cuda", 90, 32)
+STEP = tl.constexpr(1)
+
+
+def run(kernel, programs, *args, stream=0):
+    unused = kernel.function, kernel.packed_metadata, None, None, None
+    kernel.run(programs, 1, 1, stream, *unused, *args)
+
+
+def test_it_compiles_for_a_target_without_the_driver(gpu):
+    source = ASTSource(add, ADD, {"BLOCK": 512}, ALIGNED)
+    kernel = triton.compile(source, GPUTarget("cuda", 80, 32), {"num_warps": 2, "warp_size": 32})
+    assert ".target sm_80" in kernel.asm["ptx"] and "ld.global.v4" in kernel.asm["ptx"]
+    assert (kernel.metadata.num_warps, kernel.src, gpu.calls) == (2, source, [])
+    assert "ld.global.v4" not in triton.compile(ASTSource(add, ADD, {(4,): 512}), H100).asm["ptx"]
+
+
+def test_run_launches_that_code_warm_on_the_stream_given(gpu, cold):
+    kernel = triton.compile(ASTSource(add, ADD, {"BLOCK": 32}, ALIGNED), H100, {"launch_pdl": True})
+    x, out = gpu.tensor(range(64)), gpu.tensor([0] * 64)
+    for n in (16, 32, 48):
+        run(kernel, 2, x, x, out, n, None, stream=gpu.stream)
+    assert len(cold) <= 2 and out.tolist() == [2 * i * (i < 48) for i in range(64)]
+    run(kernel, 2, x, x, out, 48, 32, stream=11)
+    run(kernel, 2, x.data_ptr(), out.data_ptr(), out.data_ptr(), 48, 32, stream=gpu.stream)
+    assert [each.stream for each in gpu.launches] == [7, 7, 7, 11, 7] and out[5] == 15
+    assert all(each.kernel is kernel and "SERIAL" in each.attribute for each in gpu.launches)
+    assert "cuStreamSynchronize" not in gpu.calls
+
+
+def test_a_broken_promise_gets_code_that_does_not_rely_on_it(gpu):
+    kernel = triton.compile(ASTSource(add, ADD, {"BLOCK": 512}, ALIGNED), H100)
+    x = gpu.tensor(range(64))
+    for n in (16, 16, 16, 3, 16):
+        kernel[(1, 1, 1)](x, x, x, n)
+    assert [each.kernel is kernel for each in gpu.launches] == [True, True, True, False, True]
+    assert [gpu.launches[3].kernel.arguments[name].divisor for name in ("x", "n")] == [16, 1]
+
+
+@pytest.mark.parametrize("backend", ["interpreter", "simulator"])
+def test_declared_types_hold_in_tuples_and_descriptors(backend):
+    @triton.jit
+    def kernel(source, pair, unused):
+        out, big, ONE = pair[0], pair[1][0], pair[1][1]
+        tl.store(out + tl.arange(0, 4), source.load([4]).to(tl.int64) + (big << 32) + ONE)
+
+    types = {
+        "source": "tensordesc<i32[4]>",
+        "pair": ("*i64", ("i64", "constexpr")),
+        "unused": "*i8",
+    }
+    data, out = np.arange(8, dtype=np.int32), np.zeros(4, np.int64)
+    with triton.configure(backend=backend):
+        compiled = triton.compile(ASTSource(kernel, types, {(1, 1, 1): 1}))
+        run(compiled, 1, TensorDescriptor.from_tensor(data, [4]), (out, (3, 1)), None)
+    assert out.tolist() == [(3 << 32) + 5 + i for i in range(4)]
+
+
+def test_a_launchs_kernel_runs_again_as_it_was_compiled(monkeypatch):
+    @triton.jit
+    def bump(x, by, N: tl.constexpr):
+        tl.store(x + tl.arange(0, N), tl.load(x + tl.arange(0, N)) + by * STEP)
+
+    x = np.zeros(4, np.int32)
+    kernel = bump[(1,)](x, 3, 4)
+    monkeypatch.setitem(globals(), "STEP", tl.constexpr(100))
+    run(kernel, 1, x, 5, 4)
+    assert x.tolist() == [8] * 4
+    one = fresh(put)[(1,)](x, 1)
+    run(one, 1, x, 7)
+    assert x[0] == 7
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"signature": ADD | {"n": "int"}}, "`n` is declared as 'int'"),
+        ({"signature": ADD | {"m": "i32"}}, "no parameter `m`"),
+        ({"signature": {"x": "*fp32"}}, "`y` of add needs a type"),
+        ({"constexprs": {}}, "`BLOCK` of add needs a value"),
+        ({"constexprs": {"BLOK": 4}}, "no parameter `BLOK`"),
+        ({"constexprs": {"BLOCK": 3}}, "power of two"),
+        ({"target": GPUTarget("hip", "gfx942", 64)}, "sm_80 and later"),
+        ({"options": {"num_warps": 3}}, "num_warps must be a power of two"),
+        ({"args": (1, 2)}, "takes 5 arguments, and got 2"),
+        ({"args": [np.zeros(4, "f4")] * 5}, "`n` was compiled as int32"),
+    ],
+)
+def test_mistakes_are_named(change, message):
+    given = {"signature": ADD, "constexprs": {"BLOCK": 4}} | change
+    with pytest.raises(triton.KernelError, match=message):
+        source = ASTSource(add, given["signature"], given["constexprs"])
+        run(triton.compile(source, given.get("target"), given.get("options")), 1, *given["args"])
+
+
+def test_one_driver_is_active():
+    assert [each.driver.is_active() for each in triton.backends.backends.values()] == [True]

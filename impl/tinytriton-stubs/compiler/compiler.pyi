@@ -1,0 +1,1 @@
+from tinytriton.compat.compiler.compiler import *  # noqa: F403
