@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tinytriton.ir.core import Op
+from tinytriton.ir.types import F32
+from tinytriton.native.maths.polynomials import POLYNOMIALS
 from tinytriton.native.vectors import Vector
 from tinytriton.options import Context
 
@@ -12,6 +14,8 @@ from tinytriton.options import Context
 def call_function(op: Op, operands: Sequence[Vector], context: Context) -> Vector:
     """The operands have one width."""
     name = op.attrs["function"].removesuffix("_rn")
+    if name in POLYNOMIALS and operands[0].element is F32:
+        return POLYNOMIALS[name](*operands)
     return 1 / operands[0].intrinsic("sqrt") if name == "rsqrt" else operands[0].intrinsic(name)
 
 
