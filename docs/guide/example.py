@@ -190,15 +190,12 @@ def step13() -> None:
 
 
 def step14() -> None:
-    """Online softmax for one query, in plain Python."""
+    from mini.step14_attention import absorb  # it needs TinyTriton, and steps 1 and 2 must not
+
     peak, total, acc = -math.inf, 0.0, 0.0
-    for scores, values in [([1, 2], [10, 20]), ([4, 3], [40, 30])]:
-        new_peak = max(peak, *scores)
-        fade, weights = 2 ** (peak - new_peak), [2 ** (score - new_peak) for score in scores]
-        total = total * fade + sum(weights)
-        acc = acc * fade + sum(w * v for w, v in zip(weights, values, strict=True))
-        peak = new_peak
-        print(f"peak {peak}, fade {fade}, weights {weights}, total {total}, acc {acc}")
+    for scores, values in [([1.0, 2.0], [10.0, 20.0]), ([4.0, 3.0], [40.0, 30.0])]:
+        peak, total, acc = absorb(peak, total, acc, scores, values, exp=lambda x: 2**x)
+        print(f"peak {peak}, total {total}, acc {acc}")
     print(f"result {acc / total:.3f}")
 
 

@@ -72,6 +72,10 @@ def explain(error: Exception, workspace: Path) -> str:
     if isinstance(error, NotImplementedError):
         return f"not written yet ({error})"
     text = str(error) if type(error).__name__ == "Wrong" else f"{type(error).__name__}: {error}"
+    if re.search(r"unsupported operand.*'Op'", text):
+        text += (
+            "\nAn Op has no value until the kernel runs. Emit an instruction to compute with it."
+        )
     steps = str(workspace / "mini" / f"step{int(os.environ['MINI_STEP']):02}")
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(steps)]
     places = [f"\nat {Path(f.filename).name}:{f.lineno}: {f.line}" for f in frames[-1:]]

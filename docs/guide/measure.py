@@ -26,7 +26,7 @@ from mini.backend import DTYPES
 from mini.compiler import OPTIMISATIONS, thread_ir, tile_ir
 from mini.ir import Kernel
 from mini.step05_shared import simulate
-from mini.step15_measurement import Timing, floor, sample, slowdown, summarise
+from mini.step15_measurement import Timing, floor, sample, slowdown, summarise, wrong_versions
 from mini.values import Array
 from tabulate import tabulate
 
@@ -181,13 +181,13 @@ def time_workload(
         for version, (kernel, code) in built.items()
     }
     launches["real compiler"] = _real_launcher(workload, places)
-    wrong = []
-    for version, launch in launches.items():  # the time of a wrong result means nothing
-        gpu.call("cuMemsetD8", places["out"], 0xFF, out.nbytes)
-        launch()
+
+    def result() -> Any:
         gpu.call("cuMemcpyDtoH", out.ctypes.data, places["out"], out.nbytes)
-        if not np.isclose(out[CHECKED], expected, *workload.tolerance).all():
-            wrong.append(version)
+        return out[CHECKED].ravel().tolist()
+
+    poison = partial(gpu.call, "cuMemsetD8", places["out"], 0xFF, out.nbytes)  # a float's NaN
+    wrong = wrong_versions(launches, poison, result, expected.ravel().tolist(), workload.tolerance)
     timers: dict[str, Callable[[], float]]
     timers = {version: partial(watch.microseconds, run) for version, run in launches.items()}
     times = {

@@ -66,6 +66,12 @@ def check_a_number_beside_an_op():
     with hinting({"AttributeError": hint, "does not take": hint}):
         same("`3 - a`", spelled(compile_expression("3 - a", a=I32)[1]), "sub(const(3), a)", hint)
         same("`x * 2`", spelled(compile_expression("x * 2", x=F32)[1]), "mul(x, const(2.0))", hint)
+        same("`2 * x`", spelled(compile_expression("2 * x", x=F32)[1]), "mul(const(2.0), x)", hint)
+
+
+def check_other_expressions_are_handed_on():
+    value = compile_expression("a < b", a=I32, b=I32)[1]
+    same("`a < b`", spelled(value), "lt(a, b)", "Return what `other_expression` returns.")
 
 
 def check_a_scalar_is_stretched_to_a_tile():

@@ -21,9 +21,8 @@ def check_constants_ranges_and_program_ids():
         same(f"tl.arange({start}, {start + 4})", got, [start + i for i in range(4)], hint)
     for axis in range(3):
         got = one("program_id", Type("i32"), axis, program=(5, 6, 7))
-        same(
-            f"tl.program_id({axis}) in program (5, 6, 7)", got, [5 + axis], "`op.attr` is the axis."
-        )
+        hint = "`op.attr` is the axis, and a scalar is a list of one."
+        same(f"tl.program_id({axis}) in program (5, 6, 7)", got, [5 + axis], hint)
 
 
 def check_arithmetic_is_a_gpus():

@@ -43,8 +43,7 @@ def check_each_lane_obeys_its_mask():
 def check_a_thread_finds_its_first_element():
     for layout in LAYOUTS:
         low = lowering(64)
-        with hinting({"TypeError": "`low.thread` is an Op: use `low.arithmetic` on it."}):
-            first = weighted_bits(low, layout.weights)
+        first = weighted_bits(low, layout.weights)
         need(isinstance(first, Op), "Return an Op: the thread's number is unknown when compiling.")
         expected = [layout.first(thread) for thread in range(64)]
         hint = "Bit b of the thread's number t is (t >> b) & 1. Multiply it by weights[b]."

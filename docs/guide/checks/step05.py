@@ -1,8 +1,53 @@
+from mini.ir import KernelError
 from mini.lowering import Layout
 from mini.machine import SharedMemory
-from mini.step05_shared import gather, run_block, wavefronts
+from mini.step05_shared import (
+    NEVER_WRITTEN,
+    OUTSIDE,
+    READ_THEN_WRITE,
+    WRITE_THEN_READ,
+    gather,
+    read_cell,
+    run_block,
+    wavefronts,
+    write_cell,
+)
 
 from .tools import BARRIERS, given, hinting, holds, lowering, same
+
+
+def _story(events, expected, hint):
+    """Events such as "write 4, barrier, read 4", on 16 bytes. `expected` is how the last ends."""
+    shared, got = SharedMemory(16), None
+    try:
+        for action, *address in map(str.split, events.split(", ")):
+            if action == "barrier":
+                shared.barrier()
+            elif action == "write":
+                write_cell(shared, int(address[0]), f"element {address[0]}")
+            else:
+                got = read_cell(shared, int(address[0]))
+    except KernelError as error:
+        got = str(error)
+    same(f"`{events}`", got, expected, hint)
+
+
+def check_accesses_that_do_not_race():
+    _story("write 0, write 12, barrier, read 12", "element 12", "Keep elements in `shared.cells`.")
+    hint = "Threads may read the same byte, and those that hold copies write the same byte."
+    _story("write 4, write 4, barrier, read 4, read 4", "element 4", hint)
+    hint = "A race needs the same address, with no barrier between."
+    _story("write 0, barrier, write 4, read 0, barrier, write 0", "element 0", hint)
+
+
+def check_races_and_strays_are_caught():
+    hint = "A write adds its address to `was_written`, and a read looks there."
+    _story("write 4, read 4", WRITE_THEN_READ.format(4), hint)
+    hint = "A read adds its address to `was_read`, and a write looks there."
+    _story("write 4, barrier, read 4, write 4", READ_THEN_WRITE.format(4), hint)
+    _story("read 8", NEVER_WRITTEN.format(8), "On a GPU that reads whatever was left there.")
+    for address in (-4, 16):
+        _story(f"write {address}", OUTSIDE.format(address), "The bytes are 0 to `shared.size` - 1.")
 
 
 def check_no_warp_passes_a_barrier_early():
@@ -19,7 +64,8 @@ def check_no_warp_passes_a_barrier_early():
         run_block([warp() for _ in range(count)], shared)
         phases = [entry for entry in log if entry != "barrier"]
         expected = [phase for phase in range(barriers + 1) for _ in range(count)]
-        hint = "Advance each warp once, with `next`, before advancing any warp again."
+        hint = "Advance each warp once, with `next`, before advancing any warp again.\n"
+        hint += "When one warp ends, the others still get their turns."
         same(f"the phases that {count} warps ran, in order", phases, expected, hint)
         rounds = [x for phase in range(barriers + 1) for x in ["barrier", *[phase] * count]][1:]
         hint = "Call `shared.barrier()` once after each round, when every warp has had its turn."

@@ -1,9 +1,19 @@
-from mini.ir import Op
+from functools import partial
+
+from mini.ir import Op, Type
 from mini.lowering import Layout
-from mini.step06_registers import Access, blocked, lower_load_wide, lower_store_wide, runs
+from mini.step06_registers import (
+    Access,
+    blocked,
+    load_wide,
+    lower_load_wide,
+    lower_store_wide,
+    runs,
+    store_wide,
+)
 from mini.values import Array, Pointer
 
-from .tools import execute, given, hinting, holds, lowering, same
+from .tools import execute, given, hinting, holds, lowering, refused, same
 
 # Each with a width and a stride.
 LAYOUTS = [
@@ -38,6 +48,37 @@ def check_runs():
     ]:
         what = f"the offsets {layout.offsets}, with width {width} and stride {stride}"
         same(what, runs(layout, width, stride), expected, hint)
+
+
+def _wide(name, dtype, starts, mask):
+    """Lanes move four elements each, from these indices of an array of 12."""
+    x, type = Pointer("x", Array(dtype, list(range(12)))), Type(dtype, (4,))
+    pointers, vectors = [x + start for start in starts], [(-1, -2, -3, -4)] * len(starts)
+    args = [Op("param", [], Type(f"*{dtype}")), Op("pack", [], type), Op("param", [], Type("i1"))]
+    if name == "load":
+        op = Op("load_wide", [args[0], args[2], args[1]], type)
+        return [list(vector) for vector in load_wide(None, op, [pointers, mask, vectors])]
+    store_wide(None, Op("store_wide", args), [pointers, vectors, mask])
+    return x.array.values
+
+
+def check_lanes_move_vectors():
+    hints = {
+        "misaligned": "Only a lane whose mask is true must be aligned, to its vector's bytes.",
+        "out of bounds": "A lane whose mask is false must not use its pointer.",
+    }
+    for dtype in ("f32", "f16"):
+        with hinting(hints):
+            got = _wide("load", dtype, [4, 13, 8], [True, False, True])
+            same("a load", got, [[4, 5, 6, 7], [-1, -2, -3, -4], [8, 9, 10, 11]])
+            got = _wide("store", dtype, [4, 13], [True, False])
+            same("the array after a store", got, [0, 1, 2, 3, -1, -2, -3, -4, 8, 9, 10, 11])
+
+
+def check_a_misaligned_vector_is_refused():
+    for name in ("load", "store"):
+        message = f"A {name} of four f32s at byte 8 must be refused: align to the whole vector."
+        refused(partial(_wide, name, "f32", [2], [True]), message)
 
 
 def _access(low, layout, stride):

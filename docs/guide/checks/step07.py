@@ -54,6 +54,8 @@ def check_registers_are_combined_first():
 
 def check_several_warps():
     _reduce("add", (256,), 0, (1, 2, 4, 8, 16, 32, 64), "Every bit of the thread's number counts.")
+    hint = "Across warps too, bit b's partner is at distance 2**b, whatever the bit's weight."
+    _reduce("add", (64,), 0, (2, 4, 8, 16, 32, 1), hint)
 
 
 def check_copies_are_not_counted_twice():

@@ -44,6 +44,7 @@ def check_conversions():
     low.reserved_bytes = 64
     columns = Layout(256, (32, 64, 128, 1, 2, 4))
     for dtype, padding, source, target in [
+        ("f32", 4, blocked(256, 64, 4), columns),
         ("i32", 0, blocked(256, 64), columns),
         ("i32", 1, blocked(256, 64, 4), columns),
         ("f16", 4, columns, blocked(256, 64, 4)),
@@ -52,7 +53,9 @@ def check_conversions():
         shared = SharedTile(tile.type, padding)
         registers = convert(low, shared, low.registers(tile, source), source, target)
         hint = "Write in `source` and read in `target`, in `shared.bytes` of scratch. A run starts "
-        hint += "at base + shared.mine(low, layout) + shared.address(run[0])."
+        hint += (
+            "at base + shared.mine(low, layout) + shared.address(run[0]), and moves as one vector."
+        )
         hints = dict.fromkeys(["misaligned", "no element was written", "bytes asked for"], hint)
         with hinting(BARRIERS | hints):
             holds(low, registers, target, range(256), f"a conversion, with padding {padding}", hint)

@@ -1,6 +1,8 @@
 from mini.compiler import thread_ir, tile_ir
 from mini.machine import INSTRUCTIONS
 from mini.step05_shared import simulate
+from mini.step11_alignment import plan_accesses
+from mini.step12_pipelining import pipeline
 from mini.values import Array
 
 from .tools import KERNELS, hinting, need, same
@@ -29,10 +31,12 @@ def _matmul(turns, stages, start=0):
         pending.append(len(warp.copies) - 1)
         return mma(warp, op, args)
 
+    body = tile_ir(source, "matmul", arguments).body
+    plan_accesses(body, 32, frozenset())
+    loops = [op for op in pipeline(body, stages) if op.name == "for"]
+    same("the number of loops", len(loops), 1, "Append `loop` to `code.ops`, once.")
     with hinting(HINTS):
         kernel = thread_ir(tile_ir(source, "matmul", arguments), 1, stages)
-        loops = [op for op in kernel.body if op.name == "for"]
-        same("the number of loops", len(loops), 1, "Append `loop` to `code.ops`, once.")
         INSTRUCTIONS["mma"] = watched
         try:
             counts = simulate(kernel, (1,), arguments)

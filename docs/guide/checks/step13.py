@@ -44,7 +44,7 @@ def _dot(rows, columns, depth, threads, hint):
     c = given(low, "f32", range(rows * columns), (rows, columns))
     layout = row_layout((rows, columns), threads)
     before = dict(low.registers(c, layout))
-    lost = "Start a block only at an offset whose row is a multiple of 16, and its column of 8.\n"
+    lost = "Start a patch only at an offset whose row is a multiple of 16, and its column of 8.\n"
     with hinting({"KeyError": lost + "A row of `a` is `depth` long, and one of `b` `columns`."}):
         registers = lower_dot(low, Op("tensor_dot", [a, b, c], c.type), layout)
     need(low.registers(c, layout) == before, "Others may use acc's registers: change a copy.")
@@ -59,7 +59,7 @@ def _dot(rows, columns, depth, threads, hint):
     return holds(low, registers, layout, expected, f"{rows}x{depth} @ {depth}x{columns}", hint)
 
 
-def check_one_block_deep():
+def check_one_mma_deep():
     counts = _dot(16, 16, 16, 32, "Pack each operand in the order of its FRAGMENT, acc too.")
     same("the number of mmas", counts["mma"], 2, "One mma makes 16 rows by 8 columns.")
 
@@ -69,5 +69,5 @@ def check_deeper_dots_accumulate():
 
 
 def check_several_warps():
-    _dot(64, 32, 16, 64, "A thread's offsets may span several blocks of 16 rows.")
+    _dot(64, 32, 16, 64, "A thread's offsets may span several bands of 16 rows.")
     _dot(16, 16, 32, 64, "")

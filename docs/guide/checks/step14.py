@@ -6,6 +6,7 @@ from pathlib import Path
 from mini.compiler import thread_ir, tile_ir
 from mini.ir import walk
 from mini.step02_interpreter import interpret
+from mini.step14_attention import absorb
 from mini.values import Array, rounded
 
 from .tools import close, hinting, need, same
@@ -14,9 +15,11 @@ SOURCE = Path(find_spec("mini.step14_attention").origin).read_text("utf-8")
 
 
 def _compiled(arguments):
-    if 'NotImplementedError("exercise' in SOURCE:
+    if 'NotImplementedError("exercise: attention' in SOURCE:
         raise NotImplementedError("exercise: attention")
-    return tile_ir(SOURCE, "attention", arguments)
+    hint = "Use `[:, None]` on a tile with one number for each row, and `[None, :]` for columns."
+    with hinting({"do not fit": hint, "needs f16": "Cast the weights with `.to(tl.float16)`."}):
+        return tile_ir(SOURCE, "attention", arguments)
 
 
 def _attend(m, n, hint, d=16, shift=0.0):
@@ -37,14 +40,26 @@ def _attend(m, n, hint, d=16, shift=0.0):
     tables = {"q": q, "k": k, "v": v}
     arguments = {name: Array("f16", [x for row in t for x in row]) for name, t in tables.items()}
     arguments |= {"out": Array("f32", [math.nan] * m * d), "m": m, "n": n}
-    arguments |= {"D": d, "ROWS": 16, "STEP": 16}
+    # In a square tile, a row's numbers would also fit the columns, and the mistake go unnamed.
+    arguments |= {"D": d, "ROWS": 32, "STEP": 16}
     with hinting({"out of bounds": "Mask rows of q and out by m, and rows of k and v by n."}):
-        interpret(_compiled(arguments), (-(-m // 16),), arguments)
+        interpret(_compiled(arguments), (-(-m // 32),), arguments)
     close(f"out, for m = {m} and n = {n}", arguments["out"].values, expected, hint, within=3e-3)
 
 
+def check_online_softmax_in_plain_python():
+    for before, scores, expected, hint in [
+        ((-math.inf, 0, 0), [1, 2], (2, 1.5, 25), "A weight is `exp(score - the new peak)`."),
+        ((2, 1.5, 25), [4, 3], (4, 1.875, 26.25), "Fade `total` and `acc` by exp(old - new)."),
+        ((4, 2, 8), [3, 2], (4, 2.75, 18), "The peak never falls: the old one counts too."),
+    ]:
+        got = tuple(absorb(*before, scores, [10, 20], exp=lambda x: 2.0**x))
+        what = f"{before} after the scores {scores} and the values [10, 20], with 2 ** x for exp"
+        same(what, got, expected, hint)
+
+
 def check_one_tile_of_keys():
-    _attend(16, 16, "Scale the scores by D ** -0.5, and divide by the total at the end.", d=32)
+    _attend(16, 16, "Scale the scores by D ** -0.5, and divide by the total at the end.", d=64)
 
 
 def check_several_tiles_of_keys():
@@ -52,7 +67,7 @@ def check_several_tiles_of_keys():
 
 
 def check_ragged_edges():
-    _attend(19, 21, "A key past the end loads as 0 and scores 0: make its score -inf instead.")
+    _attend(35, 21, "A key past the end loads as 0 and scores 0: make its score -inf instead.")
 
 
 def check_extreme_scores():

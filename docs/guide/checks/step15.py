@@ -1,6 +1,31 @@
-from mini.step15_measurement import Timing, floor, sample, slowdown, summarise
+import math
+from functools import partial
+
+from mini.step15_measurement import Timing, floor, sample, slowdown, summarise, wrong_versions
 
 from .tools import close, need, same
+
+
+def _wrong(**writes):
+    """Each version writes some elements of an output, which ought to become [-100, 0]."""
+    out = {}
+    launches = {name: partial(out.update, elements) for name, elements in writes.items()}
+    poison = partial(out.update, {0: math.nan, 1: math.nan})
+    out.update({0: 7.0, 1: 7.0})
+    return wrong_versions(launches, poison, lambda: [out[0], out[1]], [-100.0, 0.0], (0.01, 0.1))
+
+
+def check_wrong_results_are_found():
+    right = {0: -100.0, 1: 0.0}
+    got = _wrong(
+        a=right, near={0: -101.05, 1: 0.05}, low={0: -102.0, 1: 0.0}, high={0: -100.0, 1: 0.2}
+    )
+    hint = "Each element may be off, either way, by absolute + relative * abs(expected)."
+    same("the wrong versions", got, ["low", "high"], hint)
+    hint = "Every comparison with a NaN is false: ask whether each is near, not whether it is far."
+    same("a version that gives a NaN", _wrong(a={0: math.nan, 1: 0.0}), ["a"], hint)
+    hint = "It inherits the last version's result, unless you call `poison` before every launch."
+    same("a version that skips an element", _wrong(a=right, b={0: -100.0}), ["b"], hint)
 
 
 def _sampled(rounds, took):

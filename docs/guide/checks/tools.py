@@ -55,7 +55,7 @@ def hinting(hints):
     except NotImplementedError:
         raise
     except Exception as error:
-        text = f"{type(error).__name__}: {error}"
+        text = str(error) if isinstance(error, Wrong) else f"{type(error).__name__}: {error}"
         for words, hint in hints.items():
             if words in text:
                 raise Wrong(f"{text}\n{hint}").with_traceback(error.__traceback__) from None

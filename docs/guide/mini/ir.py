@@ -84,6 +84,12 @@ class Kernel:
     shared_bytes: int = 0
 
 
+def _require_op(name: str, arg: object) -> None:
+    if not isinstance(arg, Op):
+        advice = ": emit a `const` for a Python number" if isinstance(arg, int | float) else ""
+        raise TypeError(f"an argument of `{name}` must be an Op, not {arg!r}{advice}")
+
+
 class Builder:
     """Appends instructions to a list."""
 
@@ -91,6 +97,10 @@ class Builder:
         self.ops: list[Op] = []
 
     def emit(self, name: str, args: list[Op], type: Type = VOID, attr: Any = None) -> Op:
+        for arg in args:
+            _require_op(name, arg)
+        if not isinstance(type, Type):
+            raise TypeError(f"the type of `{name}` must be a Type(dtype, shape), not {type!r}")
         self.ops.append(Op(name, list(args), type, attr))
         return self.ops[-1]
 
@@ -99,6 +109,7 @@ class Builder:
 
     def arithmetic(self, name: str, left: Op, right: Op | int) -> Op:
         """An instruction on two values of one type. `right` may be a Python number."""
+        _require_op(name, left)
         if not isinstance(right, Op):
             right = self.const(right, left.type)
         dtype = "i1" if name in COMPARISONS else left.type.dtype

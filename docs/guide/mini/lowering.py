@@ -16,6 +16,10 @@ class Layout:
     size: int
     weights: tuple[int, ...]  # what each bit of a thread's number adds to an element's index
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.weights, tuple):
+            raise TypeError(f"a Layout's weights must be a tuple, not {self.weights!r}")
+
     def first(self, thread: int) -> int:
         """The index of a thread's first element."""
         return sum(weight for bit, weight in enumerate(self.weights) if thread >> bit & 1)

@@ -21,28 +21,6 @@ class SharedMemory:
     was_written: set[int] = field(default_factory=set)
     in_flight: set[int] = field(default_factory=set)  # step 12's copies
 
-    def read(self, address: int) -> Any:
-        if address in self.in_flight:
-            raise KernelError(f"shared byte {address} is read while a copy to it is in flight")
-        if address in self.was_written:
-            raise KernelError(
-                f"a race: shared byte {address} is written, then read, with no barrier between"
-            )
-        if address not in self.cells:
-            raise KernelError(f"shared byte {address} is read, but no element was written there")
-        self.was_read.add(address)
-        return self.cells[address]
-
-    def write(self, address: int, value: Any) -> None:
-        if not 0 <= address < self.size:
-            raise KernelError(f"shared byte {address} is outside the {self.size} bytes asked for")
-        if address in self.was_read:
-            raise KernelError(
-                f"a race: shared byte {address} is read, then overwritten, with no barrier between"
-            )
-        self.was_written.add(address)
-        self.cells[address] = value
-
     def barrier(self) -> None:
         """Every warp has arrived, so all that they did before is over."""
         self.was_read.clear()

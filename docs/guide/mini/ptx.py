@@ -10,8 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from .ir import BYTES, Kernel, KernelError, Op, walk
-from .step04_llvm import llvm_instruction, llvm_type
+from .ir import Kernel, KernelError, Op, walk
+from .step04_llvm import byte_size, llvm_instruction, llvm_load, llvm_store, llvm_type
 
 TRIPLE = "nvptx64-nvidia-cuda"
 _MMA = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
@@ -71,23 +71,11 @@ class Writer:
         self.lines += [f"br label %{at}", f"{at}.end:"]
 
     def masked_access(self, op: Op) -> None:
-        """A thread whose mask is false jumps over the access."""
-        is_load, at = op.name.startswith("load"), f"mask{self.numbers[op]}"
-        mask, value = op.args[1:] if is_load else op.args[:0:-1]
-        type, place = llvm_type(value.type), f"{self.typed(op.args[0])}, align {_bytes(value)}"
-        self.lines += [f"br label %{at}", f"{at}:"]
-        self.lines += [f"br {self.typed(mask)}, label %{at}.on, label %{at}.end", f"{at}.on:"]
-        if is_load:
-            loaded = self.let(f"load {type}, {place}")
-            sources = f"[{loaded}, %{at}.on], [{self.name(value)}, %{at}]"
-            self.lines += [f"br label %{at}.end", f"{at}.end:"]
-            self.lines += [f"{self.name(op)} = phi {type} {sources}"]
+        args, label = [self.name(arg) for arg in op.args], f"mask{self.numbers[op]}"
+        if op.name.startswith("load"):
+            self.lines += llvm_load(op.type, args, label, self.name(op))
         else:
-            self.lines += [
-                f"store {self.typed(value)}, {place}",
-                f"br label %{at}.end",
-                f"{at}.end:",
-            ]
+            self.lines += llvm_store(op.args[1].type, args, label)
 
     def shared(self, address: Op, offset: int) -> str:
         base = self.let(f"getelementptr i8, ptr addrspace(3) @shared, {self.typed(address)}")
@@ -102,7 +90,7 @@ class Writer:
 
     def words(self, op: Op, scalar: str) -> list[str]:
         """A vector as the 32-bit registers that hold it."""
-        count = _bytes(op) // 4
+        count = byte_size(op.type) // 4
         type = f"<{count} x {scalar}>"
         whole = self.let(f"bitcast {self.typed(op)} to {type}")
         parts = [self.let(f"extractelement {type} {whole}, i32 {i}") for i in range(count)]
@@ -136,10 +124,11 @@ class Writer:
             case "pick":
                 return f"extractelement {args[0]}, i32 {op.attr}"
             case "load_shared":
-                return f"load {type}, {self.shared(op.args[0], op.attr)}, align {_bytes(op)}"
+                place = self.shared(op.args[0], op.attr)
+                return f"load {type}, {place}, align {byte_size(op.type)}"
             case "store_shared":
                 place = self.shared(op.args[0], op.attr)
-                return f"store {args[1]}, {place}, align {_bytes(op.args[1])}"
+                return f"store {args[1]}, {place}, align {byte_size(op.args[1].type)}"
             case "barrier":
                 return _asm("bar.sync 0;")
             case "shuffle":
@@ -157,10 +146,6 @@ class Writer:
             case "mma":
                 return self.mma(*op.args)
         return llvm_instruction(op, [self.name(arg) for arg in op.args])
-
-
-def _bytes(op: Op) -> int:
-    return BYTES[op.type.dtype] * op.type.size
 
 
 def _asm(text: str, result: str = "void", kinds: str = "~{memory}", *args: str) -> str:

@@ -6,12 +6,43 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from .ir import BYTES, Kernel, Op, Type
+from .ir import BYTES, Kernel, KernelError, Op, Type
 from .lowering import Layout, Lowering, Registers, rule
 from .machine import LANES, Lanes, SharedMemory, Warp, instruction, require_aligned
 from .step02_interpreter import programs
 from .step03_threads import run_warp, weighted_bits
 from .values import bind
+
+WRITE_THEN_READ = "a race: shared byte {} is written, then read, with no barrier between"
+READ_THEN_WRITE = "a race: shared byte {} is read, then overwritten, with no barrier between"
+NEVER_WRITTEN = "shared byte {} is read, but no element was written there"
+OUTSIDE = "shared byte {} is outside the bytes asked for"
+
+
+def read_cell(shared: SharedMemory, address: int) -> Any:
+    """The element at a byte address, unless a GPU might read something else there."""
+    if address in shared.in_flight:  # step 12
+        raise KernelError(f"shared byte {address} is read while a copy to it is in flight")
+    # BEGIN ANSWER
+    if address in shared.was_written:
+        raise KernelError(WRITE_THEN_READ.format(address))
+    if address not in shared.cells:
+        raise KernelError(NEVER_WRITTEN.format(address))
+    shared.was_read.add(address)
+    return shared.cells[address]
+    # END ANSWER
+
+
+def write_cell(shared: SharedMemory, address: int, value: Any) -> None:
+    """Put an element at a byte address, unless on a GPU that might spoil another's."""
+    # BEGIN ANSWER
+    if not 0 <= address < shared.size:
+        raise KernelError(OUTSIDE.format(address))
+    if address in shared.was_read:
+        raise KernelError(READ_THEN_WRITE.format(address))
+    shared.was_written.add(address)
+    shared.cells[address] = value
+    # END ANSWER
 
 
 def gather(low: Lowering, tile: Registers, layout: Layout, indices: Registers) -> Registers:
@@ -67,7 +98,8 @@ def _cells(warp: Warp, starts: Lanes, offset: int, type: Type) -> list[range]:
 
 @instruction("load_shared")
 def load_shared(warp: Warp, op: Op, args: list[Lanes]) -> Lanes:
-    lanes = [list(map(warp.shared.read, lane)) for lane in _cells(warp, args[0], op.attr, op.type)]
+    cells = _cells(warp, args[0], op.attr, op.type)
+    lanes = [[read_cell(warp.shared, address) for address in lane] for lane in cells]
     return lanes if op.type.shape else [lane[0] for lane in lanes]
 
 
@@ -76,7 +108,7 @@ def store_shared(warp: Warp, op: Op, args: list[Lanes]) -> Lanes:
     type = op.args[1].type
     for lane, value in zip(_cells(warp, args[0], op.attr, type), args[1], strict=True):
         for address, element in zip(lane, value if type.shape else [value], strict=True):
-            warp.shared.write(address, element)
+            write_cell(warp.shared, address, element)
     return []
 
 

@@ -73,19 +73,25 @@ def pick(warp: Warp, op: Op, args: list[Lanes]) -> Lanes:
 
 @instruction("load_wide")
 def load_wide(warp: Warp, op: Op, args: list[Lanes]) -> Lanes:
+    """In each lane: the vector that starts at its pointer, or `other` if its mask is false."""
+    # BEGIN ANSWER
     lanes = []
     for pointer, on, other in zip(*args, strict=True):
         if on:
             require_aligned(pointer.address, len(other) * BYTES[op.type.dtype])
         lanes.append([(pointer + i).read() for i in range(len(other))] if on else other)
     return lanes
+    # END ANSWER
 
 
 @instruction("store_wide")
 def store_wide(warp: Warp, op: Op, args: list[Lanes]) -> Lanes:
+    """In each lane whose mask is true: write its vector, starting at its pointer."""
+    # BEGIN ANSWER
     for pointer, vector, on in zip(*args, strict=True):
         if on:
             require_aligned(pointer.address, len(vector) * BYTES[op.args[1].type.dtype])
             for i, value in enumerate(vector):
                 (pointer + i).write(value)
     return []
+    # END ANSWER

@@ -6,6 +6,7 @@ from .ir import BYTES, I32, PURE, Builder, Op, Type, walk
 from .language import stretch
 from .lowering import Layout, Lowering, Registers, rule
 from .machine import Lanes, Warp, instruction, require_aligned
+from .step05_shared import write_cell
 from .step06_registers import runs
 from .step09_tiles import SharedTile, read_tile
 
@@ -143,7 +144,7 @@ def copy(warp: Warp, op: Op, args: list[Lanes]) -> Lanes:
         require_aligned(start + op.attr, 16)
         require_aligned(pointer.address, 16)
         for i, address in enumerate(range(start + op.attr, start + op.attr + 16, size)):
-            warp.shared.write(address, (pointer + i).read() if on else 0.0)
+            write_cell(warp.shared, address, (pointer + i).read() if on else 0.0)
             warp.shared.in_flight.add(address)
             warp.copies[-1].append(address)
     return []

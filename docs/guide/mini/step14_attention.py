@@ -1,8 +1,30 @@
-"""Step 14: a kernel that needs every step so far. The compiler reads it as text."""
+"""Step 14: online softmax, and a kernel that needs every step. The compiler reads it as text."""
 
 # mypy: ignore-errors
+import math
+from collections.abc import Callable
+
 import tinytriton as triton
 import tinytriton.language as tl
+
+
+def absorb(
+    peak: float,
+    total: float,
+    acc: float,
+    scores: list[float],
+    values: list[float],
+    exp: Callable[[float], float] = math.exp,
+) -> tuple[float, float, float]:
+    """One query's `peak`, `total` and `acc` after one more tile, in plain Python."""
+    # BEGIN ANSWER
+    new_peak = max(peak, *scores)
+    fade = exp(peak - new_peak)
+    weights = [exp(score - new_peak) for score in scores]
+    total = total * fade + sum(weights)
+    acc = acc * fade + sum(w * value for w, value in zip(weights, values, strict=True))
+    return new_peak, total, acc
+    # END ANSWER
 
 
 @triton.jit

@@ -15,6 +15,27 @@ class Timing(NamedTuple):
     high: float
 
 
+def wrong_versions(
+    launches: dict[str, Callable[[], object]],
+    poison: Callable[[], object],
+    result: Callable[[], list[float]],
+    expected: list[float],
+    tolerance: tuple[float, float],
+) -> list[str]:
+    """The names of the versions whose result is not `expected`."""
+    # BEGIN ANSWER
+    relative, absolute = tolerance
+    wrong = []
+    for name, launch in launches.items():
+        poison()
+        launch()
+        pairs = zip(result(), expected, strict=True)
+        if not all(abs(got - right) <= absolute + relative * abs(right) for got, right in pairs):
+            wrong.append(name)
+    return wrong
+    # END ANSWER
+
+
 def sample(versions: dict[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
     """`rounds` fair samples of each version. A call runs it once, and returns how long it took."""
     # BEGIN ANSWER
