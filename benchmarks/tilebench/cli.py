@@ -21,7 +21,7 @@ from tilebench.errors import BenchError
 from tilebench.files import require_temporary_room, require_writable
 from tilebench.judge.history import History
 from tilebench.judge.verdicts import IMPROVED
-from tilebench.plans import PARTS, Plan, Request, plan_comparison, plan_run
+from tilebench.plans import CPU_PARTS, PARTS, Plan, Request, plan_comparison, plan_run
 from tilebench.ptx_diff.command import ptx_diff
 from tilebench.report import console
 from tilebench.report.readme import refresh
@@ -53,6 +53,9 @@ CompileLimit = Annotated[
 RunName = Annotated[str | None, Option("--run", help="A run's id or commit. Default: the latest.")]
 Out = Annotated[Path | None, Option(help="Where to write the report.")]
 Compiler = Annotated[str, Option(help="The one under test: tinytriton, or triton for upstream.")]
+Backend = Annotated[
+    str | None, Option(help="What to time: cuda, or cpu. Default: cuda, if there is a GPU.")
+]
 Conformance = Annotated[
     str | None,
     Option(
@@ -60,6 +63,7 @@ Conformance = Annotated[
     ),
 ]
 REPORTS = Path("reports")
+_EVERY_PART = ", ".join(dict.fromkeys((*PARTS, *CPU_PARTS)))
 
 
 @app.command()
@@ -67,14 +71,15 @@ def run(
     paths: Paths = None,
     workload: Workloads = None,
     contender: Annotated[
-        list[str] | None, Option(help="Rivals: triton, library, tinytriton or none.")
+        list[str] | None,
+        Option(help="Rivals: triton, library, tinytriton or none; on the CPU, torch.compile too."),
     ] = None,
     ablate: Annotated[
         list[str] | None,
         Option(help="Optimisations to turn off in turn; all: at once; each: the full table."),
     ] = None,
     measure: Annotated[
-        list[str] | None, Option(help=f"Beside the kernels: {', '.join(PARTS)}, all or none.")
+        list[str] | None, Option(help=f"Beside the kernels: {_EVERY_PART}, all or none.")
     ] = None,
     sweep: Annotated[
         list[str] | None, Option(help="More sizes, as in add-f32:n=1024,65536.")
@@ -89,9 +94,10 @@ def run(
         bool, Option("--verbose", "-v", help="Also print every configuration.")
     ] = False,
     compiler: Compiler = OURS,
+    backend: Backend = None,
 ) -> None:
     """Check, measure and store; then print the results and the verdicts."""
-    request = Request(paths, workload, gpu, deadline, compile_limit, trust_hash, compiler)
+    request = Request(paths, workload, gpu, deadline, compile_limit, trust_hash, compiler, backend)
     plan = plan_run(request, commit, measure, ablate, contender, sweep)
     raise typer.Exit(_execute(plan, store, verbose)[0])
 
@@ -111,9 +117,10 @@ def compare(
     deadline: Deadline = None,
     compile_limit: CompileLimit = 90,
     compiler: Compiler = OURS,
+    backend: Backend = None,
 ) -> None:
     """Compare the kernels of two revisions, or in TinyTriton's own repository its compiler."""
-    request = Request(paths, workload, gpu, deadline, compile_limit, trust_hash, compiler)
+    request = Request(paths, workload, gpu, deadline, compile_limit, trust_hash, compiler, backend)
     require_temporary_room()
     with tempfile.TemporaryDirectory() as scratch, _importable(scratch):
         plan = plan_comparison(request, base, head, Path(scratch))
@@ -141,9 +148,13 @@ def readme(
     check: Annotated[
         bool, Option("--check", help="Write nothing, and exit with 1 if it is out of date.")
     ] = False,
+    cpu: Annotated[
+        bool,
+        Option("--cpu", help="Those of the last run on a CPU, which have markers of their own."),
+    ] = False,
 ) -> None:
     """Write the headline figures of the last whole GPU run into the README."""
-    if not refresh(History(Store(store)), file, write=not check):
+    if not refresh(History(Store(store)), file, not check, cpu):
         print(f"{file} is up to date")
     elif check:
         print(f"{file} is out of date with {store}; `tilebench readme` rewrites its figures")
@@ -187,9 +198,10 @@ def nightly(
     compile_limit: CompileLimit = 90,
     compiler: Compiler = OURS,
     conformance: Conformance = None,
+    backend: Backend = None,
 ) -> None:
     """Measure everything, write the report, and make each confirmed gain the new baseline."""
-    request = Request(paths, workload, gpu, deadline, compile_limit, compiler=compiler)
+    request = Request(paths, workload, gpu, deadline, compile_limit, True, compiler, backend)
     plan = plan_run(request, commit, ["all"], ablate=["each"] if request.subject == OURS else [])
     status, name = _execute(plan, store, out=out or store)
     _render(store, name, out or store, conformance)

@@ -13,11 +13,13 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 
 FORMAT = 1
-NO_GPU = "no GPU"
+NO_GPU, ON_CPU = "no GPU", "CPU: "  # a machine that times nothing, and how a CPU's name starts
+CUDA, CPU = "cuda", "cpu"  # the backends that are timed
 SUITE, PART, COMPARISON = "suite", "part", "comparison"  # what a run set out to measure
 
 # Contenders. BASE is the older revision of a comparison.
 OURS, BASE, UPSTREAM, LIBRARY = "tinytriton", "base", "triton", "library"
+COMPILED = "torch.compile"  # of the library call
 KERNEL, COMPILER = "kernel", "compiler"  # what a comparison varies, and what causes a change
 
 # Statuses. The rest, such as "error", "crashed" and "timed out", are failures, and so is WRONG.
@@ -30,13 +32,14 @@ RUN_COLUMNS = {
     "time": "time",
     "commit": "text",
     "scope": "text",  # SUITE, PART or COMPARISON
-    "machine": "text",  # the GPU's model: ratios compare within one
+    "machine": "text",  # the model of GPU or CPU: ratios compare within one
     "host": "text",  # the very card and computer: raw times compare within one
     "subject": "text",  # the compiler under test: OURS, which a blank means too, or UPSTREAM
     "about": "text",  # JSON: versions, the GPU's limits, other processes
 }
 SUMMARY_COLUMNS = {
-    # kernel, confirm, check, tuning, ablation, sweep, compile, launch, interpret or ceiling
+    # kernel, confirm, check, tuning, ablation, sweep, compile, launch, interpret, ceiling,
+    # threads or memory
     "kind": "text",
     "workload": "text",
     "contender": "text",
@@ -71,7 +74,7 @@ DETAIL_COLUMNS = {
     **dict.fromkeys(COUNTS, "real"),
     "grids": "text",  # of its launches
     "lines": "text",  # JSON: optimisations, widths and traffic; see measure/lines.py
-    "ptx": "text",  # only in the first run that has this hash
+    "ptx": "text",  # or the CPU's assembly; only in the first run that has this hash
 }
 COLUMNS = RUN_COLUMNS | SUMMARY_COLUMNS | DETAIL_COLUMNS
 
@@ -79,6 +82,10 @@ COLUMNS = RUN_COLUMNS | SUMMARY_COLUMNS | DETAIL_COLUMNS
 def subject_of(run: pd.DataFrame) -> str:
     """The compiler that a run tests."""
     return str(run["subject"].iloc[0] or OURS) if len(run) else OURS
+
+
+def is_on_cpu(run: pd.DataFrame) -> bool:
+    return len(run) > 0 and str(run["machine"].iloc[0]).startswith(ON_CPU)
 
 
 def under_test(rows: pd.DataFrame) -> pd.DataFrame:

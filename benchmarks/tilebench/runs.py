@@ -21,23 +21,26 @@ from tilebench import yardstick
 from tilebench.files import require_temporary_room
 from tilebench.judge.history import History
 from tilebench.judge.verdicts import REGRESSED
+from tilebench.measure.cpu_device import thread_count
 from tilebench.measure.session import Session
 from tilebench.measure.sources import package_digest
-from tilebench.plans import Plan
+from tilebench.plans import Plan, optimisations_of
 from tilebench.rows import (
     BASE,
     COMPARISON,
     COMPILER,
+    CPU,
     HARMLESS,
     LIBRARY,
     NO_GPU,
+    OK,
+    ON_CPU,
     OURS,
     UPSTREAM,
     Row,
 )
 from tilebench.store import new_name, to_frame, to_table
 from tilebench.workloads import SHIPPED, Workload
-from tinytriton import OPTIMISATIONS
 
 _DISTRIBUTIONS = ("tinytriton", "triton", "torch", "numpy", "llvmlite", "nvidia-cuda-nvcc")
 
@@ -68,7 +71,7 @@ def _measure_kernels(plan: Plan, session: Session, recorder: Recorder) -> None:
     ablations = dict.fromkeys(plan.workloads, plan.ablate)
     if plan.varied == COMPILER:  # a slowdown gets the whole table, which names its optimisation
         slower = recorder.judged(lambda verdict: verdict.verdict == REGRESSED and verdict.change)
-        ablations |= dict.fromkeys(slower, tuple(OPTIMISATIONS))
+        ablations |= dict.fromkeys(slower, tuple(optimisations_of(plan.setup.backend)))
     for workload, names in ablations.items():
         session.precompile_ablations(workload, names)
     for point in session.in_time(plan.sweeps):
@@ -80,9 +83,18 @@ def _measure_kernels(plan: Plan, session: Session, recorder: Recorder) -> None:
 def _measure_parts(plan: Plan, session: Session, recorder: Recorder) -> None:
     """Host times are among these, so they come last, when nothing else is compiling."""
     shipped = {w.name: w for w in plan.workloads if w.path.is_relative_to(SHIPPED.resolve())}
+
+    def resized(name: str, sizes: Mapping[str, int], tiles: Mapping[str, int]) -> Workload:
+        return replace(shipped[name], params=(*sizes.items(),), config=(*tiles.items(),))
+
     for part in session.in_time(plan.parts):
         if part == "compile":
             recorder.add(session.cold_compiles(plan.workloads))
+        elif part == "launch" and plan.setup.backend == CPU:
+            if yardstick.CPU_LAUNCH[0] in shipped:
+                small = resized(*yardstick.CPU_LAUNCH)
+                recorder.add(row for row in session.kernel(small) if row["status"] != OK)
+                recorder.add(session.launches(small, fresh=False))
         elif part == "launch":
             for name in [name for name in yardstick.LAUNCHES if name in shipped]:
                 recorder.add(session.launches(shipped[name], yardstick.LAUNCHES[name]))
@@ -91,10 +103,15 @@ def _measure_parts(plan: Plan, session: Session, recorder: Recorder) -> None:
         elif part == "interpreter":
             for name, sizes, tiles in session.in_time(yardstick.INTERPRETED):
                 if name in shipped:
-                    small = replace(
-                        shipped[name], params=(*sizes.items(),), config=(*tiles.items(),)
-                    )
-                    recorder.add(session.interpreters(small))
+                    recorder.add(session.interpreters(resized(name, sizes, tiles)))
+        elif part == "threads" and (most := thread_count()) > 1:
+            for workload in session.in_time(plan.workloads):
+                recorder.add(session.scaling(workload, sorted({1, 2, most})))
+        elif part == "memory":
+            for name in session.in_time(name for name in yardstick.CPU_MEMORY if name in shipped):
+                parameter, size = yardstick.CPU_MEMORY[name]
+                points = [resized(name, {parameter: each}, {}) for each in (size, 10 * size)]
+                recorder.add(session.memory(shipped[name], points))
 
 
 class Recorder:
@@ -104,7 +121,7 @@ class Recorder:
         self,
         plan: Plan,
         history: History,
-        gpu: Mapping[str, Any],
+        device: Mapping[str, Any],
         say: Callable[[Sequence[Row]], None],
     ) -> None:
         self._plan, self._history, self._say = plan, history, say
@@ -115,7 +132,7 @@ class Recorder:
             history.summary.loc[history.summary["kind"] == "kernel", "hash"].unique()
         )
         versions = {"python": platform.python_version(), **_versions()}
-        host = hashlib.sha256(f"{platform.node()} {gpu.get('uuid')}".encode()).hexdigest()[:8]
+        host = hashlib.sha256(f"{platform.node()} {device.get('uuid')}".encode()).hexdigest()[:8]
         self._references = {
             UPSTREAM: f"Triton {versions.get('triton', '')}",
             LIBRARY: f"PyTorch {versions.get('torch', '')}",
@@ -123,7 +140,7 @@ class Recorder:
             BASE: plan.base,
         }
         about = {
-            **{key: value for key, value in gpu.items() if key != "uuid"},
+            **{key: value for key, value in device.items() if key != "uuid"},
             "versions": versions,
             "workloads": [workload.name for workload in plan.workloads],
             "trust_hash": plan.trust_hash,
@@ -135,7 +152,7 @@ class Recorder:
         self.run = new_name(now)
         self.common: Row = {
             "run": self.run, "time": now, "commit": plan.commit, "scope": plan.scope,
-            "machine": _machine(gpu.get("gpu", NO_GPU), plan.setup.subject), "host": host,
+            "machine": _machine(device, plan.setup.subject), "host": host,
             "subject": plan.setup.subject, "about": json.dumps(about),
         }  # fmt: skip
 
@@ -168,16 +185,21 @@ class Recorder:
             self.path = self._history.store.write(self.run, self.tables, self.finished)
 
 
-def _machine(gpu: str, subject: str) -> str:
+def _machine(device: Mapping[str, Any], subject: str) -> str:
     """Runs of upstream, or with other settings than our defaults, have a history of their own."""
+    model = str(device.get("gpu", NO_GPU))
+    if "cpu" in device:
+        model = (
+            f"{ON_CPU}{device['cpu']}, {device['threads']} thread{'s' * (device['threads'] > 1)}"
+        )
     if subject != OURS:
-        return f"{gpu} (Triton under test)"
+        return f"{model} (Triton under test)"
     settings = [
         f"{name}={environ[name]}"
         for name in ("TINYTRITON_ARCH", "TINYTRITON_DISABLE")
         if environ.get(name)
     ]
-    return f"{gpu} ({', '.join(settings)})" if settings else gpu
+    return f"{model} ({', '.join(settings)})" if settings else model
 
 
 def _versions() -> dict[str, str]:

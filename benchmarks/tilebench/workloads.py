@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from tilebench.errors import BenchError
-from tilebench.rows import BASE
+from tilebench.rows import BASE, CPU, CUDA
 from tilespec import Case, CaseError, Combination, load_cases
 from tilespec.discovery import case_files
 from tilespec.errors import suggest
@@ -21,6 +21,7 @@ from tilespec.expressions import show
 
 _PACKAGE = Path(__file__).parent
 SHIPPED = _PACKAGE / "cases" if (_PACKAGE / "cases").is_dir() else _PACKAGE.parent / "cases"
+SUITES = {CUDA: (SHIPPED / "yardstick", SHIPPED / "styles"), CPU: (SHIPPED / "cpu",)}
 
 Settings = tuple[tuple[str, Any], ...]
 
@@ -111,7 +112,7 @@ def find_workloads(
 ) -> list[Workload]:
     """The workloads in these files and folders whose names match one of the patterns."""
     found: dict[str, Workload] = {}
-    for file in _case_files(paths or [SHIPPED / "yardstick", SHIPPED / "styles"]):
+    for file in _case_files(paths or SUITES[CUDA]):
         add_workloads(found, file, root or Path.cwd())
     if not found:
         raise BenchError(f"no case in {', '.join(map(str, paths))} has a `benchmark` key")

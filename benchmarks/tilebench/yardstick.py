@@ -32,3 +32,20 @@ SWEEPS = {
     "matmul-f16-4096": "M=N=K=512,1024,2048,8192",
     "attention-d128": "length=512,1024,2048",
 }
+
+CPU_MEMORY_BOUND = (
+    "cpu-add", "cpu-swiglu", "cpu-dropout", "cpu-transpose", "cpu-softmax", "cpu-layer-norm",
+    "cpu-cross-entropy", "cpu-column-sum", "cpu-cumsum",
+)  # fmt: skip
+CPU_YARDSTICK = (*CPU_MEMORY_BOUND, "cpu-matmul", "cpu-attention")
+
+# A launch of one program: the workload, its size and its tile.
+CPU_LAUNCH = "cpu-add", {"n": 1024}, {"BLOCK": 1024}
+
+# Memory is measured at this value of a parameter that the grid grows with, and at ten times that.
+CPU_MEMORY = {
+    "cpu-add": ("n", 2**22),
+    "cpu-softmax": ("rows", 1024),
+    "cpu-matmul": ("M", 1024),
+    "cpu-attention": ("heads", 8),
+}

@@ -11,7 +11,7 @@ import pandas as pd
 
 from tilebench.errors import BenchError
 from tilebench.judge.evidence import CLOCK, STORED, Evidence, Reference, choose_reference
-from tilebench.judge.statistics import LOWEST_THRESHOLD, threshold
+from tilebench.judge.statistics import LOWEST_CPU_THRESHOLD, LOWEST_THRESHOLD, threshold
 from tilebench.judge.verdicts import (
     IMPROVED,
     REGRESSED,
@@ -21,7 +21,7 @@ from tilebench.judge.verdicts import (
     decide,
     find_cause,
 )
-from tilebench.rows import BASE, COMPARISON, OK, SUITE, under_test
+from tilebench.rows import BASE, COMPARISON, OK, SUITE, is_on_cpu, under_test
 from tilebench.store import Store
 from tilespec.errors import suggest
 
@@ -137,7 +137,7 @@ class History:
         timed = past[past["ratio"].notna() & (past["size"] == baseline["size"])]
         timed = timed[-RUNS_FOR_THRESHOLD:]
         limit = threshold(list(timed["ratio"]), list(timed["hash"]))
-        limit = max(limit, reference.lowest_threshold)
+        limit = max(limit, reference.lowest_threshold, _lowest_threshold(rows))
         verdict = replace(
             decide(name, before, now, reference, limit, trust_hash), baseline=baseline["commit"]
         )
@@ -185,6 +185,10 @@ class History:
         return ""
 
 
+def _lowest_threshold(rows: pd.DataFrame) -> float:
+    return LOWEST_CPU_THRESHOLD if is_on_cpu(rows) else LOWEST_THRESHOLD
+
+
 def _comparable(good: pd.DataFrame, now: Any) -> tuple[pd.DataFrame, str]:
     """The runs that can be this one's baseline, and what the others lack.
 
@@ -206,7 +210,7 @@ def _judge_revisions(rows: pd.DataFrame, name: str, about: Any, trust_hash: bool
         reason = f"the base: {before.kernel.status}" if before.kernel else "the run ended before it"
         return Verdict(name, UNCLEAR, reason)
     reference = Reference(STORED, "the base, in the same rounds")
-    verdict = decide(name, before, after, reference, LOWEST_THRESHOLD, trust_hash)
+    verdict = decide(name, before, after, reference, _lowest_threshold(rows), trust_hash)
     cause = about.get("varied", "") if verdict.verdict in (REGRESSED, IMPROVED) else ""
     return replace(verdict, baseline=about["base"], cause=cause)
 

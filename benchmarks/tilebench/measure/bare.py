@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilebench.errors import BenchError
-from tilebench.measure.device import FLUSH_FACTOR, SPIN_CYCLES_PER_SECOND, Device, Job
+from tilebench.measure.device import FLUSH_FACTOR, SPIN_CYCLES_PER_SECOND, Gpu, Job
 from tilebench.measure.placeholders import host_arrays, whole_of
 from tilebench.measure.problem import BUFFER_STEP, Problem
 from tilebench.workloads import Workload
@@ -51,7 +51,7 @@ LIMITS = {
 }
 
 
-class BareDevice(Device):
+class BareDevice(Gpu):
     def __init__(self) -> None:
         from cuda.bindings import driver
 

@@ -1,4 +1,4 @@
-"""Compiling a workload in a process that has no GPU."""
+"""Compiling a workload without launching it."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def precompile(workload: Workload, variant: Variant, capability: int) -> Row:
     compile_kernel, grid = _compiler(workload, variant, capability)
     kernel = variant.kernel(workload)
     try:
-        with variant.settings("cuda"):
+        with variant.settings(variant.backend):
             compiled = compile_kernel(kernel)
     except Exception as error:
         if workload.configs()[variant.config].config.values and _is_static_assert(error):
@@ -49,12 +49,12 @@ def _is_static_assert(error: Exception) -> bool:
 
 
 def time_compile(workload: Workload, variant: Variant, capability: int) -> Row:
-    """Compile time where there is no GPU to launch on. The first pass finishes the imports."""
+    """Compile time without a launch. The first pass finishes the imports."""
     compile_kernel, _ = _compiler(workload, variant, capability)
-    with variant.settings("cuda"):
+    with variant.settings(variant.backend):
         compile_kernel(variant.kernel(workload))
     kernel = variant.kernel(workload, fresh=True)
-    with variant.without_caches("cuda"):
+    with variant.without_caches(variant.backend):
         began = time.perf_counter()
         compiled = compile_kernel(kernel)
         return {"rounds": [time.perf_counter() - began], "stages": stage_times(compiled)}

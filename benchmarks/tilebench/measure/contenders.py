@@ -11,13 +11,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
-from tilebench.measure.counts import describe_code
+from tilebench.measure.counts import describe_assembly, describe_code
 from tilebench.measure.launches import Launched
 from tilebench.measure.lines import Lines
 from tilebench.measure.placeholders import nest
 from tilebench.measure.sources import Source, digest
 from tilebench.measure.workers import FailedError
-from tilebench.rows import OURS, Row
+from tilebench.rows import CPU, CUDA, OURS, Row
 from tilebench.workloads import Workload
 from tilespec import Instance, load_kernel
 from tilespec.expressions import show
@@ -32,6 +32,8 @@ class Variant:
     package: str = "tinytriton"  # `compare` imports each revision under a name of its own
     config: str = ""
     disabled: str = ""
+    backend: str = CUDA  # whose code is meant
+    threads: int = 0  # on the CPU, if not the usual number
 
     @property
     def is_ours(self) -> bool:
@@ -42,6 +44,8 @@ class Variant:
             return contextlib.nullcontext()
         if self.disabled:
             more["disable"] = [self.disabled]
+        if self.threads:
+            more["cpu_threads"] = self.threads
         configured = importlib.import_module(self.package).configure(backend=backend, **more)
         return cast("contextlib.AbstractContextManager[None]", configured)
 
@@ -69,11 +73,14 @@ class Variant:
         source = self.source(workload, launched)
         kernels = [*{id(each.compiled): each.compiled for each in launched}.values()]
         lines = Lines(source, workload.root)
-        for compiled in kernels:
-            lines.add_code(compiled)
+        if self.backend == CPU:
+            code = describe_assembly([compiled.asm[CPU] for compiled in kernels], self.config)
+        else:
+            code = describe_code(kernels, self.config)
+            for compiled in kernels:
+                lines.add_code(compiled)
         grids = " ".join("x".join(map(str, (*each.grid, 1, 1)[:3])) for each in launched)
         written = {"source": source.digest, "grids": grids, "lines": lines.column()}
-        code = describe_code(kernels, self.config)
         if workload.case().call or workload.configs()[self.config].config.pre_hook:
             code["hash"] = digest(code["hash"], source.digest)  # its Python is timed too
         return code | written

@@ -19,6 +19,7 @@ _GLOBAL_ACCESS = re.compile(r"\b(ld|st)(?:\.\w+)*?\.global([.:\w]*)")
 _ASYNC_COPY = re.compile(r"\bcp\.async\.c[ag]\.\S+\s+\[[^\]]*\],\s*\[[^\]]*\],\s*(\w+)")
 _BARRIER = re.compile(r"\b(?:bar|barrier)(?:\.cta)?\.(?:sync|arrive|red)\b")
 _THREADS = re.compile(r"\.(?:req|max)ntid\s+([\d, ]+)")
+_HOST_INSTRUCTION = re.compile(r"^\s+[a-z]", re.MULTILINE)  # not a label, directive or comment
 _DEBUG_LINE = re.compile(r"\s*(//|\.loc\b|\.file\b|\$L__(tmp|func_)\w*:|$)")
 
 
@@ -44,6 +45,13 @@ def _describe_kernel(compiled: Any, config: str) -> dict[str, Any]:
         code = b"".join(body for _, flags, body in _sections(cubin) if flags & EXECUTABLE_FLAG)
     launch = f"{config} {counts['threads']} {counts['shared_bytes']}".encode()
     return {**counts, "hash": _hash(code + launch), "ptx": ptx}
+
+
+def describe_assembly(listings: Sequence[str], config: str) -> dict[str, Any]:
+    """The same for the CPU's code, of which only the instructions are counted."""
+    text = strip_debug("\n".join(listings))
+    count = len(_HOST_INSTRUCTION.findall(text))
+    return {"instructions": count, "hash": _hash((text + config).encode()), "ptx": text}
 
 
 def _hash(data: bytes) -> str:

@@ -1,4 +1,4 @@
-"""The few things that timing needs from a GPU."""
+"""The few things that timing needs from a device, and how a GPU is timed."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from tilebench.measure.monitor import Monitor, Reading
 from tilebench.measure.workers import FailedError
+from tilebench.rows import CUDA
 
 if TYPE_CHECKING:
     from tilebench.measure.problem import Problem
@@ -38,18 +39,44 @@ class Round:
 
 
 class Device(ABC):
+    backend = CUDA
+
+    @staticmethod
+    @abstractmethod
+    def environment() -> dict[str, str]:
+        """The variables of a worker that opens it."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def load(self, workload: Workload) -> Problem: ...
+
+    @abstractmethod
+    def scratch(self) -> Any:
+        """128 floats, as a kernel's argument."""
+
+    @abstractmethod
+    def ceiling_jobs(self) -> dict[str, tuple[Job, int, int]]:
+        """A large copy, and a large product per number format, with their bytes and flops."""
+
+    @abstractmethod
+    def wait(self, launches: int = 1) -> None: ...
+
+    @abstractmethod
+    def time_round(self, jobs: Sequence[Job], order: Sequence[int]) -> Round:
+        """One sample of `jobs[i]` for each i in `order`."""
+
+
+class Gpu(Device):
     """The current CUDA device. A subclass says how its memory and its stream are reached."""
 
-    backend = "cuda"
     hang_seconds = 4.0  # for one launch
     _seconds_per_launch = 1e-4  # the host's, learnt from each round
 
     @abstractmethod
     def properties(self) -> dict[str, Any]:
         """Its name, its UUID and the limits of a multiprocessor."""
-
-    @abstractmethod
-    def load(self, workload: Workload) -> Problem: ...
 
     @abstractmethod
     def flush_cache(self) -> None: ...
@@ -62,13 +89,9 @@ class Device(ABC):
     def mark(self) -> Any:
         """An event, recorded at this point of the stream, with `query` and `elapsed_time`."""
 
-    @abstractmethod
-    def scratch(self) -> Any:
-        """128 floats, as a kernel's argument."""
-
-    @abstractmethod
-    def ceiling_jobs(self) -> dict[str, tuple[Job, int, int]]:
-        """A large copy, and a large product per number format, with their bytes and flops."""
+    @staticmethod
+    def environment() -> dict[str, str]:
+        return {"CUDA_CACHE_DISABLE": "1"}
 
     @cached_property
     def monitor(self) -> Monitor:
@@ -90,9 +113,7 @@ class Device(ABC):
             raise FailedError("crashed", str(error).partition("\n")[0], fatal=True) from error
 
     def time_round(self, jobs: Sequence[Job], order: Sequence[int]) -> Round:
-        """One sample of `jobs[i]` for each i in `order`.
-
-        The stream is held while the host queues the round, so the events see no launch latency.
+        """The stream is held while the host queues the round, so the events see no launch latency.
         If the hold ended too soon the round is taken again, now that its host cost is known.
         """
         for _ in range(2):

@@ -1,4 +1,4 @@
-"""A workload that calls a host function. Its time is the GPU's, for all that the call queues,
+"""A workload that calls a host function. Its time is the device's, for all that the call queues,
 and includes the backward pass if the case has `gradients`."""
 
 from __future__ import annotations
@@ -16,6 +16,11 @@ from tilebench.workloads import Workload
 from tilespec import load_kernel
 from tilespec.host_calls import HostCall, _poisoning_empty_tensors
 from tilespec.instances import by_output
+
+
+def load_with_torch(workload: Workload, backend: str, torch: Any, where: str) -> TorchProblem:
+    kind = HostProblem if workload.case().call else TorchProblem
+    return kind(workload, backend, torch, where)
 
 
 class HostProblem(TorchProblem):

@@ -1,4 +1,4 @@
-"""What a worker on the GPU can be asked to do. It keeps one workload's tensors at a time,
+"""What a worker on the device can be asked to do. It keeps one workload's tensors at a time,
 for both revisions if two are compared."""
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from tilebench.measure.device import Device
 from tilebench.measure.problem import Problem
 from tilebench.measure.sampling import Effort, sample
 from tilebench.measure.workers import FailedError
-from tilebench.rows import LIBRARY, OK, WRONG, Row
+from tilebench.rows import CPU, OK, WRONG, Row
 from tilebench.workloads import Workload
 from tilespec import load_kernel
 from tilespec.kernels import KernelSource
@@ -44,7 +44,7 @@ def open_device(kind: type[Device], compilers: Sequence[Variant]) -> None:
             importlib.import_module(variant.package).set_allocator(
                 getattr(_device, "allocate", None)
             )
-        with contextlib.suppress(Exception), variant.without_caches("cuda"):
+        with contextlib.suppress(Exception), variant.without_caches(variant.backend):
             load_kernel(source, variant.package).warmup(x, grid=(1,))  # a real failure shows later
 
 
@@ -79,7 +79,7 @@ def check(workload: Workload, variant: Variant) -> Row:
     workload = workload.seen_by(variant.contender)
     with _problem(workload) as problem:
         _ = problem.expected
-        if variant.contender == LIBRARY:
+        if not variant.package:
             problem.poison()
             problem.job(variant).launch()
             return {"status": OK, "source": problem.baseline_digest()}
@@ -87,7 +87,9 @@ def check(workload: Workload, variant: Variant) -> Row:
         _device.wait()
         if mismatch := problem.mismatch():
             _problems.clear()  # a stray write may have hit the inputs
-        has_code = all("ptx" in getattr(each.compiled, "asm", ()) for each in launched)
+        has_code = variant.backend == CPU or all(
+            "ptx" in getattr(each.compiled, "asm", ()) for each in launched
+        )
         code = variant.describe(workload, launched) if has_code else {}
         return {**code, "status": WRONG if mismatch else OK, "detail": mismatch}
 
@@ -141,7 +143,7 @@ def _caller(
     problem: Problem, variant: Variant, buffers: dict[str, list[Any]]
 ) -> Callable[[range], None]:
     """Calls as a user writes them: run-time arguments by position, and the rest by name."""
-    if variant.contender == LIBRARY:
+    if not variant.package:
         return partial(_call_library, problem.job(variant).launch)
     kernel, (grid, named) = variant.kernel(problem.workload), problem.call(variant)
     named.pop("enable_fp_fusion", None)

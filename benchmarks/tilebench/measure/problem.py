@@ -84,7 +84,7 @@ class Problem(ABC):
 
     def job(self, variant: Variant) -> Job:
         if not variant.package:
-            return Job(self.baseline(), self.reset)
+            return Job(self.library_call(variant.contender), self.reset)
         kernel, (grid, arguments) = variant.kernel(self.workload), self.call(variant)
         hook = self._configured(variant.config).pre_hook
 
@@ -95,6 +95,9 @@ class Problem(ABC):
                 return kernel[grid](**arguments)
 
         return Job(launch, self.reset)
+
+    def library_call(self, contender: str) -> Callable[[], Any]:
+        return self.baseline()
 
     def launch_once(self, variant: Variant) -> list[Launched]:
         """On poisoned outputs, so that `mismatch` can judge it."""

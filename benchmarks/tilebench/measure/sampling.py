@@ -12,7 +12,6 @@ import numpy as np
 
 from tilebench.measure.device import Device, Job, Round
 
-SAMPLES_PER_ROUND = 3
 # The GPU rests before each sample for as long as the sample takes, up to this. Without rests, large
 # products meet the power cap within 50 ms, and one contender's appetite sets the next one's clock.
 LONGEST_REST = 5e-3
@@ -31,11 +30,31 @@ class Effort:
     seconds: float = 0.5
     standard_error: float = 0.002  # relative, of each job's ratio to the first job
     slow_rounds: tuple[int, int] = 3, 1  # for a slow job, and for the slowest
+    samples: int = 3  # in a round
 
 
-TUNING = Effort(fewest=3, most=8, seconds=0.15)
-COMPARING = Effort(slow_rounds=(10, 10))  # a revision that is far slower still needs its verdict
-ABLATING = Effort(fewest=10, seconds=0.25)
+@dataclass(frozen=True)
+class Efforts:
+    tuning: Effort
+    timing: Effort
+    comparing: Effort  # a revision that is far slower still needs its verdict
+    ablating: Effort
+
+
+GPU_EFFORTS = Efforts(
+    tuning=Effort(fewest=3, most=8, seconds=0.15),
+    timing=Effort(),
+    comparing=Effort(slow_rounds=(10, 10)),
+    ablating=Effort(fewest=10, seconds=0.25),
+)
+# A CPU's samples are longer and noisier, and only a rival in the same rounds cancels the noise.
+_ON_CPU = Effort(seconds=2, standard_error=0.004, slow_rounds=(20, 10), samples=1)
+CPU_EFFORTS = Efforts(
+    tuning=Effort(fewest=7, most=15, seconds=1, samples=1),
+    timing=_ON_CPU,
+    comparing=_ON_CPU,
+    ablating=Effort(fewest=10, seconds=0.5, samples=1),
+)
 
 
 def sample(device: Device, jobs: Sequence[Job], effort: Effort) -> list[dict[str, Any]]:
@@ -45,7 +64,7 @@ def sample(device: Device, jobs: Sequence[Job], effort: Effort) -> list[dict[str
         replace(job, rest=min(took, LONGEST_REST)) for job, took in zip(jobs, warm_up, strict=True)
     ]
     slow = max(SLOW_SECONDS, SLOW_FACTOR * warm_up[0])
-    per_round = [1 if seconds > slow else SAMPLES_PER_ROUND for seconds in warm_up]
+    per_round = [1 if seconds > slow else effort.samples for seconds in warm_up]
     quota = [
         effort.most if seconds <= slow else effort.slow_rounds[seconds >= SLOWEST_SECONDS]
         for seconds in warm_up

@@ -19,7 +19,7 @@ from tilebench.measure.checks import Checker
 from tilebench.measure.contenders import Variant
 from tilebench.measure.device import Device
 from tilebench.measure.monitor import survey
-from tilebench.measure.sampling import ABLATING, COMPARING, TUNING, Effort
+from tilebench.measure.sampling import CPU_EFFORTS, GPU_EFFORTS, Effort
 from tilebench.measure.workers import (
     FailedError,
     Pool,
@@ -30,6 +30,9 @@ from tilebench.measure.workers import (
 )
 from tilebench.rows import (
     BASE,
+    COMPILED,
+    CPU,
+    CUDA,
     HARMLESS,
     IDENTICAL,
     LIBRARY,
@@ -59,40 +62,55 @@ class Setup:
     unmatched: Mapping[str, str] = field(default_factory=dict)  # why the base lacks a workload
     began: float = field(default_factory=time.monotonic)
 
+    @property
+    def backend(self) -> str:
+        return CPU if self.device and self.device.backend == CPU else CUDA
+
 
 class Session:
     def __init__(self, setup: Setup) -> None:
         self.setup, self.cut_short = setup, False
         self.preferred: Mapping[tuple[str, str], str] = {}  # configs, by workload and contender
-        self.compilers = [Variant(*entry) for entry in setup.packages.items() if entry[1]]
-        self.gpus = survey() if setup.device else {}
+        self.compilers = [
+            Variant(contender, package, backend=setup.backend)
+            for contender, package in setup.packages.items()
+            if package
+        ]
+        self._times_cpu = setup.backend == CPU
+        self._efforts = CPU_EFFORTS if self._times_cpu else GPU_EFFORTS
+        self.gpus = survey() if setup.device and not self._times_cpu else {}
         self._capability = next((gpu["capability"] for gpu in self.gpus.values()), 90)
         self._compiled: dict[tuple[Workload, Variant], Future[Row]] = {}
         self._working: set[str] = set()  # the packages that have precompiled something
         self._chosen: dict[Workload, Rows] = {}
-        self._gpu: Pool | None = None
+        self._device: Pool | None = None
         if setup.device:
             opening = partial(on_device.open_device, setup.device, self.compilers)
-            self._gpu = Pool(1 + setup.standby, opening, {"CUDA_CACHE_DISABLE": "1"})
-        self._cpu = Pool(max(2, core_count() - 1), yield_to_timing)
+            self._device = Pool(1 + setup.standby, opening, setup.device.environment())
+        if self._device and self._times_cpu:
+            self._cpu = self._device  # its one worker compiles too, so never while it times
+        else:
+            self._cpu = Pool(max(2, core_count() - 1), yield_to_timing)
         self._checker = Checker(self._cpu, setup.compile_seconds)
 
     def close(self) -> None:
-        for pool in filter(None, (self._cpu, self._gpu)):
+        for pool in filter(None, (self._cpu, self._device)):
             pool.close()
 
     def describe(self) -> dict[str, Any]:
         try:
-            facts = self._on_gpu(on_device.describe) if self._gpu else {}
+            facts = self._on_device(on_device.describe) if self._device else {}
         except FailedError as error:
-            raise BenchError(f"cannot open the GPU: {error.detail}") from None
+            raise BenchError(
+                f"cannot open the {'CPU' if self._times_cpu else 'GPU'}: {error.detail}"
+            ) from None
         return facts | self.gpus.get(facts.get("uuid", ""), {})
 
     def precompile(self, workloads: Iterable[Workload]) -> None:
         for workload in workloads:
             for compiler in self._compilers_of(workload):
                 self._submit(
-                    workload, self._candidates(workload, compiler)[: None if self._gpu else 1]
+                    workload, self._candidates(workload, compiler)[: None if self._device else 1]
                 )
                 if self._is_checked_on_cpu(compiler):
                     self._checker.submit(workload, compiler)
@@ -100,16 +118,16 @@ class Session:
     def kernel(self, workload: Workload) -> list[Row]:
         """Check every configuration, choose each compiler's best, and time those afresh."""
         try:
-            facts = self._on_gpu(on_device.prepare, workload) if self._gpu else {}
+            facts = self._on_device(on_device.prepare, workload) if self._device else {}
         except FailedError as error:
             return _label("kernel", workload, {Variant(self.setup.subject): error.row})
         tuning: Rows = {}
         for compiler in self._compilers_of(workload):
-            if self._gpu:
+            if self._device:
                 tuning |= self._check_all(workload, self._candidates(workload, compiler))
             else:
                 tuning |= self._check_one(workload, compiler, tuning)
-        self._time(workload, tuning, TUNING, (OK, WRONG))
+        self._time(workload, tuning, self._efforts.tuning, (OK, WRONG))
         chosen: Rows = {}
         checked: list[Row] = []
         for compiler in self._compilers_of(workload):
@@ -121,9 +139,9 @@ class Session:
                 for failed in [row for row in own if row["status"] not in HARMLESS][:1]:
                     chosen[best] |= {"status": failed["status"], "detail": failed["detail"]}
         benchmark = workload.case().spec.benchmark
-        if self._gpu and LIBRARY in self.setup.packages and benchmark and benchmark.baseline:
-            library = Variant(LIBRARY, "")
-            chosen[library] = self._check(workload, library) | facts
+        if self._device and benchmark and benchmark.baseline:
+            for library in [Variant(*each) for each in self.setup.packages.items() if not each[1]]:
+                chosen[library] = self._check(workload, library) | facts
         self._chosen[workload] = chosen
         if workload.point:
             return self.retime("sweep", workload)
@@ -134,7 +152,8 @@ class Session:
     def retime(self, kind: str, workload: Workload) -> list[Row]:
         """Time the chosen configurations. The one under test is divided by its first rival."""
         rows = {variant: dict(row) for variant, row in self._chosen[workload].items()}
-        self._time(workload, rows, COMPARING if BASE in self.setup.packages else Effort())
+        compares = BASE in self.setup.packages
+        self._time(workload, rows, self._efforts.comparing if compares else self._efforts.timing)
         timed = {variant.contender: row for variant, row in rows.items() if "rounds" in row}
         if own := timed.pop(self.setup.subject, None):
             reference = next((name for name in (BASE, UPSTREAM, LIBRARY) if name in timed), "")
@@ -158,7 +177,7 @@ class Session:
                 rows[variant] = (
                     code | {"status": IDENTICAL} if same else self._check(workload, variant)
                 )
-        self._time(workload, rows, ABLATING)
+        self._time(workload, rows, self._efforts.ablating)
         for whole, variants in groups.items():
             for variant in [whole, *variants]:
                 rows[variant]["ptx"] = ""
@@ -172,8 +191,8 @@ class Session:
         for workload in [workload for workload in workloads if not workload.case().call]:
             ours = [v for v in self._passed(workload) if v.contender == self.setup.subject]
             for variant in [replace(c, config=v.config) for v in ours for c in self.compilers]:
-                if self._gpu:
-                    job = self._gpu.submit(
+                if self._device and not self._times_cpu:  # where a launch takes the host no time
+                    job = self._device.submit(
                         on_device.time_cold_compile, workload, variant, timeout=120
                     )
                 else:
@@ -185,18 +204,42 @@ class Session:
             yield from _label("compile", workload, {variant: outcome_of(job.result)})
 
     def launches(self, workload: Workload, fresh: bool) -> list[Row]:
-        variants = self._passed(workload) if self._gpu else []
+        passed = self._passed(workload) if self._device else []
+        variants = [variant for variant in passed if variant.contender != COMPILED]
         try:
             rows = (
-                self._on_gpu(on_device.time_launches, workload, variants, fresh) if variants else []
+                self._on_device(on_device.time_launches, workload, variants, fresh)
+                if variants
+                else []
             )
         except FailedError as error:
             rows = [error.row] * len(variants)
         return _label("launch", workload, dict(zip(variants, rows, strict=True)))
 
+    def scaling(self, workload: Workload, counts: Sequence[int]) -> list[Row]:
+        """The chosen configuration on each number of threads, in the same rounds."""
+        rows = {
+            replace(variant, threads=count): {"status": OK, "threads": count}
+            for variant in self._passed(workload)
+            for count in counts
+            if variant.is_ours
+        }
+        self._time(workload, rows, self._efforts.timing)
+        return _label("threads", workload, rows)
+
+    def memory(self, workload: Workload, sizes: Sequence[Workload]) -> Iterator[Row]:
+        """At the chosen configuration."""
+        assert self.setup.device
+        for variant in [variant for variant in self._passed(workload) if variant.is_ours]:
+            for sized in sizes:
+                row = _alone(
+                    self.setup.device.environment(), on_host.measure_memory, sized, variant
+                )
+                yield from _label("memory", sized, {variant: row})
+
     def ceilings(self) -> list[Row]:
         try:
-            rows = self._on_gpu(on_device.time_ceilings) if self._gpu else []
+            rows = self._on_device(on_device.time_ceilings) if self._device else []
         except FailedError as error:
             rows = [error.row]
         return [{"kind": "ceiling", "contender": LIBRARY, "status": OK, **row} for row in rows]
@@ -205,13 +248,8 @@ class Session:
         rows = {}
         for compiler in self.compilers:
             variant = replace(compiler, config=next(iter(workload.configs())))
-            worker = Worker(on_host.UPSTREAM_ENVIRONMENT if not variant.is_ours else None)
-            try:
-                rows[variant] = outcome_of(
-                    partial(worker.call, on_host.time_interpreter, workload, variant)
-                )
-            finally:
-                worker.kill()
+            variables = {} if variant.is_ours else on_host.UPSTREAM_ENVIRONMENT
+            rows[variant] = _alone(variables, on_host.time_interpreter, workload, variant)
         return _label("interpret", workload, rows)
 
     def in_time(self, items: Iterable[Any]) -> Iterator[Any]:
@@ -222,16 +260,16 @@ class Session:
                 return
             yield item
 
-    def _on_gpu(self, function: Callable[..., Any], *args: Any) -> Any:
-        assert self._gpu
-        return self._gpu.submit(function, *args, timeout=self.setup.compile_seconds).result()
+    def _on_device(self, function: Callable[..., Any], *args: Any) -> Any:
+        assert self._device
+        return self._device.submit(function, *args, timeout=self.setup.compile_seconds).result()
 
     def _compilers_of(self, workload: Workload) -> list[Variant]:
         is_new = workload.name in self.setup.unmatched
         return [each for each in self.compilers if not (is_new and each.contender == BASE)]
 
     def _is_checked_on_cpu(self, compiler: Variant) -> bool:
-        return not self._gpu and compiler.contender in (BASE, self.setup.subject)
+        return not self._device and compiler.contender in (BASE, self.setup.subject)
 
     def _candidates(self, workload: Workload, compiler: Variant) -> list[Variant]:
         configs = workload.seen_by(compiler.contender).configs()
@@ -257,8 +295,8 @@ class Session:
                 )  # fmt: skip
 
     def _can_precompile(self, workload: Workload) -> bool:
-        """A host function shows its kernels only by running, which a GPU does better."""
-        return not (self._gpu and workload.case().call)
+        """A host function shows its kernels only by running, which a device does better."""
+        return not (self._device and workload.case().call)
 
     def _precompiled(self, workload: Workload, variant: Variant) -> Row:
         if not self._can_precompile(workload):
@@ -273,9 +311,9 @@ class Session:
         code = self._precompiled(workload, variant) if variant.package else {"status": OK}
         # Until a compiler has worked away from the GPU, its errors there prove nothing.
         doubtful = code["status"] == "error" and variant.package not in self._working
-        if not self._gpu or not (code["status"] == OK or doubtful):
+        if not self._device or not (code["status"] == OK or doubtful):
             return code
-        return code | outcome_of(partial(self._on_gpu, on_device.check, workload, variant))
+        return code | outcome_of(partial(self._on_device, on_device.check, workload, variant))
 
     def _check_all(self, workload: Workload, variants: Sequence[Variant]) -> Rows:
         """A fault costs a worker, so the configurations after one are not tried."""
@@ -305,14 +343,18 @@ class Session:
         """Add timings to the rows. If the round fails, each variant is tried alone to see whose."""
         for last_try in (False, True):
             variants = [variant for variant, row in rows.items() if row["status"] in statuses]
-            if not self._gpu or not variants:
+            if not self._device or not variants:
                 return
             try:
-                timings = self._on_gpu(on_device.time_variants, workload, variants, effort)
+                timings = self._on_device(on_device.time_variants, workload, variants, effort)
             except FailedError as error:
                 for variant in variants:
                     alone = partial(
-                        self._on_gpu, on_device.time_variants, workload, [variant], TUNING
+                        self._on_device,
+                        on_device.time_variants,
+                        workload,
+                        [variant],
+                        self._efforts.tuning,
                     )
                     outcome = error.row if last_try else outcome_of(lambda: {"alone": alone()})  # noqa: B023
                     if outcome["status"] != OK:
@@ -339,6 +381,15 @@ class Session:
             return seconds / STICKINESS if variant.config == preferred else seconds
 
         return min(right, key=cost)
+
+
+def _alone(variables: Mapping[str, str], measure: Callable[..., Row], *args: Any) -> Row:
+    """In a new process."""
+    worker = Worker(variables)
+    try:
+        return outcome_of(partial(worker.call, measure, *args))
+    finally:
+        worker.kill()
 
 
 def _untimed(row: Row) -> Row:

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from tilebench.measure.device import FLUSH_FACTOR, SPIN_CYCLES_PER_SECOND, Device, Job
-from tilebench.measure.host_problem import HostProblem
+from tilebench.measure.device import FLUSH_FACTOR, SPIN_CYCLES_PER_SECOND, Gpu, Job
+from tilebench.measure.host_problem import load_with_torch
 from tilebench.measure.torch_problem import TorchProblem
 from tilebench.workloads import Workload
 
 
-class TorchDevice(Device):
+class TorchDevice(Gpu):
     torch_name = "cuda"
     ceiling_size = 8192
 
@@ -44,8 +44,7 @@ class TorchDevice(Device):
         }
 
     def load(self, workload: Workload) -> TorchProblem:
-        kind = HostProblem if workload.case().call else TorchProblem
-        return kind(workload, self.backend, self.torch, self.torch_name)
+        return load_with_torch(workload, self.backend, self.torch, self.torch_name)
 
     def flush_cache(self) -> None:
         self._flush_buffer.zero_()

@@ -14,6 +14,7 @@ import numpy as np
 from tilebench.measure.placeholders import host_arrays, nest, sketch, undrawn, whole_of
 from tilebench.measure.problem import BUFFER_STEP, Problem
 from tilebench.measure.sources import Source
+from tilebench.rows import COMPILED
 from tilebench.workloads import Workload
 from tilespec.expressions import BUILT_IN
 from tilespec.instances import Allowance, by_output
@@ -90,6 +91,14 @@ class TorchProblem(Problem):
 
     def baseline(self) -> Callable[[], Any]:
         return self._function("baseline")
+
+    def library_call(self, contender: str) -> Callable[[], Any]:
+        return self._compiled_baseline if contender == COMPILED else self.baseline()
+
+    @cached_property
+    def _compiled_baseline(self) -> Any:
+        self.torch.compiler.reset()  # or it would soon give up on yet another function
+        return self.torch.compile(self.baseline(), dynamic=False)
 
     def baseline_digest(self) -> str:
         return Source(self._named_function("baseline"), super().baseline_digest()).digest

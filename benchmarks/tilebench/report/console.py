@@ -10,7 +10,7 @@ from statistics import median
 import pandas as pd
 
 from tilebench.judge.verdicts import REGRESSED, VERDICTS, Verdict
-from tilebench.report import changes, tables
+from tilebench.report import changes, cpu_tables, tables
 from tilebench.report.figures import headline_table
 from tilebench.report.text import for_terminal, plain
 from tilebench.rows import HARMLESS, OK, Row, under_test
@@ -56,6 +56,7 @@ def print_results(rows: pd.DataFrame, verdicts: Sequence[Verdict], verbose: bool
         *([tables.tuning_table(rows)] if verbose else []),
         *([tables.count_table(rows)] if verbose or not timed.rows else []),
         tables.compile_table(rows), tables.launch_table(rows), tables.interpreter_table(rows),
+        cpu_tables.scaling_table(rows), cpu_tables.memory_table(rows),
         tables.ablation_table(rows), tables.unchecked_table(rows), changes.verdict_table(compared),
         changes.loss_table(verdicts), tables.failure_table(rows), timed, headline_table(rows),
     ]  # fmt: skip

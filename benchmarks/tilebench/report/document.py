@@ -19,14 +19,14 @@ from tilebench.errors import BenchError
 from tilebench.files import write_together
 from tilebench.judge.history import History
 from tilebench.judge.verdicts import REGRESSED, UNCHANGED, UNCLEAR, Verdict
-from tilebench.report import changes, console, plots, roofline, tables, text, trends
+from tilebench.report import changes, console, cpu_tables, plots, roofline, tables, text, trends
 from tilebench.report.figures import headline_table
 from tilebench.report.tables import Table
-from tilebench.rows import COMPARISON, OURS, subject_of, under_test
+from tilebench.rows import COMPARISON, OURS, is_on_cpu, subject_of, under_test
 
 DIFF_LINES, DIFF_LINES_IN_MARKDOWN, DIFFS_IN_MARKDOWN = 400, 40, 5
 LONGEST_ALIGNED = 4000  # lines; aligning more than this takes difflib minutes
-_REGISTER = re.compile(r"(%[a-z]+|\$L__BB)[\d_]+")  # one new instruction renumbers all that follow
+_REGISTER = re.compile(r"(%[a-z]+|\$L__BB|\.LBB)[\d_]+")  # one more instruction renumbers the rest
 
 
 @dataclass(frozen=True)
@@ -117,10 +117,11 @@ def _sections(
     loud = [v for v in rest if v.verdict != UNCHANGED and v.baseline]
     quiet = [v for v in rest if v.verdict == UNCHANGED]
     open_ = [v for v in rest if v.verdict != UNCHANGED and not v.baseline]
-    diffs = [_diff(history, v) for v in verdicts if v.verdict == REGRESSED and v.counts]
+    listing = "assembly" if is_on_cpu(rows) else "PTX"
+    diffs = [_diff(history, v, listing) for v in verdicts if v.verdict == REGRESSED and v.counts]
     references = ", ".join(dict.fromkeys(one.reference for one in series if one.reference))
     plotted = f"Time over that of {references}, unless it is in µs" if references else "Time"
-    rivals = "Triton and PyTorch" if subject_of(rows) == OURS else "PyTorch"
+    rivals = "Triton and PyTorch" if subject_of(rows) == OURS and not is_on_cpu(rows) else "PyTorch"
     return [
         Section(
             "Verdicts",
@@ -196,6 +197,8 @@ def _sections(
             [
                 tables.count_table(rows),
                 _latest(history, rows, "launch", tables.launch_table),
+                _latest(history, rows, "threads", cpu_tables.scaling_table),
+                _latest(history, rows, "memory", cpu_tables.memory_table),
                 _latest(history, rows, "interpret", tables.interpreter_table, any_machine=True),
             ],
             [_latest(history, rows, "compile", tables.compile_table)],
@@ -236,7 +239,7 @@ def _without_blanks(section: Section) -> Section:
     return Section(section.title, filled(section.blocks), filled(section.folded))
 
 
-def _diff(history: History, verdict: Verdict) -> Diff:
+def _diff(history: History, verdict: Verdict, listing: str) -> Diff:
     changed = [
         f"{name.replace('_', ' ')} {tables.whole(before)} → {tables.whole(after)}"
         for name, (before, after) in verdict.counts.items()
@@ -245,13 +248,15 @@ def _diff(history: History, verdict: Verdict) -> Diff:
     caption = f"Counts: {', '.join(changed) or 'none changed'}."
     before, after = (history.ptx(code_hash) for code_hash in verdict.hashes)
     if not (before and after):
-        return Diff(verdict.workload, f"{caption} The store lacks the PTX of one side.", [])
+        return Diff(verdict.workload, f"{caption} The store lacks the {listing} of one side.", [])
     old, new = (
         _REGISTER.sub(r"\1", ptx).expandtabs(2).splitlines()[:LONGEST_ALIGNED]
         for ptx in (before, after)
     )
     lines = list(difflib.unified_diff(old, new, verdict.baseline, "this run", lineterm="", n=2))
-    caption += " The PTX, without register and label numbers:" if lines else " The PTX is alike."
+    caption += f" The {listing}" + (
+        ", without register and label numbers:" if lines else " is alike."
+    )
     return Diff(verdict.workload, caption, lines[:DIFF_LINES] + ["…"] * (len(lines) > DIFF_LINES))
 
 

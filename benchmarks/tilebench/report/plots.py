@@ -21,10 +21,16 @@ from tilebench.report.roofline import ceilings, classify
 from tilebench.report.tables import NAMES, of_kind, seconds_by_contender
 from tilebench.report.text import plain
 from tilebench.report.trends import Series
-from tilebench.rows import BASE, LIBRARY, OK, OURS, UPSTREAM, subject_of
+from tilebench.rows import BASE, COMPILED, LIBRARY, OK, OURS, UPSTREAM, subject_of
 
 P = ParamSpec("P")
-COLOURS = {OURS: "#1f6fd0", UPSTREAM: "#e08a1e", LIBRARY: "#6b7580", BASE: "#8a5cc2"}
+COLOURS = {
+    OURS: "#1f6fd0",
+    UPSTREAM: "#e08a1e",
+    LIBRARY: "#6b7580",
+    BASE: "#8a5cc2",
+    COMPILED: "#2a9d8f",
+}
 RED, GREEN, WIDTH = "#c9372c", "#1f845a", 11
 LABEL_HEIGHT, PANEL_GAP, LONGEST_LABEL = 0.28, 0.65, 34  # inches, inches, characters
 FEW_RUNS = 12  # up to this many are labelled by commit, and more by date

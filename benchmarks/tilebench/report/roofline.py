@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tilebench.report.tables import Table, number, of_kind, seconds_by_contender
-from tilebench.rows import OK, subject_of
+from tilebench.rows import OK, is_on_cpu, subject_of
 
 SHORTEST_LAUNCH = 5e-6  # stands in for the launch cost in a run that did not measure it
 REGISTER_GRANULE, RESERVED_SHARED, MOST_BLOCKS = 8, 1024, 32
@@ -73,6 +73,7 @@ def roofline_table(rows: pd.DataFrame) -> Table:
         for name, peak in peaks.items()
     ]
     caption = f"Ceilings, through PyTorch in this run: {', '.join(measured)}."
-    caption += " Occupancy is computed from registers, shared memory and threads."
+    if not is_on_cpu(rows):
+        caption += " Occupancy is computed from registers, shared memory and threads."
     header = ["Workload", "Bound by", "FLOP per byte", "Time, µs", "Of the ceiling", "Occupancy"]
-    return Table("Roofline", header, cells, caption, (0, 1))
+    return Table("Roofline", header, cells, caption, (0, 1)).trimmed()

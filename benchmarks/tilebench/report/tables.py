@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ import pandas as pd
 from tilebench.judge.statistics import median_ratio
 from tilebench.rows import (
     BASE,
+    COMPILED,
     HARMLESS,
     IDENTICAL,
     LIBRARY,
@@ -21,11 +22,18 @@ from tilebench.rows import (
     SKIPPED,
     TOO_LARGE,
     UPSTREAM,
+    is_on_cpu,
     subject_of,
     under_test,
 )
 
-NAMES = {OURS: "TinyTriton", BASE: "Base", UPSTREAM: "Triton", LIBRARY: "PyTorch"}
+NAMES = {
+    OURS: "TinyTriton",
+    BASE: "Base",
+    UPSTREAM: "Triton",
+    LIBRARY: "PyTorch",
+    COMPILED: "torch.compile",
+}
 HOTTEST = 32  # the worth that gets the darkest colour
 MINOR_STAGE = 0.025  # of all compile time; smaller stages share a column
 
@@ -52,6 +60,16 @@ class Table:
     caption: str = ""
     left: Sequence[int] = (0,)  # the columns of text; the rest are numbers
     legend: Sequence[Cell] = ()  # what its colours mean
+
+    def trimmed(self) -> Table:
+        """Without the columns that are blank in every row."""
+        kept = [at for at in range(len(self.header)) if any(str(row[at]) for row in self.rows)]
+        return replace(
+            self,
+            header=[self.header[at] for at in kept],
+            rows=[[row[at] for at in kept] for row in self.rows],
+            left=[place for place, at in enumerate(kept) if at in self.left],
+        )
 
 
 def number(value: float, unit: float = 1) -> str:
@@ -142,7 +160,10 @@ def speed_table(rows: pd.DataFrame) -> Table:
     header = ["Workload", *(f"{NAMES[name]}, µs" for name in (subject, *rivals))]
     header += [*(f"vs {NAMES[rival]}" for rival in rivals), "Rate", "Configuration"]
     caption = "Median device time at the chosen configurations, with rests between samples so that"
-    caption += f" the GPU stays near its full clock. Above 1x {NAMES[subject]} is faster."
+    caption += " the GPU stays near its full clock."
+    if is_on_cpu(rows):
+        caption = "Median time of a call at the chosen configuration, all on the same threads."
+    caption += f" Above 1x {NAMES[subject]} is faster."
     return Table("Speed", header, cells, caption, (0, len(header) - 1))
 
 
@@ -171,9 +192,9 @@ def count_table(rows: pd.DataFrame) -> Table:
         pairs = [(whole(row[column]), whole(other[column])) for column in columns]
         if row["hash"]:
             cells.append([str(name), *(f"{a} ({b})" if b else a for a, b in pairs)])
-    caption = "From the assembled code. Widths are bytes per thread."
+    caption = "From the assembled code." + " Widths are bytes per thread." * (not is_on_cpu(rows))
     caption += f" {NAMES[rival]}'s counts are in brackets." if len(theirs) else ""
-    return Table("Counts", ["Workload", *columns.values()], cells, caption)
+    return Table("Counts", ["Workload", *columns.values()], cells, caption).trimmed()
 
 
 def ablation_table(rows: pd.DataFrame) -> Table:
@@ -244,25 +265,21 @@ def compile_table(rows: pd.DataFrame) -> Table:
         for name, took in seconds.iterrows()
     ]  # fmt: skip
     header = ["Workload", "TinyTriton, ms", "Triton, ms", "Ours / Triton's", *map(str, stages)]
-    caption = (
-        "With empty caches, both at one configuration. The columns on the right are our stages."
-    )
-    return Table("Cold compile time", header, cells, caption)
+    caption = "With empty caches, at one configuration. The columns on the right are our stages."
+    return Table("Cold compile time", header, cells, caption).trimmed()
 
 
 def launch_table(rows: pd.DataFrame) -> Table:
+    rival, caption = UPSTREAM, "Host time. The matmul kernels get fresh buffers on each call."
+    if is_on_cpu(rows):
+        rival, caption = LIBRARY, "The whole time of a launch of one program."
     cells: Cells = [
         [str(name), *(number(took[c], 1e-6) for c in (OURS, UPSTREAM, LIBRARY)),
-         times(took[OURS] / took[UPSTREAM], higher_is_better=False)]
+         times(took[OURS] / took[rival], higher_is_better=False)]
         for name, took in seconds_by_contender(rows, "launch").iterrows()
     ]  # fmt: skip
-    header = ["Workload", "TinyTriton, µs", "Triton, µs", "PyTorch, µs", "Ours / Triton's"]
-    return Table(
-        "Warm launch",
-        header,
-        cells,
-        "Host time. The matmul kernels get fresh buffers on each call.",
-    )
+    header = ["Workload", "TinyTriton, µs", "Triton, µs", "PyTorch, µs"]
+    return Table("Warm launch", [*header, f"Ours / {NAMES[rival]}'s"], cells, caption).trimmed()
 
 
 def interpreter_table(rows: pd.DataFrame) -> Table:
@@ -303,4 +320,4 @@ def tuning_table(rows: pd.DataFrame) -> Table:
     for name in ("TinyTriton", "Triton"):
         header += [f"{name}, µs", "Registers", "Spill bytes"]
     caption = "The short samples on which each compiler's configuration was chosen."
-    return Table("Every configuration", header, cells, caption, (0, 1))
+    return Table("Every configuration", header, cells, caption, (0, 1)).trimmed()
