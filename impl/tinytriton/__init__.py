@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from tinytriton.errors import CompilerBugError, CompileTimeAssertionFailure, KernelError
     from tinytriton.interpreter.debugger import stop_at
     from tinytriton.language.constants import constexpr_function
+    from tinytriton.language.structures import aggregate
+    from tinytriton.language.tracing import must_use_result
     from tinytriton.options import OPTIMISATIONS
     from tinytriton.pipeline import TILE_PASS_NAMES
     from tinytriton.runtime.arrays import MockTensor, TensorWrapper, reinterpret
@@ -32,7 +34,7 @@ if TYPE_CHECKING:
     from tinytriton.settings import SettingsError, configure
 
 VERSION = "0.1.0"
-__version__ = "3.6.0"  # of the language: libraries choose their imports by it
+__version__ = "3.9.0"  # of the language: libraries choose their imports by it
 
 __all__ = [
     "OPTIMISATIONS",
@@ -53,6 +55,7 @@ __all__ = [
     "OutOfResources",
     "SettingsError",
     "TensorWrapper",
+    "aggregate",
     "autotune",
     "backends_available",
     "cdiv",
@@ -63,6 +66,7 @@ __all__ = [
     "jit",
     "libdevice_available",
     "load_module",
+    "must_use_result",
     "next_power_of_2",
     "observe",
     "redirect_imports",
@@ -78,6 +82,8 @@ _HOMES = {
     "errors": ("CompileTimeAssertionFailure", "CompilerBugError", "KernelError"),
     "interpreter.debugger": ("stop_at",),
     "language.constants": ("constexpr_function",),
+    "language.structures": ("aggregate",),
+    "language.tracing": ("must_use_result",),
     "options": ("OPTIMISATIONS",),
     "pipeline": ("TILE_PASS_NAMES",),
     "runtime.arrays": ("MockTensor", "TensorWrapper", "reinterpret"),

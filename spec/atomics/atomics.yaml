@@ -279,3 +279,98 @@ inputs:
   x: np.zeros(498, dtype)
 outputs:
   x: {expect: "np.pad([4] * n, 1)"}
+---
+title: Atomic loads and stores copy any number
+covers: [atomic.access]
+kernel: |
+  @triton.jit
+  def kernel(x, out, n, SEM: tl.constexpr):
+      i = tl.arange(0, 256)
+      v = tl.atomic_load(x + i, mask=i < n, sem=SEM, scope="sys")
+      tl.atomic_store(out + i, v, mask=i < n, sem=SEM)
+      (out + n).atomic_store((x + n).atomic_load())
+params: {dtype: [bool, int8, float16, float32, int64]}
+constexpr: {SEM: [None, relaxed]}
+where: SEM is None or dtype == float32
+inputs:
+  x: {shape: [256], dtype: dtype}
+  n: 208
+outputs:
+  out: {expect: x, mask: np.arange(256) <= n}
+---
+title: A load does not release, nor a store acquire
+covers: [atomic.access]
+kernel: |
+  @triton.jit
+  def kernel(x, LOADS: tl.constexpr):
+      if LOADS:
+          tl.atomic_load(x, sem="release")
+      else:
+          tl.atomic_store(x, 1, sem="acq_rel")
+constexpr: {LOADS: [true, false]}
+inputs: {x: "np.zeros(1, int32)"}
+error: {phase: compile, kind: value}
+---
+title: Each program waits for the flags of those before it
+covers: [atomic.poll, atomic.access, order.programs]
+checks: [races]
+kernel: |
+  @triton.jit
+  def kernel(tickets, flags, rows, TILE: tl.constexpr):
+      me, i = tl.atomic_add(tickets, 1), tl.arange(0, 128)
+      row = i
+      if me > 0:
+          if TILE:
+              tl.atomic_poll(flags + tl.minimum(tl.arange(0, 4), me - 1), 7)
+          else:
+              tl.atomic_poll(flags + me - 1, 7)
+          row += tl.load(rows + (me - 1) * 128 + 127 - i) * 2
+      tl.store(rows + me * 128 + i, row)
+      tl.debug_barrier()
+      tl.atomic_store(flags + me, 7)
+params: {dtype: [int16, int64]}
+constexpr: {TILE: [false, true]}
+where: TILE == (dtype == int16)
+grid: [3]
+inputs:
+  tickets: np.zeros(1, int32)
+  flags: np.zeros(3, dtype)
+  i: np.arange(128)
+outputs:
+  tickets: {expect: tickets + 3}
+  flags: {expect: flags + 7}
+  rows: {expect: "np.stack([i, 254 - i, 254 + 3 * i])", dtype: int32}
+---
+title: A poll gives up when its time is over
+covers: [atomic.poll]
+kernel: |
+  @triton.jit
+  def kernel(flags, seen, nanoseconds):
+      i = tl.arange(0, 8)
+      tl.store(seen + i, tl.atomic_poll(flags + i, i % 2, "relaxed", timeout_ns=nanoseconds))
+params: {nanoseconds: [0, 20000]}
+inputs:
+  flags: np.array([0, 0, 1, 1, 0, 1, 2, 3], int32)
+outputs:
+  seen: {expect: flags == np.arange(8) % 2}
+---
+title: A poll that nothing answers is a deadlock
+covers: [atomic.poll, order.progress]
+requires: [deadlock-detection]
+kernel: |
+  @triton.jit
+  def kernel(flag):
+      tl.atomic_poll(flag, 1)
+inputs: {flag: "np.zeros(1, int32)"}
+error: {phase: run, kind: deadlock}
+---
+title: A poll takes wide integers, and no negative time
+covers: [atomic.poll]
+kernel: |
+  @triton.jit
+  def kernel(flag, TIME: tl.constexpr):
+      tl.atomic_poll(flag, 0, timeout_ns=TIME)
+params: {dtype: [int8, float32, int32]}
+constexpr: {TIME: -1 if dtype == int32 else 0}
+inputs: {flag: "np.zeros(1, dtype)"}
+error: {phase: compile}

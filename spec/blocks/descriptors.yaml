@@ -158,3 +158,22 @@ kernel: |
 inputs:
   x: {shape: [8, 8], dtype: float16}
 error: {phase: compile, kind: shape}
+---
+title: Narrow floats are raised and lowered through a descriptor
+covers: [descriptor.atomic]
+kernel: |
+  @triton.jit
+  def kernel(x, high, low):
+      i = tl.arange(0, 4)[:, None] * 32 + tl.arange(0, 32)[None, :]
+      block = tl.load(x + tl.program_id(0) * 128 + i)
+      tl.make_tensor_descriptor(high, [3, 24], [24, 1], [4, 32]).atomic_max([0, 0], block)
+      tl.make_tensor_descriptor(low, [3, 24], [24, 1], [4, 32]).atomic_min([0, 0], block)
+params: {dtype: [float16, bfloat16]}
+grid: [3]
+inputs:
+  x: {shape: [3, 4, 32], dtype: dtype}
+  high: {shape: [3, 24], dtype: dtype}
+  low: {shape: [3, 24], dtype: dtype}
+outputs:
+  high: {expect: "np.maximum(f64(high), f64(x)[:, :3, :24].max(0))"}
+  low: {expect: "np.minimum(f64(low), f64(x)[:, :3, :24].min(0))"}

@@ -72,3 +72,63 @@ kernel: |
       tl.store(out + i, cumsum(tl.math.abs(i - 2), 0) + tl.standard.sum(same.to(tl.core.int32)))
 outputs:
   out: {expect: [6, 7, 7, 8], dtype: int32}
+---
+title: A chain of comparisons
+covers: [syntax.chain]
+kernel: |
+  @triton.jit
+  def counted(calls, v):
+      tl.atomic_add(calls, 1)
+      return v
+
+  @triton.jit
+  def kernel(calls, out, n, N: tl.constexpr):
+      tl.static_assert(0 < N <= 8 != 9)
+      tl.static_assert(not (8 < N < N // 0))
+      i = tl.arange(0, N)
+      inside = (1 < 2 <= counted(calls, i) < n) | (6 < (i & 7) < 9)
+      tl.store(out + i, inside)
+constexpr: {N: 8}
+inputs: {n: 5, calls: "np.zeros(1, int32)"}
+outputs:
+  calls: {expect: calls + 1}
+  out: {expect: "np.isin(np.arange(8), [2, 3, 4, 7])"}
+---
+title: An assignment inside an expression
+covers: [const.assign]
+kernel: |
+  @triton.jit
+  def kernel(out, n):
+      total = 0
+      for step in range(n):
+          if (square := step * step) > 3:
+              total += square
+      tl.store(out, (half := total // 2) + half * 100)
+inputs: {n: 4}
+outputs:
+  out: {expect: [606], dtype: int32}
+---
+title: No assignment in the test of a while
+covers: [const.assign]
+requires: [extension]
+kernel: |
+  @triton.jit
+  def kernel(n):
+      while (n := n - 1) > 0:
+          pass
+inputs: {n: 4}
+error: {phase: compile, kind: unsupported}
+---
+title: A bare annotation makes the next assignment a constant
+covers: [const.declare]
+kernel: |
+  @triton.jit
+  def kernel(out, SHAPE: tl.constexpr):
+      ROWS: tl.constexpr
+      COLUMNS: tl.constexpr
+      ROWS, COLUMNS = SHAPE
+      i = tl.arange(0, ROWS * COLUMNS)
+      tl.store(out + i, i + -COLUMNS // 3)
+constexpr: {SHAPE: "(2, 4)"}
+outputs:
+  out: {expect: np.arange(8) - 2, dtype: int32}

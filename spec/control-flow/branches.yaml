@@ -254,3 +254,34 @@ outputs:
     expect: "[x[0].sum(), x[1].sum() + 256, x[2].sum(), -1, x[4].sum(), 0, 0]"
     dtype: int32
     mask: np.arange(7) < n
+---
+title: A literal beside a loaded value takes its type
+covers: [if.literal]
+requires: [extension]
+kernel: |
+  @triton.jit
+  def kernel(ends, out):
+      p = tl.program_id(0)
+      start = 0 if p == 0 else tl.load(ends + p - 1)
+      tl.static_assert(start.dtype == ends.dtype.element_ty)
+      tl.store(out + p, tl.load(ends + p) - start)
+params: {dtype: [int64, uint8, float16, float64]}
+grid: [3]
+inputs:
+  ends: np.array([3, 4, 9], dtype)
+outputs:
+  out: {expect: [3, 1, 5], dtype: dtype}
+---
+title: Literals beside tiles, in tuples and beside each other
+covers: [if.literal]
+requires: [extension]
+kernel: |
+  @triton.jit
+  def kernel(out, n):
+      i = tl.arange(0, 4)
+      tile, (half, low) = (i, (n, n.to(tl.uint32))) if n > 2 else (7, (0.5, -1))
+      wide = 2**31 if n > 2 else -1
+      tl.store(out + i, tile.to(tl.float64) + half + low * 10 + wide)
+params: {n: [2, 3]}
+outputs:
+  out: {expect: "np.arange(4) + 33 + 2**31 if n > 2 else np.full(4, -3.5)", dtype: float64}

@@ -122,3 +122,89 @@ kernel: |
       print("value", n)
 inputs: {n: 48879}
 prints: (?s)bits.*beef.*value.*48879
+---
+title: An assertion in a function of elements holds where it is reached
+covers: [assert.elementwise]
+requires: [device-assert]
+kernel: |
+  @triton.jit
+  def add(a, b):
+      if b < 1000:
+          tl.device_assert(a >= 0 and b >= 0, "negative")
+      else:
+          tl.device_assert(b >= 1000, "small")
+      return a + b
+
+  @triton.jit
+  def kernel(x, out, HOW: tl.constexpr):
+      i = tl.arange(0, 128)
+      v = tl.load(x + i)
+      if HOW == "reduce":
+          v = tl.reduce(v, 0, add)
+      elif HOW == "scan":
+          v = tl.associative_scan(v, 0, add)
+      else:
+          v = tl.map_elementwise(add, v, v)
+      tl.store(out + i, v)
+constexpr: {HOW: [reduce, scan, map]}
+launch: {debug: true}
+inputs:
+  x: np.arange(128, dtype=int32) * 10
+outputs:
+  out:
+    expect: "dict(reduce=np.full(128, x.sum()), scan=np.cumsum(x), map=2 * x)[HOW]"
+    dtype: int32
+---
+title: An assertion in a function of elements fails
+covers: [assert.elementwise]
+requires: [device-assert]
+kernel: |
+  @triton.jit
+  def add(a, b):
+      tl.device_assert(a >= 0 and b >= 0, "negative")
+      return a + b
+
+  @triton.jit
+  def kernel(x, out, HOW: tl.constexpr):
+      i = tl.arange(0, 128)
+      v = tl.load(x + i)
+      if HOW == "reduce":
+          v = tl.reduce(v, 0, add)
+      elif HOW == "scan":
+          v = tl.associative_scan(v, 0, add)
+      else:
+          v = tl.map_elementwise(add, v, v)
+      tl.store(out + i, v)
+constexpr: {HOW: [reduce, scan, map]}
+launch: {debug: true}
+inputs:
+  x: np.where(np.arange(128) == 77, -1, 2).astype(int32)
+  out: np.zeros(128, int32)
+error: {phase: run, kind: assert, match: negative, line: tl.device_assert}
+---
+title: Expecting zeros changes no value
+covers: [assert.zero]
+kernel: |
+  @triton.jit
+  def kernel(x, out, n):
+      i = tl.arange(0, 4)
+      tl.store(out + i, tl.expect_zero(tl.load(x + i), i < n))
+params: {n: [2, 4]}
+launch: {debug: n == 2}
+inputs:
+  x: np.array([0, -0.0, 3, 4], float32)
+outputs:
+  out: {expect: x}
+---
+title: An expected zero is not one
+covers: [assert.zero]
+requires: [device-assert]
+kernel: |
+  @triton.jit
+  def kernel(x):
+      i = tl.arange(0, 4)
+      tl.expect_zero(tl.load(x + i), i < 3)
+launch: {debug: true}
+inputs:
+  x: np.array([0, 0, 3, 4], float32)
+error: {phase: run, kind: assert}

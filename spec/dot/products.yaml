@@ -264,3 +264,18 @@ kernel: |
       tile = tl.zeros([16, 16], tl.bfloat16)
       tl.dot(tile, tile, out_dtype=tl.bfloat16)
 error: {phase: compile, kind: type}
+---
+title: An fp16 accumulator sets the type of the result
+covers: [dot.acc]
+kernel: |
+  @triton.jit
+  def kernel(a, out):
+      i = tl.arange(0, 16)[:, None] * 16 + tl.arange(0, 16)[None, :]
+      v = tl.load(a + i)
+      total = tl.dot(v, v, v)
+      tl.static_assert(total.dtype == tl.float16)
+      tl.store(out + i, total)
+inputs:
+  a: rng.integers(-3, 4, (16, 16)).astype(float16)
+outputs:
+  out: {expect: f64(a) @ f64(a) + a, dtype: float16, tolerance: {atol: 0}}

@@ -289,3 +289,49 @@ inputs:
   x: np.arange(-4, 4, dtype=int32)
 outputs:
   out: {expect: "np.stack([np.maximum(x, 0), x * x, x])"}
+---
+title: A function takes any number of arguments
+covers: [call.arguments]
+kernel: |
+  @triton.jit
+  def total(first, *rest):
+      for k in tl.static_range(len(rest)):
+          first += rest[k]
+      return first
+
+  @triton.jit
+  def kernel(out, n):
+      tl.store(out, total(n) * 100 + total(n, 2, *(n, 4)))
+inputs: {n: 3}
+outputs:
+  out: {expect: [312], dtype: int32}
+---
+title: A parameter is given only by name
+covers: [call.arguments]
+kernel: |
+  @triton.jit
+  def affine(v, *, scale, bias=1):
+      return v * scale + bias
+
+  @triton.jit
+  def kernel(out, n, *, SCALE: tl.constexpr):
+      tl.store(out, affine(n, scale=SCALE))
+constexpr: {SCALE: 5}
+inputs: {n: 3}
+outputs:
+  out: {expect: [16], dtype: int32}
+---
+title: A result that must be used is dropped
+covers: [call.must-use]
+kernel: |
+  @triton.must_use_result("assign it")
+  @triton.jit
+  def moved(n):
+      return n + 1
+
+  @triton.jit
+  def kernel(n):
+      n = moved(n)
+      moved(n + 1)
+inputs: {n: 3}
+error: {phase: compile, kind: value, match: '(?s)must be used.*assign it', line: n + 1}

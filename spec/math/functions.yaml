@@ -133,14 +133,6 @@ outputs:
   with_nan: {expect: "np.clip(f64(x), -2, 2.75)", dtype: dtype}
   by_tile: {expect: "np.fmin(np.fmax(f64(x), f64(limits) - 4), f64(limits))", dtype: dtype}
 ---
-title: Integers are not clamped
-covers: [math.clamp]
-kernel: |
-  @triton.jit
-  def kernel():
-      tl.clamp(tl.arange(0, 4), 1, 2)
-error: {phase: compile, kind: type}
----
 title: Softmax along each axis
 covers: [math.softmax]
 kernel: |
@@ -174,3 +166,41 @@ kernel: |
 inputs: {x: 2.25}
 outputs:
   out: {expect: "[np.exp(x), np.log(x), 1 / 1.5, 3, 3, x * x + x]", dtype: float32, tolerance: {ulp: 8}}
+---
+title: Integers are clamped in their own type
+covers: [math.clamp]
+kernel: |
+  @triton.jit
+  def kernel(x, out):
+      i = tl.arange(0, 32)
+      v = tl.load(x + i)
+      tl.static_assert(tl.clamp(v, 2, 100).dtype == v.dtype)
+      tl.store(out + i, tl.clamp(v, 2, 100))
+params: {dtype: [int8, uint32, int64]}
+inputs:
+  x: edge_values(dtype)
+outputs:
+  out: {expect: "np.clip(x, 2, 100)"}
+---
+title: Approximate division on request, also by an integer
+covers: [math.divide]
+kernel: |
+  @triton.jit
+  def kernel(x, out):
+      i = tl.arange(0, 32)
+      tl.store(out + i, tl.fdiv(tl.load(x + i), i + 1, approx=True))
+inputs:
+  x: {shape: [32], dtype: float32}
+outputs:
+  out: {expect: "f64(x) / np.arange(1, 33)", dtype: float32, tolerance: {ulp: 2}}
+---
+title: Approximate division is in fp32, and is not also exact
+covers: [math.divide]
+kernel: |
+  @triton.jit
+  def kernel(x, EXACT: tl.constexpr):
+      tl.fdiv(tl.load(x), 3.0, ieee_rounding=EXACT, approx=True)
+constexpr: {EXACT: [false, true]}
+inputs:
+  x: np.ones(1, float32 if EXACT else float64)
+error: {phase: compile}

@@ -152,3 +152,16 @@ inputs:
 outputs:
   out:
     expect: 2 * x[index] + x[index + 1]
+---
+title: Other spellings of the cache hints
+covers: [hint.cache]
+kernel: |
+  @triton.jit
+  def kernel(x, out):
+      i = tl.arange(0, 32)
+      v = tl.load(x + i, cache_modifier=".cs") + tl.load(x + i, cache_modifier="cg")
+      tl.store(out + i, v, cache_modifier="none", eviction_policy="evict_normal")
+inputs:
+  x: {shape: [32], dtype: int32}
+outputs:
+  out: {expect: 2 * x}

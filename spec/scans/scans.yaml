@@ -232,3 +232,15 @@ inputs:
   x: {shape: [n], dtype: float16}
 outputs:
   out: {expect: "x[x > 0]"}
+---
+title: A running product in a type that is asked for
+covers: [scan.types]
+kernel: |
+  @triton.jit
+  def kernel(x, out):
+      i = tl.arange(0, 8)
+      tl.store(out + i, tl.load(x + i).cumprod(dtype=tl.int64))
+inputs:
+  x: np.array([100, -90, 80, 70, 60, -50, 40, 30], int8)
+outputs:
+  out: {expect: np.cumprod(x.astype(int64))}

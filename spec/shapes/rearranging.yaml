@@ -290,3 +290,41 @@ outputs:
   out:
     expect: [[0, 3, 6], [1, 4, 7], [2, 5, 8], [9, 11, 13], [10, 12, 14]]
     dtype: int32
+---
+title: Axes of size one are dropped and added
+covers: [shape.squeeze]
+kernel: |
+  @triton.jit
+  def kernel(out):
+      i = tl.arange(0, 4)
+      column = tl.unsqueeze(i, -1)
+      tl.static_assert(tl.unsqueeze(column, 1).shape == (4, 1, 1))
+      row = tl.squeeze(tl.unsqueeze(tl.unsqueeze(i, 0), 2), -1)
+      tl.store(out + column * 4 + row, column * 10 + tl.squeeze(row, 0))
+outputs:
+  out: {expect: "np.arange(4)[:, None] * 10 + np.arange(4)", dtype: int32}
+---
+title: Only an axis of size one is dropped
+covers: [shape.squeeze]
+kernel: |
+  @triton.jit
+  def kernel(DIM: tl.constexpr):
+      tl.squeeze(tl.zeros((4, 1), tl.int32), DIM)
+constexpr: {DIM: [0, 2]}
+error: {phase: compile, kind: shape}
+---
+title: Tiles are concatenated in order along any axis
+covers: [shape.cat]
+kernel: |
+  @triton.jit
+  def kernel(x, y, out, DIM: tl.constexpr):
+      i = tl.reshape(tl.arange(0, 64), 2, 4, 8)
+      both = tl.cat(tl.load(x + i), tl.load(y + i), dim=DIM)
+      tl.static_assert(both.shape[DIM] == 2 * i.shape[DIM])
+      tl.store(out + tl.arange(0, 128), tl.ravel(both))
+constexpr: {DIM: [0, 1, -1]}
+inputs:
+  x: {shape: [2, 4, 8], dtype: float32}
+  y: {shape: [2, 4, 8], dtype: float32}
+outputs:
+  out: {expect: "np.concatenate([x, y], DIM)"}

@@ -138,3 +138,17 @@ inputs:
   x: {value: [0, 3, 3, 5, 32, -1, 1000, 1], dtype: int32}
 outputs:
   out: {expect: [1, 1, 0, 2], dtype: int32}
+---
+title: The smallest of each row
+covers: [sort.topk]
+kernel: |
+  @triton.jit
+  def kernel(x, out, K: tl.constexpr):
+      rows = tl.arange(0, 2)[:, None]
+      least = tl.topk(tl.load(x + rows * 16 + tl.arange(0, 16)), K, descending=False)
+      tl.store(out + rows * K + tl.arange(0, K), least)
+constexpr: {K: [1, 4]}
+inputs:
+  x: {shape: [2, 16], dtype: float32}
+outputs:
+  out: {expect: "np.sort(x)[:, :K]"}

@@ -292,3 +292,17 @@ inputs:
 outputs:
   above: {expect: np.ones(32, bool)}
   equal: {expect: np.zeros(32, bool)}
+---
+title: Fp8 is divided in fp32
+covers: [promote.divide]
+kernel: |
+  @triton.jit
+  def kernel(x, out):
+      i = tl.arange(0, 4)
+      v = tl.load(x + i)
+      tl.static_assert((v / v).dtype == tl.float32)
+      tl.store(out + i, v / 1024 + v % v)
+inputs:
+  x: cast(np.array([1, -2, 0.5, 12]), float8_e5m2)
+outputs:
+  out: {expect: f64(x) / 1024, dtype: float32, tolerance: {ulp: 2}}

@@ -127,3 +127,13 @@ kernel: |
 constexpr:
   VALUE: [2**64, -2**63 - 1]
 error: {phase: compile, kind: value}
+---
+title: A constant is made a tensor on request
+covers: [type.literal]
+kernel: |
+  @triton.jit
+  def kernel(out):
+      tl.static_assert(tl.to_tensor(1 << 40).dtype == tl.int64)
+      tl.store(out, tl.to_tensor(-7) // tl.to_tensor(tl.to_tensor(2)))
+outputs:
+  out: {expect: [-3], dtype: int32}

@@ -24,7 +24,7 @@ MAIN = """
 
     assert importlib.import_module("triton.language") is tl is triton.language
     assert importlib.util.find_spec("triton") and driver.active
-    assert importlib.metadata.version("triton") == triton.__version__ == "3.6.0"
+    assert importlib.metadata.version("triton") == triton.__version__ == "3.9.0"
     print(triton.__name__, torch.library.name, *sys.argv[1:], flush=True)
     code = "import triton, sitecustomize; print(triton.__name__, sitecustomize.MARK)"
     subprocess.run([sys.executable, "-c", code], cwd="/", check=True)

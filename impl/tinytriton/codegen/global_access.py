@@ -90,6 +90,8 @@ def _is_guarded(op: Op, masks: Registers) -> bool:
 
 def _qualifiers(op: Op) -> str:
     """PTX allows only one of the three."""
+    if "sem" in op.attrs:
+        return f".{op.attrs['sem']}.{op.attrs['scope']}.global"
     if op.attrs.get("volatile"):
         return ".volatile.global"
     evict = op.attrs.get("evict")
@@ -175,7 +177,15 @@ def _atomic_one(
     name, scope = op.attrs.get("op", "cas"), op.attrs["scope"]
     type, units = e.packing.to_units(access.values, element)
     if element is BF16 and name == "add" and not e.target.has(Feature.BF16_ATOMICS):
-        return _add_bf16_by_swapping(e, asm, access, f"{sem}.{scope}")
+        return _by_swapping(e, asm, access, f"{sem}.{scope}", "fma.rn.bf16 total, guess, one")
+    if name in ("min", "max") and element.bits == 16:
+        update = f"{name}{_atomic_type(name, element, 1, 1)} total, guess"
+        return _by_swapping(e, asm, access, f"{sem}.{scope}", update)
+    if op.attrs.get("as_store"):
+        address, data = e.address(asm, access.pointer, "i64"), asm.input(type, units[0])
+        store = f"st.{sem}.{scope}.global.b{element.bits} {address}, {data};"
+        asm.emit(asm.guard(access.mask) + store)
+        return access.values
     returns = op.result in e.used or name in ("xchg", "cas") or sem in ("acquire", "acq_rel")
     operands = [operand_list([asm.result(type, _zero(type)) for _ in units])] if returns else []
     operands += [e.address(asm, access.pointer, "i64"), *(asm.input(type, x) for x in expected)]
@@ -188,14 +198,16 @@ def _atomic_one(
     return e.packing.from_units(old, element, count) if returns else access.values
 
 
-def _add_bf16_by_swapping(e: Emitter, asm: Asm, access: _Instruction, ordering: str) -> Registers:
-    """sm_80 has no atomic add of bf16."""
+def _by_swapping(
+    e: Emitter, asm: Asm, access: _Instruction, ordering: str, update: str
+) -> Registers:
+    """An update of 16 bits that has no instruction. `update` lacks only its last operand."""
     old, address = asm.result("i16"), e.address(asm, access.pointer, "i64")
     value, mask = asm.input("i16", access.values[0]), asm.input("i1", access.mask)
     return asm.emit(
         "{ .reg .b16 seen, guess, total, one; .reg .pred again; mov.b16 seen, 0; "
         f"mov.b16 one, 0x3F80; @!{mask} bra DONE; "
-        f"RETRY: mov.b16 guess, seen; fma.rn.bf16 total, guess, one, {value}; "
+        f"RETRY: mov.b16 guess, seen; {update}, {value}; "
         f"atom.{ordering}.global.cas.b16 seen, {address}, guess, total; "
         f"setp.ne.b16 again, seen, guess; @again bra RETRY; DONE: mov.b16 {old}, seen; }}"
     )

@@ -13,6 +13,7 @@ from tinytriton.ir.core import Block, Op, Value
 from tinytriton.language import dtypes
 from tinytriton.language.checks import describe
 from tinytriton.language.conversion import (
+    common_shape,
     constant,
     convert,
     dtype_of,
@@ -21,6 +22,7 @@ from tinytriton.language.conversion import (
     to_tensor,
     with_shape,
 )
+from tinytriton.language.promotion import weak_type
 from tinytriton.language.tiles import map_tensors, parts_of, rebuild, tensor
 from tinytriton.language.tracing import Trace, error
 
@@ -66,6 +68,11 @@ def branch(
             run()
         blocks.append(block)
         arms.append(frame.variables)
+    if CHOSEN in arms[0]:
+        chosen = [arm[CHOSEN] for arm in arms]
+        for block, arm, own, other in zip(blocks, arms, chosen, chosen[::-1], strict=True):
+            with trace.inside(block):
+                arm[CHOSEN] = _beside(own, other)
     merge = _Merge(frame, condition, before, arms)
     left, right = arms
     if last:
@@ -76,6 +83,18 @@ def branch(
     for name in sorted(right.keys() - left.keys()):
         merged[name] = merge.variable(name, MISSING, right[name])
     merge.emit(trace, blocks)
+
+
+def _beside(own: Any, other: Any) -> Any:
+    """One arm of a conditional expression. A constant in either promotes as in `tl.where`."""
+    if isinstance(own, tuple) and isinstance(other, tuple) and len(own) == len(other):
+        return rebuild(own, map(_beside, own, other))
+    pair = own, other
+    if not all(isinstance(x, _NUMBERS) and not dtype_of(x).is_ptr() for x in pair):
+        return own
+    if isinstance(own, tensor) and isinstance(other, tensor):
+        return own
+    return convert(own, weak_type(*pair), common_shape(*pair))
 
 
 class _Merge:
@@ -145,8 +164,13 @@ class _Merge:
     def emit(self, trace: Trace, blocks: list[Block]) -> None:
         trivial = all(op.name == "const" for block in blocks for op in block.ops)
         if trace.branchless or (trivial and not any(x.shape for x in self.results.values())):
-            for block in blocks:
-                trace.block.ops += block.ops
+            for arm, block in enumerate(blocks):
+                for op in block.ops:
+                    if op.name == "assert":  # both arms run, and only the one taken counts
+                        skipped = self.condition if arm else ~self.condition
+                        holds = tensor(op.operands[0], dtypes.int1)
+                        op.operands[0] = (holds | skipped).handle
+                    trace.block.ops.append(op)
             for pair, result in self.results.items():
                 test = stretch(self.condition, result.shape).handle
                 adopt(trace.op("select", (test, *pair)), [result.handle])

@@ -21,6 +21,7 @@ from tinytriton.language import dtypes
 from tinytriton.language.blocks import tensor_descriptor
 from tinytriton.language.constants import constexpr, unwrap
 from tinytriton.language.conversion import constant
+from tinytriton.language.readings import READINGS
 from tinytriton.language.tiles import tensor
 from tinytriton.language.tracing import StatementHook, Trace
 from tinytriton.options import Options
@@ -40,11 +41,32 @@ def build_kernel(
     A debugger's `on_statement` gets the builder and the variables before each statement.
     `reads` records all else that the result depends on.
     """
-    body, source = Block(), function.source
-    trace, divisors = Trace(body, options, statements.call), list[int]()
-    trace.on_statement = on_statement
+    reads, failures = reads or Reads(), list[tuple[Trace, KernelError]]()
+    with reads.recording(options, statements.call):
+        for reading in READINGS:
+            if any(reading & old.asked == old.reading & old.asked for old, _ in failures):
+                continue  # it would fail in the same way
+            trace = Trace(Block(), options, statements.call)
+            trace.reading, trace.on_statement = reading, on_statement
+            try:
+                return _trace(trace, function, arguments)
+            except KernelError as error:
+                failures.append((trace, error))
+                if error.kind == "resource":
+                    break
+    raise _likeliest(failures).with_traceback(None) from None
+
+
+def _likeliest(failures: list[tuple[Trace, KernelError]]) -> KernelError:
+    """The first complaint about the place that the most successful reading reached."""
+    _, furthest = max(failures, key=lambda failure: failure[0].size)
+    return next(error for _, error in failures if error.location == furthest.location)
+
+
+def _trace(trace: Trace, function: KernelFunction, arguments: Mapping[str, Argument]) -> Kernel:
+    body, source, divisors = trace.block, function.source, list[int]()
     try:
-        with trace.active(), (reads or Reads()).recording(trace):
+        with trace.active():
             trace.location = header = source.locate(source.tree, None)
             values = {
                 name: _declare(name, arguments[name], body, divisors) for name in function.arg_names
@@ -55,7 +77,7 @@ def build_kernel(
             trace.op("yield")
     except KernelError as error:
         error.location = error.location or trace.location
-        raise error.with_traceback(None) from None
+        raise
     except RecursionError:
         message, hint = "expressions, blocks and calls nest too deeply", "name intermediate values"
         raise KernelError(

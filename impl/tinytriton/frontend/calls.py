@@ -17,7 +17,7 @@ from tinytriton.frontend.purity import is_library
 from tinytriton.frontend.reads import recorder
 from tinytriton.language import dtypes, loops
 from tinytriton.language.blocks import tensor_descriptor
-from tinytriton.language.checks import describe, known
+from tinytriton.language.checks import as_flag, as_int, describe, known
 from tinytriton.language.constants import PropagateNan, constexpr, constexpr_function, unwrap
 from tinytriton.language.math import maximum, minimum
 from tinytriton.language.programs import device_print
@@ -34,8 +34,6 @@ _INSTEAD = {
     "sum": "use tl.sum",
     "round": "use tl.extra.libdevice.rint",
     "pow": "use tl.extra.libdevice.pow",
-    "enumerate": "loop over tl.static_range(len(items))",
-    "zip": "loop over tl.static_range(len(items))",
 }
 
 # Methods that NumPy's and PyTorch's arrays have, and tensors lack.
@@ -46,7 +44,7 @@ _METHODS_INSTEAD = {
     **dict.fromkeys(
         ("size", "stride", "strides"), "pass an array's sizes and strides as arguments"
     ),
-    "unsqueeze": "x[:, None] adds an axis",
+    "unsqueeze": "x[:, None] adds an axis, as does tl.unsqueeze",
     "transpose": "use tl.trans or tl.permute",
     "mean": "divide tl.sum by the count",
 }
@@ -124,9 +122,19 @@ def _len(value: Any, /) -> Any:
 
 
 def _tuple(items: Any = (), /) -> tuple[Any, ...]:
-    if not isinstance(items, tuple):
-        raise error("type", f"expected a tuple or a list, not {describe(items)}", "tuple.values")
-    return tuple(items)
+    return tuple(loops.items_of(items))
+
+
+def _enumerate(items: Any, start: Any = 0) -> tuple[Any, ...]:
+    return tuple(enumerate(loops.items_of(items), as_int(start, "the start of enumerate")))
+
+
+def _zip(*rows: Any, strict: Any = False) -> Any:
+    items = [loops.items_of(row) for row in rows]
+    if as_flag(strict, "strict") and len(set(map(len, items))) > 1:
+        lengths = ", ".join(str(len(row)) for row in items)
+        raise error("value", f"zip needs equal lengths, but got {lengths}", "tuple.comprehension")
+    return tuple(zip(*items, strict=False))
 
 
 def _range(start: Any, stop: Any = None, step: Any = None, /) -> loops.range:
@@ -143,6 +151,9 @@ _BUILTINS: dict[Any, Callable[..., Any]] = {
     bool: _of_constant(bool, "int1"),
     list: _tuple,
     tuple: _tuple,
+    enumerate: _enumerate,
+    zip: _zip,
+    reversed: lambda items, /: _tuple(items)[::-1],
     slice: _make_slice,
     isinstance: _isinstance,
     getattr: _getattr,

@@ -4,58 +4,26 @@ from __future__ import annotations
 
 import ast
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import MethodType, ModuleType
 from typing import Any
 
-from tinytriton.errors import KernelError
+from tinytriton.frontend.assignment import as_items, assign, unpack
 from tinytriton.frontend.branches import CHOSEN, branch, scalar_truth
 from tinytriton.frontend.calls import at_compile_time, attribute, call_python
 from tinytriton.frontend.frames import Frame
-from tinytriton.frontend.function import KernelFunction
+from tinytriton.frontend.function import MISSING, KernelFunction
+from tinytriton.frontend.operators import binary, by_method, overloaded, unary
 from tinytriton.frontend.reads import recorder
+from tinytriton.frontend.refusals import unsupported
 from tinytriton.ir.types import I1
 from tinytriton.language import loops
-from tinytriton.language.checks import describe, known
-from tinytriton.language.conversion import operand, to_tensor
+from tinytriton.language.checks import known
 from tinytriton.language.indexing import subscript
 from tinytriton.language.operators import logical_and, logical_or, truth, where
-from tinytriton.language.tiles import rebuild, tensor, tensors_in
+from tinytriton.language.structures import Aggregate
+from tinytriton.language.tiles import tensor, tensors_in
 from tinytriton.language.tracing import error
-
-MAX_CONSTANT_SIZE = 8192  # bits of an integer, or items of a tuple or a string
-
-_OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul,
-    ast.Div: operator.truediv, ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod,
-    ast.Pow: operator.pow, ast.MatMult: operator.matmul,
-    ast.LShift: operator.lshift, ast.RShift: operator.rshift,
-    ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.BitXor: operator.xor,
-    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le,
-    ast.Gt: operator.gt, ast.GtE: operator.ge, ast.Is: operator.is_, ast.IsNot: operator.is_not,
-    ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: operator.invert,
-}  # fmt: skip
-
-_UNSUPPORTED: dict[type, tuple[str, str | None]] = {
-    ast.Lambda: ("lambda", "define a function with @triton.jit outside the kernel"),
-    ast.FunctionDef: ("a nested def", "define it with @triton.jit outside the kernel"),
-    ast.Dict: ("a dict", "use a tuple or a named tuple"),
-    ast.Set: ("a set", "use a tuple"),
-    ast.NamedExpr: (":=", "assign on a line of its own"),
-    ast.Try: ("try", "a kernel raises no exceptions; test with `if`"),
-    ast.Import: ("import", "import at the top of the file"),
-    ast.ImportFrom: ("import", "import at the top of the file"),
-    ast.Global: ("global", "store results through a pointer argument"),
-    ast.Match: ("match", "use if and elif"),
-    ast.Delete: ("del", "leave it out: unused values cost nothing"),
-    ast.ClassDef: ("class", "define it outside the kernel"),
-}
-
-
-def unsupported(what: str | ast.AST, hint: str | None = None) -> KernelError:
-    if isinstance(what, ast.AST):
-        what, hint = _UNSUPPORTED.get(type(what), (type(what).__name__.lower(), None))
-    return error("unsupported", f"{what} is not supported in a kernel", "syntax.unsupported", hint)
 
 
 def evaluate(frame: Frame, node: ast.expr) -> Any:
@@ -79,43 +47,6 @@ def _holds(constant: Any) -> bool:
     return bool(at_compile_time(bool, constant))
 
 
-def binary(op: ast.AST, a: Any, b: Any) -> Any:
-    kind = type(op)
-    function = _OPERATORS.get(kind)
-    if function is None:
-        raise unsupported("`in`", "compare with each item, and join the tests with `or`")
-    if isinstance(a, tensor) or isinstance(b, tensor):
-        if kind is ast.Pow:
-            hint = "multiply, or use tl.exp2 or tl.extra.libdevice.pow"
-            raise error("unsupported", "** takes only constants", "op.power", hint)
-        if kind is ast.MatMult:
-            raise unsupported("@", "use tl.dot")
-        if kind in (ast.Eq, ast.NotEq) and (a is None or b is None):
-            return kind is ast.NotEq
-        if kind is ast.Is or kind is ast.IsNot:
-            return function(a, b)
-        return function(operand(a), operand(b))
-    if (a is None or b is None) and isinstance(op, ast.operator):
-        operand(None)  # refuses it, in the same words as beside a tensor
-    if _result_size(kind, a, b) > MAX_CONSTANT_SIZE:
-        message = f"this constant would have more than {MAX_CONSTANT_SIZE} bits or items"
-        raise error("resource", message, "limits.constant")
-    return at_compile_time(function, a, b)
-
-
-def _result_size(kind: type, a: Any, b: Any) -> int:
-    """About how large an operator makes a constant, which Python would find out too late."""
-    if isinstance(a, int) and isinstance(b, int):
-        bits = max(0, a.bit_length() - 1)
-        if kind is ast.Pow:
-            return bits * b
-        return bits + (b if kind is ast.LShift else b.bit_length() if kind is ast.Mult else 0)
-    sizes = [len(x) if isinstance(x, tuple | str | bytes) else x for x in (a, b)]
-    if kind in (ast.Add, ast.Mult) and all(isinstance(size, int) for size in sizes):
-        return int(_OPERATORS[kind](*sizes))
-    return 0
-
-
 def _binary_operation(frame: Frame, node: ast.BinOp) -> Any:
     # A long sum leans left, so walk it without recursion.
     chain = [node]
@@ -130,42 +61,65 @@ def _binary_operation(frame: Frame, node: ast.BinOp) -> Any:
 
 
 def _comparison(frame: Frame, node: ast.Compare) -> Any:
-    a, b = evaluate(frame, node.left), evaluate(frame, node.comparators[0])
-    frame.point_at(node)
-    if len(node.ops) > 1:
-        raise unsupported("a chain of comparisons", "bracket each one, as in (a < b) & (b < c)")
-    return binary(node.ops[0], a, b)
+    """`a < b < c` is `a < b and b < c`, with `b` evaluated once."""
+    for middle in node.comparators[:-1]:
+        is_bitwise = type(middle) is ast.BinOp and type(middle.op) in (ast.BitAnd, ast.BitOr)
+        if is_bitwise and not frame.function.source.is_bracketed(middle):
+            frame.point_at(node)
+            hint = "bracket each one, as in (a < b) & (b < c)"
+            raise unsupported("& or | without brackets in a chain of comparisons", hint)
+
+    def links() -> Iterator[Any]:
+        a = evaluate(frame, node.left)
+        for op, right in zip(node.ops, node.comparators, strict=True):
+            b = evaluate(frame, right)
+            frame.point_at(node)
+            yield binary(op, a, b)
+            a = b
+
+    return next(links()) if len(node.ops) == 1 else _joined(links(), len(node.ops), False, True)
 
 
 def _unary_operation(frame: Frame, node: ast.UnaryOp) -> Any:
     value = evaluate(frame, node.operand)
     frame.point_at(node)
-    if type(node.op) is not ast.Not:
-        function = _OPERATORS[type(node.op)]
-        return function(value) if isinstance(value, tensor) else at_compile_time(function, value)
-    if not isinstance(value, tensor):
-        return not _holds(value)
-    if value.element is not I1:
-        raise error("type", f"`not` takes a bool, but got {value}", "logic.operators", "use x == 0")
-    return ~value
+    return unary(node.op, value)
 
 
 def _boolean(frame: Frame, node: ast.BoolOp, as_test: bool = False) -> Any:
-    """`and` and `or`. Only a constant cuts evaluation short."""
-    decisive = type(node.op) is ast.Or  # the truth that settles the result
+    def operands() -> Iterator[Any]:
+        for each in node.values:
+            nested = type(each) is ast.BoolOp
+            value = _boolean(frame, each, as_test) if nested else evaluate(frame, each)  # type: ignore[arg-type]
+            frame.point_at(node)
+            yield value
+
+    return _joined(operands(), len(node.values), type(node.op) is ast.Or, as_test)
+
+
+def _joined(values: Iterator[Any], count: int, decisive: bool, as_test: bool) -> Any:
+    """`or` if the `decisive` truth is True, else `and`. Only a constant cuts evaluation short."""
+    join = logical_or if decisive else logical_and
+
+    def is_runtime(value: Any) -> bool:
+        is_own = isinstance(value, Aggregate) and hasattr(value, join.__name__)
+        return is_own or isinstance(value, tensor)
+
     result: Any = None
-    for each in node.values:
-        nested = type(each) is ast.BoolOp
-        value = _boolean(frame, each, as_test) if nested else evaluate(frame, each)  # type: ignore[arg-type]
-        frame.point_at(node)
-        settles = not isinstance(value, tensor) and _holds(value) == decisive
-        if not isinstance(result, tensor):
+    for position, value in enumerate(values, 1):
+        settles = not is_runtime(value) and _holds(value) == decisive
+        if not is_runtime(result):
             result = value
-        elif isinstance(value, tensor):
-            result = (logical_or if decisive else logical_and)(result, value)
-        elif as_test or not isinstance(value, int | float) or value in (0, result.element is I1):
+        elif is_runtime(value):
+            own = overloaded(join.__name__, join.__name__, result, value)
+            result = join(result, value) if own is NotImplemented else own
+        elif (
+            as_test
+            or not (isinstance(result, tensor) and isinstance(value, int | float))
+            or value in (0, result.element is I1)
+        ):
             result = value if settles else result
-        elif settles or each is node.values[-1]:
+        elif settles or position == count:
             result = where(truth(result), *((result, value) if decisive else (value, result)))
         if settles:
             break
@@ -178,7 +132,7 @@ def _conditional(frame: Frame, node: ast.IfExp) -> Any:
         return evaluate(frame, node.body if condition else node.orelse)
 
     def choose(arm: ast.expr) -> None:
-        value = as_runtime(evaluate(frame, arm))
+        value = evaluate(frame, arm)
         frame.variables[CHOSEN] = value
 
     frame.point_at(node)
@@ -186,11 +140,9 @@ def _conditional(frame: Frame, node: ast.IfExp) -> Any:
     return frame.variables.pop(CHOSEN)
 
 
-def as_runtime(value: Any) -> Any:
-    """What assignment makes of a value: numbers, in tuples too, become tensors."""
-    if isinstance(value, (int, float)):
-        return to_tensor(value)
-    return rebuild(value, map(as_runtime, value)) if isinstance(value, tuple) else value
+def _named(frame: Frame, node: ast.NamedExpr) -> Any:
+    assign(frame, node.target, evaluate(frame, node.value), node.value)
+    return frame.look_up(node.target)
 
 
 def _attribute(frame: Frame, node: ast.Attribute) -> Any:
@@ -209,6 +161,8 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Any:
             raise error("type", "a pointer cannot be indexed like an array", "load.values", hint)
         recorder().lose_sight_of(key)
         return subscript(value, key)
+    if (item := by_method("__getitem__", value, key)) is not NotImplemented:
+        return item
     if type(node.value) is ast.Attribute and node.value.attr == "shape" and value == ():
         message = "a scalar or a pointer has no shape to index"
         raise error("value", message, "arg.pointer", "pass sizes and strides as arguments")
@@ -226,13 +180,6 @@ def _slice(frame: Frame, node: ast.Slice) -> slice:
     return slice(*bounds)
 
 
-def as_items(value: Any) -> tuple[Any, ...]:
-    if not isinstance(value, tuple):
-        hint = "tl.split takes apart a last axis of size 2" if isinstance(value, tensor) else None
-        raise error("type", f"expected a tuple, but got {describe(value)}", "tuple.values", hint)
-    return value
-
-
 def _items(frame: Frame, nodes: list[ast.expr]) -> list[Any]:
     items: list[Any] = []
     for node in nodes:
@@ -246,19 +193,29 @@ def _items(frame: Frame, nodes: list[ast.expr]) -> list[Any]:
     return items
 
 
-def _comprehension(frame: Frame, node: ast.ListComp) -> tuple[Any, ...]:
-    clause = node.generators[0]
-    source = evaluate(frame, clause.iter)
-    frame.point_at(node)
-    if len(node.generators) > 1 or clause.ifs or type(clause.target) is not ast.Name:
-        raise unsupported("this comprehension", "it takes one `for`, one name and no `if`")
-    outer, items = frame.variables, []
-    for item in as_items(source):
-        frame.trace.spend()
-        frame.variables = outer | {clause.target.id: item}
-        items.append(evaluate(frame, node.elt))
-    frame.variables = outer
-    return tuple(items)
+def _comprehension(frame: Frame, node: ast.ListComp | ast.GeneratorExp) -> tuple[Any, ...]:
+    hidden: dict[str, Any] = {}  # the variables that its own have the names of
+
+    def bind(name: ast.Name, value: Any) -> None:
+        hidden.setdefault(name.id, frame.variables.get(name.id, MISSING))
+        frame.variables[name.id] = value
+
+    def passes(test: ast.expr) -> bool:
+        kept = evaluate_test(frame, test, "if")
+        return bool(known(kept, "the filter of a comprehension"))
+
+    def results(clause: ast.comprehension, *inner: ast.comprehension) -> Iterator[Any]:
+        source = evaluate(frame, clause.iter)
+        frame.point_at(clause.iter)
+        for item in loops.items_of(source):
+            unpack(frame, clause.target, item, bind)
+            if all(map(passes, clause.ifs)):
+                yield from results(*inner) if inner else [evaluate(frame, node.elt)]
+
+    items = tuple(results(*node.generators))
+    restored = frame.variables | hidden
+    frame.variables = {name: value for name, value in restored.items() if value is not MISSING}
+    return items
 
 
 def _formatted(frame: Frame, node: ast.FormattedValue) -> Any:
@@ -271,7 +228,7 @@ def _formatted(frame: Frame, node: ast.FormattedValue) -> Any:
     return at_compile_time(format, at_compile_time(convert, value) if convert else value, spec)
 
 
-def _call(frame: Frame, node: ast.Call) -> Any:
+def evaluate_call(frame: Frame, node: ast.Call, is_dropped: bool = False) -> Any:
     function, args, kwargs = evaluate(frame, node.func), _items(frame, node.args), {}
     for keyword in node.keywords:
         if keyword.arg is None:
@@ -281,6 +238,9 @@ def _call(frame: Frame, node: ast.Call) -> Any:
     frame.point_at(node)
     if type(function) is MethodType and isinstance(function.__func__, KernelFunction):
         function, args = function.__func__, [function.__self__, *args]
+    if is_dropped and (advice := getattr(function, "_must_use_result", False)):
+        message = f"the result of {ast.unparse(node.func)} must be used"
+        raise error("value", message, "call.must-use", advice if isinstance(advice, str) else None)
     if isinstance(function, KernelFunction):
         return frame.trace.call(function, *args, **kwargs)
     return call_python(function, args, kwargs)
@@ -292,6 +252,8 @@ _RULES: dict[type, Callable[[Frame, Any], Any]] = {
     ast.Tuple: lambda frame, node: tuple(_items(frame, node.elts)),
     ast.List: lambda frame, node: tuple(_items(frame, node.elts)),
     ast.ListComp: _comprehension,
+    ast.GeneratorExp: _comprehension,
+    ast.NamedExpr: _named,
     ast.JoinedStr: lambda frame, node: "".join(_items(frame, node.values)),
     ast.FormattedValue: _formatted,
     ast.BinOp: _binary_operation,
@@ -302,5 +264,5 @@ _RULES: dict[type, Callable[[Frame, Any], Any]] = {
     ast.Attribute: _attribute,
     ast.Subscript: _subscript,
     ast.Slice: _slice,
-    ast.Call: _call,
+    ast.Call: evaluate_call,
 }

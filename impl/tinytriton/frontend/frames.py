@@ -48,6 +48,7 @@ class Frame:
         self.variables: dict[str, Any] = arguments | RUNNING
         self.assignments: dict[str, ast.expr] = {}  # where each variable was last set
         self.declarations: dict[str, ast.AST] = {}  # of constexpr variables
+        self.announced: set[str] = set()  # by a bare `name: tl.constexpr`, and not yet assigned
         self.loop_entry: dict[str, Any] = {}  # the variables before the innermost loop
 
     def point_at(self, node: ast.expr | ast.stmt) -> None:
@@ -95,7 +96,7 @@ class Frame:
             return unwrap(value)
         if isinstance(value, (ModuleType, KernelFunction, dtype, PropagateNan)) or callable(value):
             return value
-        if value is not MISSING and self.trace.options.plain_globals:
+        if value is NotImplemented or (value is not MISSING and self.trace.options.plain_globals):
             return unwrap(value)
         self.point_at(node)
         if value is MISSING:

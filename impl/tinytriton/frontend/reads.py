@@ -26,6 +26,7 @@ from tinytriton.ir.core import Block
 from tinytriton.language import tracing
 from tinytriton.language.constants import constexpr, constexpr_function, like
 from tinytriton.language.tiles import Composite
+from tinytriton.options import Options
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,8 +82,8 @@ class Reads:
         return not scratch.block.ops
 
     @contextlib.contextmanager
-    def recording(self, trace: tracing.Trace) -> Iterator[None]:
-        self._setting = trace.options, trace.call
+    def recording(self, options: Options, call: Callable[..., Any]) -> Iterator[None]:
+        self._setting = options, call
         token = _RECORDING.set(self)
         try:
             yield

@@ -63,6 +63,13 @@ class Source:
             end = len(text.rstrip())
         return Location(self.file, line, start, end, self.name, caller)
 
+    def is_bracketed(self, node: ast.expr) -> bool:
+        """For an operand that has an operator after it."""
+        line, *later = self._file_lines[(node.end_lineno or 0) + self._parsed[1] - 1 :]
+        rest = (each.partition("#")[0].strip() for each in later)
+        first = line.encode()[node.end_col_offset :].decode().partition("#")[0].strip()
+        return (first or next(filter(None, rest), "")).startswith(")")
+
     @cached_property
     def _parsed(self) -> tuple[ast.FunctionDef, int]:
         """The tree, and what to add to its line numbers."""

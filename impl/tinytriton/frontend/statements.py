@@ -6,16 +6,10 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from tinytriton.frontend.assignment import assign, unpack
 from tinytriton.frontend.branches import branch
 from tinytriton.frontend.calls import at_compile_time, bind, call_python
-from tinytriton.frontend.expressions import (
-    as_items,
-    as_runtime,
-    binary,
-    evaluate,
-    evaluate_test,
-    unsupported,
-)
+from tinytriton.frontend.expressions import evaluate, evaluate_call, evaluate_test
 from tinytriton.frontend.frames import (
     FLAGS,
     RESULT,
@@ -28,15 +22,17 @@ from tinytriton.frontend.frames import (
 )
 from tinytriton.frontend.function import MISSING, KernelFunction
 from tinytriton.frontend.loops import build_for, build_while
+from tinytriton.frontend.operators import binary
 from tinytriton.frontend.reads import recorder
+from tinytriton.frontend.refusals import unsupported
 from tinytriton.language import loops
 from tinytriton.language.blocks import block_pointer
 from tinytriton.language.checks import describe
 from tinytriton.language.constants import constexpr, unwrap
-from tinytriton.language.conversion import to_tensor
+from tinytriton.language.conversion import returned, to_tensor
 from tinytriton.language.programs import device_assert
 from tinytriton.language.tiles import tensor, tensors_in
-from tinytriton.language.tracing import MAX_UNROLLED_SIZE, current, error
+from tinytriton.language.tracing import current, error
 
 MAX_CALL_DEPTH = 48
 _CALL_COST = 8  # inlining takes about as long as this many ops
@@ -121,52 +117,53 @@ def _if(frame: Frame, node: ast.If, last: bool) -> None:
 
 
 def _for(frame: Frame, node: ast.For) -> None:
-    if node.orelse or type(node.target) is not ast.Name:
-        raise unsupported("a `for` with `else` or with several variables")
+    if node.orelse:
+        raise unsupported("a `for` with `else`")
     iterated = evaluate(frame, node.iter)
     frame.point_at(node.iter)
-    if isinstance(iterated, loops.range):
-        build_for(frame, node, node.target.id, iterated, lambda: run(frame, node.body))
-    elif isinstance(iterated, loops.static_range):
-        _unroll(frame, node, node.target.id, iterated)
-    else:
+    if isinstance(iterated, loops.static_range | tuple):
+        _unroll(frame, node, loops.items_of(iterated))
+    elif not isinstance(iterated, loops.range):
         message = f"`for` takes range, tl.range or tl.static_range, not {describe(iterated)}"
-        hint = "operations act on a whole tile at once; index a tuple under tl.static_range"
-        raise error("unsupported", message, "for.range", hint)
+        raise error("unsupported", message, "for.range", "operations act on a whole tile at once")
+    elif type(node.target) is ast.Name:
+        build_for(frame, node, node.target.id, iterated, lambda: run(frame, node.body))
+    else:
+        raise unsupported("a `for` over a range with several variables")
 
 
-def _unroll(frame: Frame, node: ast.For, name: str, bounds: loops.static_range) -> None:
-    if bounds.step == 0:
-        raise error("value", "the step of a range must not be 0", "for.step")
-    steps = range(bounds.start, bounds.end, bounds.step)
-    frame.trace.spend(len(steps[: MAX_UNROLLED_SIZE + 1]))
-    earlier = frame.variables.pop(name, MISSING)
+def _unroll(frame: Frame, node: ast.For, items: Sequence[Any]) -> None:
+    names = [each.id for each in ast.walk(node.target) if type(each) is ast.Name]
+    earlier = {name: frame.variables.pop(name) for name in names if name in frame.variables}
     outer_entry, frame.loop_entry = frame.loop_entry, dict(frame.variables)
 
-    def iteration(step: int) -> None:
-        frame.variables[name] = step
+    def iteration(item: Any) -> None:
+        unpack(frame, node.target, item, lambda name, x: frame.variables.update({name.id: x}))
         run(frame, node.body)
 
-    for step in steps:
+    for item in items:
         stop = frame.variables[SKIP] = frame.variables[STOP]
         if stop is True:
             break
         if stop is False:
-            iteration(step)
+            iteration(item)
         else:
-            _unless_skipped(frame, lambda: iteration(step), last=False)  # noqa: B023
+            _unless_skipped(frame, lambda: iteration(item), last=False)  # noqa: B023
     frame.variables[SKIP] = frame.variables[STOP] = frame.variables[RETURNED]
     frame.loop_entry = outer_entry
-    if not (steps and frame.function.source.usage.outlives_loop(name)):
-        frame.variables.pop(name, None)
-        if earlier is not MISSING:
-            frame.variables[name] = earlier
+    for name in names:
+        if not (items and frame.function.source.usage.outlives_loop(name)):
+            frame.variables.pop(name, None)
+            if name in earlier:
+                frame.variables[name] = earlier[name]
 
 
 def _while(frame: Frame, node: ast.While) -> None:
     if node.orelse:
         raise unsupported("a `while` with `else`")
     frame.point_at(node.test)
+    if any(type(each) is ast.NamedExpr for each in ast.walk(node.test)):
+        raise unsupported(":= in the test of a `while`", "assign before the loop and at its end")
     build_while(
         frame,
         node,
@@ -175,41 +172,18 @@ def _while(frame: Frame, node: ast.While) -> None:
     )
 
 
-def _assign(frame: Frame, target: ast.expr, value: Any) -> None:
-    if type(target) is ast.Name:
-        if isinstance(value, str):
-            hint = f"write `{target.id}: tl.constexpr = ...`"
-            raise error("type", "a string cannot be a runtime value", "const.assign", hint)
-        frame.variables[target.id] = value = as_runtime(value)
-        frame.assignments[target.id] = target
-        if isinstance(value, tensor) and value.handle.name is None:
-            value.handle.name = target.id
-        return
-    frame.point_at(target)
-    if type(target) is ast.Subscript:
-        hint = "write memory with tl.store, and change part of a tile with tl.where"
-        raise unsupported("assignment to an item", hint)
-    if not isinstance(target, ast.Tuple | ast.List):
-        raise unsupported("assignment to anything but names")
-    if len(items := as_items(value)) != len(target.elts):
-        message = f"{len(target.elts)} names cannot take the {len(items)} values {describe(items)}"
-        raise error("value", message, "tuple.values")
-    for each, item in zip(target.elts, items, strict=True):
-        _assign(frame, each, item)
-
-
 def _assignment(frame: Frame, node: ast.Assign) -> None:
-    if len(node.targets) > 1:
-        raise unsupported("`a = b = c`", "assign each name on a line of its own")
-    _assign(frame, node.targets[0], evaluate(frame, node.value))
+    value = evaluate(frame, node.value)
+    for target in node.targets:
+        assign(frame, target, value, node.value)
 
 
 def _update(frame: Frame, node: ast.AugAssign) -> None:
     if type(node.target) is not ast.Name:
-        return _assign(frame, node.target, None)
+        return assign(frame, node.target, None)
     old, change = frame.look_up(node.target), evaluate(frame, node.value)
     frame.point_at(node)
-    return _assign(frame, node.target, binary(node.op, old, change))
+    return assign(frame, node.target, binary(node.op, old, change))
 
 
 def _means_constexpr(frame: Frame, annotation: ast.expr) -> bool:
@@ -219,10 +193,12 @@ def _means_constexpr(frame: Frame, annotation: ast.expr) -> bool:
 
 def _declaration(frame: Frame, node: ast.AnnAssign) -> None:
     if node.value is None:
+        if type(node.target) is ast.Name and _means_constexpr(frame, node.annotation):
+            frame.announced.add(node.target.id)
         return
     value = evaluate(frame, node.value)
     if type(node.target) is not ast.Name or not _means_constexpr(frame, node.annotation):
-        _assign(frame, node.target, value)
+        assign(frame, node.target, value, node.value)
         return
     name = node.target.id
     taken = is_defined(frame.variables.get(name, MISSING))
@@ -234,13 +210,15 @@ def _declaration(frame: Frame, node: ast.AnnAssign) -> None:
 
 
 def _expression(frame: Frame, node: ast.Expr) -> None:
-    if isinstance(evaluate(frame, node.value), block_pointer):
+    call = node.value
+    dropped = evaluate_call(frame, call, True) if type(call) is ast.Call else evaluate(frame, call)
+    if isinstance(dropped, block_pointer):
         message = "this makes a new block pointer, and drops it"
         raise error("value", message, "block.advance", "write `pointer = tl.advance(pointer, ...)`")
 
 
 def _return(frame: Frame, node: ast.Return) -> None:
-    result = None if node.value is None else as_runtime(evaluate(frame, node.value))
+    result = None if node.value is None else returned(evaluate(frame, node.value))
     frame.variables |= {RESULT: result, SKIP: True, STOP: True, RETURNED: True}
 
 

@@ -46,8 +46,8 @@ class Usage:
     def _scan_loop(self, node: Any, loops: tuple[ast.AST, ...], bound: tuple[str, ...]) -> None:
         self._assigned[node], self._targets[node] = {}, {}
         self._scan(node.iter if type(node) is ast.For else node.test, loops, bound)
-        if type(node) is ast.For and type(node.target) is ast.Name:
-            name = node.target.id
+        targets = ast.walk(node.target) if type(node) is ast.For else ()
+        for name in (each.id for each in targets if type(each) is ast.Name):
             if name in bound:
                 self._read_unbound.add(name)
             for loop in loops:

@@ -128,17 +128,21 @@ MEMORY = {
     "load": define(
         "pointers mask other",
         "no mask is a const True, and no `other` a const 0 with `undefined_other`. Never of i1: "
-        "bools are i8 in memory. `cache` is like '.cg'",
+        "bools are i8 in memory. `cache` is like '.cg'. A volatile one with `sem` is atomic",
         effects=_of_load,
         **_CACHING,
         volatile=FLAG,
         undefined_other=FLAG,
+        sem=optional("relaxed", "acquire"),
+        scope=optional("cta", "gpu", "sys"),
     ),
     "store": action("pointers values mask", effects=WRITES, **_CACHING),
     "atomic": define(
         "pointers values mask",
-        "gives the old values, 0 where masked off. min and max take integers only",
+        "gives the old values, 0 where masked off. min and max take integers only, from 16 bits. "
+        "An xchg `as_store` takes any unsigned integer, and its result is not used",
         op=one_of("add", "min", "max", "and", "or", "xor", "xchg"),
+        as_store=FLAG,
         **_ATOMIC,
     ),
     "atomic_cas": define("pointers expected values", "compares bits; gives the old", **_ATOMIC),

@@ -207,10 +207,13 @@ def store(
     memory.store(pointer, value, mask, cache_modifier, eviction_policy)
 
 
-def _reduction(atomic: Callable[..., tensor]) -> Callable[..., None]:
+def _reduction(op: str) -> Callable[..., None]:
     def method(self: tensor_descriptor, offsets: Any, value: Any) -> None:
+        if op not in ("min", "max") or self.dtype not in (dtypes.float16, dtypes.bfloat16):
+            atomics.check_type(op, self.dtype)
         pointers, mask = self._at(offsets, "descriptor.atomic")
-        atomic(pointers, self._block(value, pointers, "descriptor.atomic"), mask, sem="relaxed")
+        block = self._block(value, pointers, "descriptor.atomic")
+        atomics.update(op, pointers, block, mask, "relaxed")
 
     return method
 
@@ -273,9 +276,8 @@ class tensor_descriptor(_Box):
         pointers, mask = self._rows(x_offsets, y_offset)
         memory.store(pointers, self._block(value, pointers, "descriptor.gather"), mask)
 
-    atomic_add, atomic_min = _reduction(atomics.atomic_add), _reduction(atomics.atomic_min)
-    atomic_max, atomic_and = _reduction(atomics.atomic_max), _reduction(atomics.atomic_and)
-    atomic_or, atomic_xor = _reduction(atomics.atomic_or), _reduction(atomics.atomic_xor)
+    atomic_add, atomic_min, atomic_max = map(_reduction, ("add", "min", "max"))
+    atomic_and, atomic_or, atomic_xor = map(_reduction, ("and", "or", "xor"))
 
     def __repr__(self) -> str:
         return f"descriptor of {self.dtype}{list(self.block_shape)}"

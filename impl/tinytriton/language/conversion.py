@@ -10,10 +10,11 @@ from tinytriton.ir.core import constant_of
 from tinytriton.ir.types import F8E4, F32, F64, I1, Element, Scalar
 from tinytriton.language import dtypes
 from tinytriton.language.checks import as_choice, as_dtype, as_flag, describe, within_limit
-from tinytriton.language.constants import constexpr
+from tinytriton.language.constants import constexpr, like
 from tinytriton.language.dtypes import dtype
+from tinytriton.language.readings import Rule
 from tinytriton.language.tiles import Shape, emit, tensor
-from tinytriton.language.tracing import error
+from tinytriton.language.tracing import current, error
 
 Number = bool | int | float
 Operand = tensor | Number
@@ -89,10 +90,30 @@ def constant(value: Number, type: dtype, shape: Shape = ()) -> tensor:
     return emit("const", (), type, shape, value=_represent(value, type.element))
 
 
-def to_tensor(value: Any) -> tensor:
+def to_tensor(x: Any, _semantic: Any = None) -> tensor:
     """A tensor as it is, and a number as a scalar of its own type."""
-    value = operand(value)
+    value = operand(x)
     return value if isinstance(value, tensor) else constant(value, dtype_of(value))
+
+
+def as_runtime(value: Any) -> Any:
+    """What assignment makes of a value: numbers, in tuples too, become tensors."""
+    if isinstance(value, (int, float)):
+        return to_tensor(value)
+    return like(value, map(as_runtime, value)) if isinstance(value, tuple) else value
+
+
+def has_numbers(value: Any) -> bool:
+    """Whether `as_runtime` would change it."""
+    if isinstance(value, tuple):
+        return any(map(has_numbers, value))
+    return isinstance(value, (int, float))
+
+
+def returned(value: Any) -> Any:
+    """What the caller gets of a value that a function returns."""
+    is_kept = has_numbers(value) and current().follows(Rule.RETURNED_CONSTANTS)
+    return value if is_kept else as_runtime(value)
 
 
 def convert(value: Operand, type: dtype, shape: Shape) -> tensor:

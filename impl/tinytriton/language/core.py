@@ -3,13 +3,12 @@
 # ruff: noqa: F401, F403
 from tinytriton.language.constants import constexpr
 from tinytriton.language.constants import unwrap as _unwrap_if_constexpr
-from tinytriton.language.conversion import to_tensor
 from tinytriton.language.custom import extern_elementwise
 from tinytriton.language.dtypes import get_int_dtype
 from tinytriton.language.public import *
 from tinytriton.language.shapes import item
 from tinytriton.language.structures import aggregate as _aggregate
-from tinytriton.language.tracing import builtin
+from tinytriton.language.tracing import builtin, must_use_result
 from tinytriton.language.tracing import builtin as extern
 
 CONSTEXPR_0 = constexpr(0)

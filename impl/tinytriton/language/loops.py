@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import builtins
+from collections.abc import Sequence
 from typing import Any
 
-from tinytriton.language.checks import as_flag, as_int
+from tinytriton.language.checks import as_flag, as_int, describe
+from tinytriton.language.tracing import MAX_UNROLLED_SIZE, current, error
 
 
 def _bounds(arg1: Any, arg2: Any, step: Any) -> tuple[Any, Any, Any]:
@@ -51,3 +54,19 @@ class condition:
 
     def __init__(self, arg1: Any, disable_licm: Any = False) -> None:
         self.condition = arg1
+
+
+def items_of(iterated: Any) -> Sequence[Any]:
+    """What a tuple or a range of constants holds, to be gone through at compile time."""
+    items = iterated
+    if isinstance(iterated, range | static_range):
+        bounds = iterated.start, iterated.end, iterated.step
+        start, end, step = (as_int(bound, "a bound of this range") for bound in bounds)
+        if step == 0:
+            raise error("value", "the step of a range must not be 0", "for.step")
+        items = builtins.range(start, end, step)[: MAX_UNROLLED_SIZE + 1]
+    elif not isinstance(iterated, tuple):
+        message = f"expected a tuple or a range, but got {describe(iterated)}"
+        raise error("type", message, "tuple.comprehension")
+    current().spend(len(items))
+    return items  # type: ignore[no-any-return]

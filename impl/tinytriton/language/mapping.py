@@ -76,6 +76,8 @@ class _Lanes:
 
     def run(self, op: Op, active: tensor) -> list[tensor]:
         operands = self.read(op.operands)
+        if op.name == "assert":
+            operands = [operands[0] | ~active]
         if op.name == "if":
             test = operands[0]
             then = self.replay(op.regions[0], [], active & test)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any
 
 from tinytriton.ir.types import BF16, F32
@@ -16,13 +17,15 @@ from tinytriton.language.conversion import (
     convert,
     dtype_of,
     operand,
+    shape_of,
     to_tensor,
 )
 from tinytriton.language.dtypes import dtype
 from tinytriton.language.operators import apply, refuse_fp8
-from tinytriton.language.promotion import promote
+from tinytriton.language.promotion import narrower, promote, weak_type
+from tinytriton.language.readings import Rule
 from tinytriton.language.tiles import emit, emit_like, tensor
-from tinytriton.language.tracing import error
+from tinytriton.language.tracing import current, error
 
 _WIDE = (dtypes.float32, dtypes.float64)
 
@@ -74,15 +77,22 @@ def div_rn(x: Any, y: Any) -> tensor:
     return apply("div", a, b, dtypes.float32)
 
 
-def fdiv(x: Any, y: Any, ieee_rounding: Any = False) -> tensor:
+def fdiv(x: Any, y: Any, ieee_rounding: Any = False, approx: Any = False) -> tensor:
     """`x / y` for floats: approximate in fp32, unless `ieee_rounding`."""
     a, b = operand(x), operand(y)
-    for each in (a, b):
-        _require(dtype_of(each), (*_WIDE, dtypes.float16, dtypes.bfloat16), "fdiv")
-    type = promote(dtype_of(a), dtype_of(b), dividing=True)
-    exact = as_flag(ieee_rounding, "ieee_rounding") or type.element is not F32
-    quotient = apply("div" if exact else "div_approx", a, b, type)
-    return convert(quotient, promote(dtype_of(a), dtype_of(b)), quotient.shape)
+    exact, type = as_flag(ieee_rounding, "ieee_rounding"), promote(dtype_of(a), dtype_of(b), True)
+    if as_flag(approx, "approx"):
+        if exact:
+            message = "tl.fdiv takes approx or ieee_rounding, not both"
+            raise error("argument", message, "math.divide")
+        return apply("div_approx", a, b, _require(type, (dtypes.float32,), "fdiv with approx"))
+    _require(type, _WIDE, "fdiv")
+    quotient = apply("div" if exact or type.element is not F32 else "div_approx", a, b, type)
+    if not all(dtype_of(each).is_standard_floating() for each in (a, b)):
+        return quotient
+    own = promote(dtype_of(a), dtype_of(b))
+    is_wide = own == type or current().follows(Rule.WEAK_CONSTANTS)
+    return quotient if is_wide else convert(quotient, own, quotient.shape)
 
 
 def umulhi(x: Any, y: Any) -> tensor:
@@ -106,17 +116,29 @@ def fma(x: Any, y: Any, z: Any) -> tensor:
     """`x * y + z`, rounded once."""
     values = [operand(each) for each in (x, y, z)]
     type, shape = _float_type("fma", *values), common_shape(*values)
+    type = narrower(type, *values) or type
     return emit("fma", [convert(each, type, shape) for each in values], type, shape)
 
 
-def _without_bf16(value: Any) -> Operand:
-    x = operand(value)
-    widens = isinstance(x, tensor) and x.element is BF16
-    return convert(x, dtypes.float32, x.shape) if widens else x  # type: ignore[union-attr]
+def _is_bf16(x: Operand) -> bool:
+    return isinstance(x, tensor) and x.element is BF16
 
 
-def _extreme(name: str, x: Any, y: Any, propagate_nan: Any) -> tensor:
-    a, b = _without_bf16(x), _without_bf16(y)
+def _without_bf16(x: Operand) -> Operand:
+    return convert(x, dtypes.float32, shape_of(x)) if _is_bf16(x) else x
+
+
+def _ordering(function: Callable[..., tensor], *operands: Any) -> tensor:
+    """Applies a function that picks one of its operands, and widens bf16 to do so."""
+    values = [operand(each) for each in operands]
+    wide = reduce(promote, (dtypes.float32 if _is_bf16(x) else dtype_of(x) for x in values))
+    if (type := narrower(wide, *values)) is None:
+        return function(*map(_without_bf16, values))
+    result = function(*(_without_bf16(convert(x, type, shape_of(x))) for x in values))
+    return convert(result, type, result.shape)
+
+
+def _extreme(name: str, propagate_nan: Any, a: Operand, b: Operand) -> tensor:
     type = promote(dtype_of(a), dtype_of(b))
     as_choice(propagate_nan, tuple(PropagateNan), "propagate_nan", "math.extrema")
     if propagate_nan is PropagateNan.ALL and type.is_floating():
@@ -125,15 +147,21 @@ def _extreme(name: str, x: Any, y: Any, propagate_nan: Any) -> tensor:
 
 
 def minimum(x: Any, y: Any, propagate_nan: Any = PropagateNan.NONE) -> tensor:
-    return _extreme("min", x, y, propagate_nan)
+    return _ordering(partial(_extreme, "min", propagate_nan), x, y)
 
 
 def maximum(x: Any, y: Any, propagate_nan: Any = PropagateNan.NONE) -> tensor:
-    return _extreme("max", x, y, propagate_nan)
+    return _ordering(partial(_extreme, "max", propagate_nan), x, y)
 
 
 def clamp(x: Any, min: Any, max: Any, propagate_nan: Any = PropagateNan.NONE) -> tensor:
     """`x`, raised to `min` and then lowered to `max`."""
-    x, low, high = (_without_bf16(each) for each in (x, min, max))
-    x = convert(x, _float_type("clamp", x, low, high), common_shape(x))
-    return minimum(maximum(x, low, propagate_nan), high, propagate_nan)
+
+    def between(x: Operand, low: Operand, high: Operand) -> tensor:
+        x = convert(x, reduce(promote, map(dtype_of, (x, low, high))), shape_of(x))
+        return _extreme("min", propagate_nan, _extreme("max", propagate_nan, x, low), high)
+
+    values = [operand(each) for each in (x, min, max)]
+    if (type := weak_type(*values)).is_int():
+        return between(*(convert(each, type, shape_of(each)) for each in values))
+    return _ordering(between, *values)

@@ -39,9 +39,12 @@ def dot(
     input_precision: Any = None,
     allow_tf32: Any = None,
     max_num_imprecise_acc: Any = None,
-    out_dtype: Any = dtypes.float32,
+    out_dtype: Any = None,
 ) -> tensor:
     """`acc + input @ other`, over any leading batch axes."""
+    if out_dtype is None:
+        is_half = isinstance(acc, tensor) and acc.element is F16
+        out_dtype = dtypes.float16 if is_half else dtypes.float32
     a, b = (as_tensor(each, "an operand of tl.dot") for each in (input, other))
     type, shape = _result_type(a, b, as_dtype(out_dtype, "out_dtype")), _result_shape(a, b)
     precision = _precision(input_precision, allow_tf32)

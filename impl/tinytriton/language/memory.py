@@ -22,7 +22,7 @@ from tinytriton.language.tiles import Shape, emit, emit_effect, tensor
 from tinytriton.language.tracing import error
 
 _BYTES = dtypes.pointer_type(dtypes.int8)
-_LOAD_CACHES = ("", None, ".ca", ".cg", ".cv")
+_LOAD_CACHES = ("", None, ".ca", ".cg", ".cs", ".cv")
 _STORE_CACHES = ("", None, ".wb", ".cg", ".cs", ".wt")
 _EVICTIONS = ("", None, "evict_first", "evict_last")
 
@@ -58,6 +58,10 @@ def fitted(value: Operand, type: dtypes.dtype, shape: Shape, what: str, clause: 
 
 
 def _hints(cache: Any, caches: tuple[Any, ...], evict: Any) -> dict[str, Any]:
+    if isinstance(cache, str) and cache:
+        cache = f".{cache.removeprefix('.')}".removesuffix(".none")
+    if isinstance(evict, str) and evict == "evict_normal":
+        evict = None
     hints = {
         "cache": as_choice(cache, caches, "cache_modifier", "hint.cache"),
         "evict": as_choice(evict, _EVICTIONS, "eviction_policy", "hint.cache"),
@@ -72,9 +76,10 @@ def load(
     cache_modifier: Any = "",
     eviction_policy: Any = "",
     volatile: Any = False,
+    **ordering: str,
 ) -> tensor:
     pointer, test = as_pointer(pointer, "tl.load"), as_mask(mask, "load.mask")
-    attrs = _hints(cache_modifier, _LOAD_CACHES, eviction_policy)
+    attrs = _hints(cache_modifier, _LOAD_CACHES, eviction_policy) | ordering
     if as_flag(volatile, "volatile"):
         attrs["volatile"] = True
     if other is None:

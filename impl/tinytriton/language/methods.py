@@ -12,10 +12,10 @@ from tinytriton.language.shapes import item, transposed
 from tinytriton.language.tiles import tensor
 
 _SAME_AS_FUNCTION = (
-    "abs advance argmax argmin associative_scan atomic_add atomic_and atomic_cas atomic_max "
-    "atomic_min atomic_or atomic_xchg atomic_xor broadcast_to cast cdiv cumprod cumsum expand_dims "
-    "flip gather histogram max min permute ravel reduce reduce_or reshape softmax sort split "
-    "sqrt_rn store sum trans view xor_sum"
+    "abs advance argmax argmin associative_scan atomic_add atomic_and atomic_cas atomic_load "
+    "atomic_max atomic_min atomic_or atomic_poll atomic_store atomic_xchg atomic_xor broadcast_to "
+    "cast cdiv cumprod cumsum expand_dims flip gather histogram max min permute ravel reduce "
+    "reduce_or reshape softmax sort split sqrt_rn store sum trans view xor_sum"
 )
 _ALSO_ON_16_BITS = "ceil cos erf exp exp2 floor log log2 rsqrt sigmoid sin sqrt"
 

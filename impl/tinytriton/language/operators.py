@@ -24,7 +24,7 @@ from tinytriton.language.conversion import (
     to_tensor,
 )
 from tinytriton.language.dtypes import dtype
-from tinytriton.language.promotion import promote, promote_weakly
+from tinytriton.language.promotion import narrower, promote, promote_weakly
 from tinytriton.language.tiles import emit, emit_effect, emit_like, tensor
 from tinytriton.language.tracing import current, error
 
@@ -139,6 +139,8 @@ def _compare(name: str, x: Any, y: Any) -> tensor:
             type = a.dtype
         elif b < 0 and a.element.kind != "int":
             return constant(getattr(operator, name)(0, b), dtypes.int1, shape)
+    if type.is_floating() and isinstance(a, tensor) != isinstance(b, tensor):
+        type = narrower(type, a, b) or type
     if type.element is I1 and name not in ("eq", "ne"):
         type = dtypes.uint8
     refuse_fp8(type)

@@ -7,7 +7,7 @@ from typing import Any
 from tinytriton.ir.core import Value, constant_of
 from tinytriton.language import dtypes
 from tinytriton.language.checks import as_flag, as_int, as_tuple, describe, known
-from tinytriton.language.conversion import bitcast, operand, to_tensor
+from tinytriton.language.conversion import bitcast, operand, returned, to_tensor
 from tinytriton.language.math import minimum
 from tinytriton.language.memory import as_mask
 from tinytriton.language.operators import truth
@@ -30,12 +30,12 @@ def num_programs(axis: Any) -> tensor:
     return _on_grid("num_programs", axis)
 
 
-def cdiv(x: Any, div: Any) -> tensor:
+def cdiv(x: Any, div: Any) -> Any:
     """`(x + div - 1) // div`."""
     x, div = operand(x), operand(div)
     if not isinstance(div, tensor) and not isinstance(x, tensor) and not div:
         raise error("value", "tl.cdiv divides by zero", "int.cdiv")
-    return to_tensor((x + div - 1 if isinstance(div, tensor) else x + (div - 1)) // div)
+    return returned((x + div - 1 if isinstance(div, tensor) else x + (div - 1)) // div)
 
 
 def swizzle2d(i: Any, j: Any, size_i: Any, size_j: Any, size_g: Any) -> tuple[tensor, tensor]:
@@ -109,6 +109,14 @@ def device_assert(cond: Any, msg: Any = "", mask: Any = None) -> None:
         if mask is not None:
             holds = holds | ~to_tensor(as_mask(mask, "assert.device"))
         emit_effect("assert", holds, message=str(msg))
+
+
+def expect_zero(x: Any, mask: Any) -> Any:
+    """`x`. With `debug=True`, asserts that it is 0 wherever `mask` holds."""
+    x, test = operand(x), as_mask(mask, "assert.zero")
+    if current().options.debug:
+        device_assert(x == 0, "tl.expect_zero got a value that is not 0", test)
+    return x
 
 
 def static_print(

@@ -3,14 +3,15 @@
 # ruff: noqa: I001
 # fmt: off
 from tinytriton.language.atomics import (
-    atomic_add, atomic_and, atomic_cas, atomic_max, atomic_min, atomic_or, atomic_xchg, atomic_xor,
+    atomic_add, atomic_and, atomic_cas, atomic_load, atomic_max, atomic_min, atomic_or, atomic_poll,
+    atomic_store, atomic_xchg, atomic_xor,
 )
 from tinytriton.language.blocks import (
     advance, load, load_tensor_descriptor, make_block_ptr, make_tensor_descriptor, store,
     store_tensor_descriptor, tensor_descriptor,
 )
 from tinytriton.language.constants import TRITON_MAX_TENSOR_NUMEL, PropagateNan, const, constexpr
-from tinytriton.language.conversion import cast
+from tinytriton.language.conversion import cast, to_tensor
 from tinytriton.language.custom import inline_asm_elementwise
 from tinytriton.language.dtypes import (
     bfloat16, block_type, constexpr_type, dtype, float8e4b8, float8e4b15, float8e4nv, float8e5,
@@ -27,8 +28,8 @@ from tinytriton.language.math import (
 from tinytriton.language.matrix import dot, dot_scaled
 from tinytriton.language.operators import add, mul, sub, where
 from tinytriton.language.programs import (
-    assume, cdiv, debug_barrier, device_assert, device_print, max_constancy, max_contiguous,
-    multiple_of, num_programs, program_id, static_assert, static_print, swizzle2d,
+    assume, cdiv, debug_barrier, device_assert, device_print, expect_zero, max_constancy,
+    max_contiguous, multiple_of, num_programs, program_id, static_assert, static_print, swizzle2d,
 )
 from tinytriton.language.random import (
     pair_uniform_to_normal, philox, philox_impl, rand, rand4x, randint, randint4x, randn, randn4x,
@@ -40,10 +41,10 @@ from tinytriton.language.reductions import (
 )
 from tinytriton.language.shapes import (
     arange, broadcast, broadcast_to, cat, expand_dims, full, interleave, join, permute, ravel,
-    reshape, split, trans, view, zeros, zeros_like,
+    reshape, split, squeeze, trans, unsqueeze, view, zeros, zeros_like,
 )
 from tinytriton.language.sorting import bitonic_merge, histogram, sort, topk
-from tinytriton.language.structures import slice, tuple
+from tinytriton.language.structures import aggregate_replace, slice, tuple
 from tinytriton.language.tiles import tensor
 
 __all__ = [
@@ -52,6 +53,7 @@ __all__ = [
     "abs",
     "add",
     "advance",
+    "aggregate_replace",
     "arange",
     "argmax",
     "argmin",
@@ -60,9 +62,12 @@ __all__ = [
     "atomic_add",
     "atomic_and",
     "atomic_cas",
+    "atomic_load",
     "atomic_max",
     "atomic_min",
     "atomic_or",
+    "atomic_poll",
+    "atomic_store",
     "atomic_xchg",
     "atomic_xor",
     "bfloat16",
@@ -93,6 +98,7 @@ __all__ = [
     "exp",
     "exp2",
     "expand_dims",
+    "expect_zero",
     "fdiv",
     "flip",
     "float8e4b8",
@@ -159,6 +165,7 @@ __all__ = [
     "split",
     "sqrt",
     "sqrt_rn",
+    "squeeze",
     "static_assert",
     "static_print",
     "static_range",
@@ -171,6 +178,7 @@ __all__ = [
     "tensor",
     "tensor_descriptor",
     "tensor_descriptor_type",
+    "to_tensor",
     "topk",
     "trans",
     "tuple",
@@ -181,6 +189,7 @@ __all__ = [
     "uint64",
     "uint_to_uniform_float",
     "umulhi",
+    "unsqueeze",
     "view",
     "void",
     "where",

@@ -10,11 +10,12 @@ from tinytriton.ir.tile_ops import CONTROL, ELEMENTWISE, SHAPES
 from tinytriton.ir.types import BF16, Type
 from tinytriton.language import dtypes
 from tinytriton.language.checks import as_axis, as_dtype, as_flag, as_tensor, as_tuple, describe
-from tinytriton.language.conversion import convert, to_tensor, with_shape
+from tinytriton.language.conversion import constant, convert, to_tensor, with_shape
 from tinytriton.language.math import exp, fdiv, maximum, minimum
 from tinytriton.language.operators import add, mul, where
+from tinytriton.language.readings import Rule
 from tinytriton.language.shapes import positions
-from tinytriton.language.tiles import tensor
+from tinytriton.language.tiles import emit_effect, tensor
 from tinytriton.language.tracing import current, error
 
 
@@ -51,8 +52,10 @@ def trace_elements(
     trace.branchless, trace.on_statement = outer
     _drop_unused(block)
     for op in block.walk():
-        pure = _is_pure(op) or op.name == "yield" or (op.name in CONTROL and not branchless)
-        if not pure or any(result.type.shape for result in op.results):
+        is_control = op.name == "yield" or (op.name in CONTROL and not branchless)
+        if not (_is_pure(op) or is_control or op.name == "assert") or any(
+            result.type.shape for result in op.results
+        ):
             trace.location = op.location
             message = f"{describe(function)} may only compute with scalars, but uses `{op.name}`"
             raise error("unsupported", message, clause, "do that outside the function")
@@ -67,10 +70,37 @@ def _combine(name: str, tiles: list[tensor], function: Any, **attrs: Any) -> lis
         wanted, got = (", ".join(map(str, each)) for each in (types, results))
         message = f"{describe(function)} must return {wanted}, but returns {got or 'nothing'}"
         raise error("type", message, clause, "cast its result, or the tile beforehand")
+    if asserts := _carry_failures(region):
+        tiles, types = [*tiles, constant(0, dtypes.int32, shape)], [*types, dtypes.int32]
     kept = shape if name == "scan" else shape[:axis] + shape[axis + 1 :]
     outputs = [Type(tile.element, kept) for tile in tiles]
     op = current().op(name, [tile.handle for tile in tiles], outputs, [region], **attrs)
-    return list(map(tensor, op.results, types))
+    results = list(map(tensor, op.results, types))
+    for number, check in enumerate(asserts, 1):
+        emit_effect("assert", results[-1] != number, **check.attrs)
+        current().block.ops[-1].location = check.location
+    return results[:-1] if asserts else results
+
+
+def _carry_failures(region: Block) -> list[Op]:
+    """Takes the assertions out of a combine function, which has to be pure.
+
+    It then combines one more value: the highest number of an assertion that has failed, or 0.
+    """
+    asserts = [op for op in region.ops if op.name == "assert"]
+    if asserts:
+        left, right = (Value(Type(dtypes.int32.element)) for _ in range(2))
+        region.args.insert(len(region.args) // 2, left)
+        region.args.append(right)
+        *region.ops, end = (op for op in region.ops if op.name != "assert")
+        with current().nested(region):
+            failed = maximum(tensor(left, dtypes.int32), tensor(right, dtypes.int32))
+            for number, check in enumerate(asserts, 1):
+                holds = tensor(check.operands[0], dtypes.int1)
+                failed = where(holds, failed, maximum(failed, number))
+        end.operands.append(failed.handle)
+        region.ops.append(end)
+    return asserts
 
 
 def _tiles(input: Any, clause: str) -> list[tensor]:
@@ -164,7 +194,9 @@ def _extreme(
     # Two plain reductions give the same index in any order. Nothing matches if all are NaN.
     first = reduce(where(x == best, positions(x.shape, axis), size), axis, minimum, keep_dims)
     best = with_shape(best, first.shape)
-    return best if original.element is BF16 else _as(best, original.dtype), first & (size - 1)
+    if original.element is not BF16 or _keeps_bf16(original):
+        best = _as(best, original.dtype)
+    return best, first & (size - 1)
 
 
 def max(
@@ -207,17 +239,25 @@ def reduce_or(input: Any, axis: Any, keep_dims: Any = False) -> Any:
     return reduce(input, axis, _or_combine, keep_dims)
 
 
-def _scanned(input: Any) -> tensor:
-    x = to_tensor(input)
-    return _as(x, dtypes.float32) if x.element is BF16 else x
+def _keeps_bf16(x: tensor) -> bool:
+    return x.element is BF16 and current().follows(Rule.WEAK_CONSTANTS)
+
+
+def _running(x: tensor, axis: Any, combine: Any, reverse: Any, dtype: Any, widens: bool) -> Any:
+    wide = _as(x, dtypes.float32) if x.element is BF16 else x
+    result = associative_scan(_summand(wide, dtype) if widens else wide, axis, combine, reverse)
+    return _as(result, x.dtype) if dtype is None and _keeps_bf16(x) else result
 
 
 def cumsum(input: Any, axis: Any = 0, reverse: Any = False, dtype: Any = None) -> Any:
-    return associative_scan(_summand(_scanned(input), dtype), axis, _sum_combine, reverse)
+    return _running(to_tensor(input), axis, _sum_combine, reverse, dtype, widens=True)
 
 
-def cumprod(input: Any, axis: Any = 0, reverse: Any = False) -> Any:
-    return associative_scan(_scanned(input), axis, _prod_combine, reverse)
+def cumprod(input: Any, axis: Any = 0, reverse: Any = False, dtype: Any = None) -> Any:
+    x = to_tensor(input)
+    is_narrow = x.dtype.is_int() and x.element.bits < 32
+    widens = dtype is not None or (is_narrow and current().follows(Rule.WEAK_CONSTANTS))
+    return _running(x, axis, _prod_combine, reverse, dtype, widens)
 
 
 def softmax(x: Any, dim: Any = None, keep_dims: Any = False, ieee_rounding: Any = False) -> tensor:

@@ -128,6 +128,20 @@ def expand_dims(input: Any, axis: Any) -> tensor:
     return with_shape(x, within_limit(tuple(1 if i in axes else next(sizes) for i in range(rank))))
 
 
+def unsqueeze(x: Any, dim: Any) -> tensor:
+    """Adds an axis of size 1, which is axis `dim` of the result."""
+    return expand_dims(x, as_int(dim, "dim"))
+
+
+def squeeze(x: Any, dim: Any) -> tensor:
+    """Drops an axis of size 1."""
+    x = as_tensor(x, "what is squeezed")
+    axis = as_axis(dim, len(x.shape), "dim", "shape.squeeze")
+    if x.shape[axis] != 1:
+        raise error("shape", f"axis {axis} of {x} does not have size 1", "shape.squeeze")
+    return with_shape(x, x.shape[:axis] + x.shape[axis + 1 :])
+
+
 def permute(input: Any, *dims: Any) -> tensor:
     """Axis i of the result is axis dims[i] of `input`."""
     x = as_tensor(input, "what is permuted")
@@ -182,10 +196,13 @@ def interleave(a: Any, b: Any) -> tensor:
     return with_shape(pairs, (*pairs.shape[:-2], math.prod(pairs.shape[-2:])))
 
 
-def cat(input: Any, other: Any, can_reorder: Any = False) -> tensor:
-    """The elements of one vector, then those of another."""
+def cat(input: Any, other: Any, can_reorder: Any = False, dim: Any = 0) -> tensor:
+    """The elements of one tile, then those of another, along `dim`."""
     a, b = to_tensor(input), to_tensor(other)
-    if len(a.shape) != 1 or a.shape != b.shape:
-        message = f"tl.cat takes two vectors of one length, but got {a} and {b}"
+    if not a.shape or a.shape != b.shape:
+        message = f"tl.cat takes two tiles of one shape, but got {a} and {b}"
         raise error("shape", message, "shape.cat")
-    return ravel(trans(join(a, b)))
+    rank = len(a.shape)
+    axis = as_axis(dim, rank, "dim", "shape.cat")
+    halves = permute(join(a, b), *range(axis), rank, *range(axis, rank))
+    return with_shape(halves, (*a.shape[:axis], 2 * a.shape[axis], *a.shape[axis + 1 :]))

@@ -96,13 +96,14 @@ def sort(x: Any, dim: Any = None, descending: Any = False) -> tensor:
     return _first_sorted(x, x.shape[-1], as_flag(descending, "descending"))
 
 
-def topk(x: Any, k: Any, dim: Any = None) -> tensor:
-    """The `k` largest along the last axis, in descending order. Types widen as in `max`."""
+def topk(x: Any, k: Any, dim: Any = None, descending: Any = True) -> tensor:
+    """The first `k` of `sort`. Types widen as in `max`."""
     x, k = _last_axis(x, dim, "sort.topk"), as_int(k, "k")
     if not is_power_of_two(k) or k > x.shape[-1]:
         message = f"k must be a power of two up to {x.shape[-1]}, not {k}"
         raise error("shape", message, "sort.topk")
-    return _first_sorted(reductions.widened(x) if k < x.shape[-1] else x, k, descending=True)
+    x = reductions.widened(x) if k < x.shape[-1] else x
+    return _first_sorted(x, k, as_flag(descending, "descending"))
 
 
 def bitonic_merge(x: Any, dim: Any = None, descending: Any = False) -> tensor:

@@ -10,6 +10,7 @@ from typing import Any
 from tinytriton.errors import CompileTimeAssertionFailure, KernelError, Kind
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Value
+from tinytriton.language.readings import TRITON_3_6, Rule
 from tinytriton.options import Options
 
 MAX_UNROLLED_SIZE = 100_000  # ops and statements
@@ -28,6 +29,13 @@ class Trace(Builder):
         self.nesting = 0
         self.arguments: set[Value] = set()  # of the function that is being inlined
         self.on_statement: StatementHook | None = None
+        self.reading = TRITON_3_6
+        self.asked = Rule(0)  # the rules that have made a difference so far
+
+    def follows(self, rule: Rule) -> bool:
+        """Ask only where the answer matters: a kernel that then fails is traced again."""
+        self.asked |= rule
+        return rule in self.reading
 
     def spend(self, steps: int = 1) -> None:
         self.size += steps
@@ -83,3 +91,11 @@ def builtin(function: Callable[..., Any]) -> Callable[..., Any]:
     """Marks a Python function that kernels call directly, on tensors too, as they call `tl`'s."""
     function.__triton_builtin__ = True  # type: ignore[attr-defined]
     return function
+
+
+def must_use_result(x: Any, s: Any = True) -> Any:
+    """Makes it an error to drop a function's result. Given a hint, it gives such a decorator."""
+    if isinstance(x, str):
+        return lambda function: must_use_result(function, x)
+    x._must_use_result = s
+    return x

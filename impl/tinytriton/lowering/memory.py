@@ -124,7 +124,7 @@ def _load(emit: Lowering, op: Op, pointers: Value, mask: Value, other: Value) ->
         [vectors.firsts(emit, pointers), mask, vectors.each(emit, other)],
         emit.types(op.results),
         **vectors.attrs,
-        **_hints(op, "cache", "evict", "volatile"),
+        **_hints(op, "cache", "evict", "volatile", "sem", "scope"),
     )
     value = vectors.restored(emit, record(emit, op, load, writes=False).result)
     return _agreed(emit, value, vectors.layout) if is_volatile else value
@@ -149,7 +149,7 @@ def _atomic(emit: Lowering, op: Op, pointers: Value, *operands: Value) -> Value:
             vectors.masks(emit, vectors.owned(emit, mask)),
         ],
         [registers(op.result.type.element, vectors.layout.count)],
-        **_hints(op, "op", "sem", "scope"),
+        **_hints(op, "op", "sem", "scope", "as_store"),
         **(vectors.attrs if vectors.inside else {}),
     )
     old = vectors.restored(emit, record(emit, op, atomic, writes=True).result)
