@@ -30,6 +30,7 @@ _SCALED_FORMATS = {
     "bf16": dtypes.bfloat16,
     "fp16": dtypes.float16,
 }
+_UNSAID = dtype("fp32")  # equal to tl.float32, but told from it
 
 
 def dot(
@@ -39,10 +40,10 @@ def dot(
     input_precision: Any = None,
     allow_tf32: Any = None,
     max_num_imprecise_acc: Any = None,
-    out_dtype: Any = None,
+    out_dtype: Any = _UNSAID,
 ) -> tensor:
     """`acc + input @ other`, over any leading batch axes."""
-    if out_dtype is None:
+    if out_dtype is None or out_dtype is _UNSAID:
         is_half = isinstance(acc, tensor) and acc.element is F16
         out_dtype = dtypes.float16 if is_half else dtypes.float32
     a, b = (as_tensor(each, "an operand of tl.dot") for each in (input, other))
