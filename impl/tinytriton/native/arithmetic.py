@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from tinytriton.ir.tile_ops import COMPARISONS
-from tinytriton.ir.types import F32, F64, I64, U64, Scalar
+from tinytriton.ir.types import F32, F64, I32, I64, Scalar
 from tinytriton.native.casts import bits_of, cast, is_narrow, widen
 from tinytriton.native.vectors import Vector
 
@@ -22,22 +22,43 @@ def in_f32(function: Callable[..., Vector]) -> Callable[..., Vector]:
     return widened
 
 
-def _safe_divisor(a: Vector, b: Vector) -> Vector:
-    """1 in place of a divisor that would trap, even in a lane whose result nothing uses."""
-    traps = b.equals(0)
-    if b.is_signed:
-        traps |= b.equals(-1) & a.equals(1 << a.element.bits - 1)
-    return traps.select(1, b)
-
-
-def divide(a: Vector, b: Vector) -> Vector:
+def divide(a: Vector, b: Vector, non_negative: bool = False) -> Vector:
     if a.element.kind == "float":
         return a / b
-    return b.equals(0).select(0, a / _safe_divisor(a, b))
+    return _quotient(a, b, non_negative) * _traps(b).select(b, 1)
 
 
-def remainder(a: Vector, b: Vector) -> Vector:
-    return a % (b if a.element.kind == "float" else _safe_divisor(a, b))
+def remainder(a: Vector, b: Vector, non_negative: bool = False) -> Vector:
+    if a.element.kind == "float":
+        return a % b
+    return a - _quotient(a, b, non_negative) * _traps(b).select(1, b)
+
+
+def _traps(b: Vector) -> Vector:
+    return b.equals(0) | b.equals(-1) if b.is_signed else b.equals(0)
+
+
+def _quotient(a: Vector, b: Vector, non_negative: bool) -> Vector:
+    """Divides by 1 in place of what could trap, even in a lane whose result nothing uses."""
+    safe = _traps(b).select(1, b)
+    if b.is_constant and non_negative:
+        return (bits_of(a) / bits_of(safe)).view(a.element)
+    # LLVM multiplies in place of a constant. Otherwise it would divide lane by lane.
+    return a / safe if b.is_constant or a.width == b.width == 1 else _through_floats(a, safe)
+
+
+def _through_floats(a: Vector, b: Vector) -> Vector:
+    if a.element.bits == 64:
+        return a.code.either(
+            (bits_of(a | b) < 1 << 31).frozen().all(),
+            lambda: [_through_floats(a.resize(I32), b.resize(I32)).resize(a.element)],
+            lambda: [a / b],
+            likely=True,
+        )[0]
+    # The excess lifts a whole quotient past the rounding errors, and no other to a whole number.
+    real, excess = (F64, 2.0**-40) if a.element.bits == 32 else (F32, 2.0**-20)
+    quotient = cast(a, real) * ((1 + excess) / cast(b, real))
+    return quotient.convert("fptosi" if a.is_signed else "fptoui", a.element)
 
 
 def multiply_high(a: Vector, b: Vector) -> Vector:
@@ -50,15 +71,14 @@ def fused_multiply_add(a: Vector, b: Vector, c: Vector) -> Vector:
         return a * b + c
     if not is_narrow(a.element):
         return a.intrinsic("fma", b, c)
-    # The product is exact in fp64. The sum is rounded to odd, so that it can be rounded again.
-    product, addend = cast(a, F64) * cast(b, F64), cast(c, F64)
-    total = product + addend
+    # The product is exact in fp32, wherever the sum can be near a tie. The sum is rounded to
+    # odd, so that it can be rounded again.
+    x, y, addend = widen(a), widen(b), widen(c)
+    product, total = x * y, x.intrinsic("fma", y, addend)
     part = total - product
     error = (product - (total - part)) + (addend - part)
-    inexact = error.intrinsic("fabs") > 0
-    overshot = inexact & ((error < 0) ^ (total < 0))
-    odd = total.view(U64) - overshot.resize(U64) | inexact.resize(U64)
-    return cast(odd.view(F64), a.element)
+    odd = total.view(I32) + ((total.view(I32) ^ error.view(I32)) >> 31) | 1
+    return cast((error.intrinsic("fabs") > 0).select(odd.view(F32), total), a.element)
 
 
 def negate(a: Vector) -> Vector:
@@ -67,7 +87,7 @@ def negate(a: Vector) -> Vector:
 
 def absolute(a: Vector) -> Vector:
     if is_narrow(a.element):
-        return a & ~a.like(-0.0)
+        return (bits_of(a) & (1 << a.element.bits - 1) - 1).view(a.element)
     if a.element.kind == "float":
         return a.intrinsic("fabs")
     return a.intrinsic("abs", flag=False) if a.is_signed else a
@@ -76,14 +96,16 @@ def absolute(a: Vector) -> Vector:
 def _extreme(name: str, a: Vector, b: Vector, nan: bool = False) -> Vector:
     if a.element.kind != "float":
         return a.intrinsic(f"{'s' if a.is_signed else 'u'}{name}", b)
-    # The two choices differ only at NaN, and between the two zeros, whose signs then merge.
-    beats = operator.lt if name == "min" else operator.gt
-    merge = operator.or_ if name == "min" else operator.and_
-    first, second = beats(a, b).select(a, b), beats(b, a).select(b, a)
-    result = merge(bits_of(first), bits_of(second)).view(a.element)
-    if nan:
-        return (a.is_nan() | b.is_nan()).select(a + b, result)
-    return a.is_nan().select(b, b.is_nan().select(a, result))
+    if a.is_constant:
+        a, b = b, a
+    usual = (a < b if name == "min" else a > b).select(a, b)  # x86's: `b` at a tie or NaN
+    if b.is_constant:  # LLVM reduces this form to one instruction
+        negative = bits_of(b) >= 1 << b.element.bits - 1
+        ordered = (a.equals(b) & (~negative if name == "min" else negative)).select(a, usual)
+    else:
+        merged = bits_of(a) | bits_of(b) if name == "min" else bits_of(a) & bits_of(b)
+        ordered = a.equals(b).select(merged.view(a.element), usual)
+    return (a if nan else b).is_nan().select(a, ordered)
 
 
 minimum, maximum = in_f32(partial(_extreme, "min")), in_f32(partial(_extreme, "max"))

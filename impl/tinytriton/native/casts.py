@@ -4,7 +4,21 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tinytriton.ir.types import BF16, F8E4, F8E5, F16, F32, F64, I1, SCALARS, U32, U64, Element
+from tinytriton.ir.types import (
+    BF16,
+    F8E4,
+    F8E5,
+    F16,
+    F32,
+    F64,
+    I1,
+    I8,
+    I16,
+    SCALARS,
+    U32,
+    U64,
+    Element,
+)
 from tinytriton.native.vectors import Vector, llvm_type, mangled
 
 
@@ -56,6 +70,8 @@ def widen(x: Vector) -> Vector:
     """A float narrower than fp32 as fp32, which is exact. Anything else is unchanged."""
     if not is_narrow(x.element):
         return x
+    if x.element.bits == 8 and x.code.processor.converts_fp16:
+        return _widened_through_f16(x)
     if x.element is F16 and x.code.processor.converts_fp16:
         half = x.code.pure(f"bitcast {x} to {_halves(x)}")
         return x.derive(f"fpext {_halves(x)} {half} to {llvm_type(F32, x.width)}", F32)
@@ -71,6 +87,14 @@ def widen(x: Vector) -> Vector:
     finite = (magnitude < 1 << format.mantissa).select(tiny.view(U32), normal)
     result = (magnitude < format.special).select(finite, moved | _INFINITY)
     return (result | (word & sign) << 32 - x.element.bits).view(F32)
+
+
+def _widened_through_f16(x: Vector) -> Vector:
+    word = x.view(I8).resize(I16)
+    if x.element is F8E5:
+        return widen((word << 8).view(F16))
+    half = (word & 0x7F).equals(0x7F).select(-1, word << 7 & ~0x4000)
+    return widen(half.view(F16)) * 2.0 ** (_FORMATS[F16].bias - _FORMATS[F8E4].bias)
 
 
 def _halves(x: Vector) -> str:
@@ -112,10 +136,11 @@ def _saturated(x: Vector, target: Element) -> Vector:
         name = f"llvm.fpto{'s' if signed else 'u'}i.sat.i{target.bits}.{mangled(x.element, 1)}"
         return x.code.external(name, target, x)
     # LLVM would take that intrinsic lane by lane.
-    inside = (
-        ((x >= least) & (x < end)).select(x, 0).convert(f"fpto{'s' if signed else 'u'}i", target)
-    )
-    return (x >= end).select(int(end) - 1, (x < least).select(int(least), inside))
+    opcode, x = "fptosi" if signed else "fptoui", x.is_nan().select(0, x) if signed else x
+    x = (x > least).select(x, least)
+    if target.bits < x.element.bits:  # the float holds the greatest integer
+        return (x < end - 1).select(x, end - 1).convert(opcode, target)
+    return (x >= end).select(int(end) - 1, x.convert(opcode, target))
 
 
 def _toward_zero(exact: Vector, nearest: Vector) -> Vector:

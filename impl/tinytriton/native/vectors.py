@@ -68,6 +68,10 @@ class Vector:
     def is_signed(self) -> bool:
         return self.element.kind == "int"
 
+    @property
+    def is_constant(self) -> bool:
+        return not self.text.startswith("%")
+
     def __add__(self, other: Operand) -> Vector:
         return self.binary(self._by_kind("add", "add", "fadd"), other)
 
@@ -194,7 +198,7 @@ class Vector:
         if self.width == width:
             return self
         assert self.width == 1
-        if not self.text.startswith("%"):
+        if self.is_constant:
             return Vector(self.code, f"splat ({self})", self.element, width)
         return self.code.poison(self.element, width).replace(0, self).shuffle([0] * width)
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import partial, reduce
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -146,7 +147,7 @@ _EXACT: dict[str, Function] = {
     "round": _round_half_away,
     "scalbn": np.ldexp,
 }
-_FAST = ("sin", "cos", "tan", "exp", "exp10", "log", "log2", "log10")
+FAST = ("sin", "cos", "tan", "exp", "exp10", "log", "log2", "log10")
 # Each has an unsigned twin, `uname`.
 _INTEGER: dict[str, Function] = {
     "hadd": lambda x, y: (x & y) + ((x ^ y) >> 1),
@@ -182,13 +183,18 @@ _OTHERS: dict[str, Function] = {
     "saturatef": lambda x: np.where(x > 0, np.minimum(x, 1), 0),
 }
 _C_TYPES = {"float": F32, "double": F64, "int": I32, "uint": U32, "ll": I64, "ull": U64}
+CONVERSIONS = {
+    f"{a}2{b}": (source, target)
+    for (a, source), (b, target) in permutations(_C_TYPES.items(), 2)
+    if "float" in (source.kind, target.kind)
+}
 
 
 def _routines() -> Iterator[tuple[str, Function]]:
     yield from _OTHERS.items()
     for name, function in (_EXACT | {n: in_f64(f) for n, f in _APPROXIMATE.items()}).items():
         yield from ((name, function), (f"{name}f", function))
-    for name in _FAST:
+    for name in FAST:
         yield f"fast_{name}f", in_f64(_APPROXIMATE[name])
     for name, function in _INTEGER.items():
         yield from ((name, _signed(function)), (f"u{name}", _unsigned(function)))
@@ -196,14 +202,9 @@ def _routines() -> Iterator[tuple[str, Function]]:
         for name in ("add", "sub", "mul", "div", "rcp", "sqrt"):
             yield from ((f"{size}{name}_{mode}", partial(rounded, name, mode)) for size in "fd")
         yield from ((f"{name}_{mode}", partial(rounded, "fma", mode)) for name in ("fma", "fmaf"))
-        for source, source_type in _C_TYPES.items():
-            read = {"int": _signed, "uint": _unsigned}.get(source_type.kind, lambda same: same)
-            for target, type in _C_TYPES.items():
-                if source != target and "float" in (source_type.kind, type.kind):
-                    yield (
-                        f"{source}2{target}_{mode}",
-                        read(partial(converted, target=type, mode=mode)),
-                    )
+        for stem, (source, target) in CONVERSIONS.items():
+            read = {"int": _signed, "uint": _unsigned}.get(source.kind, lambda same: same)
+            yield f"{stem}_{mode}", read(partial(converted, target=target, mode=mode))
 
 
 ROUTINES: dict[str, Function] = {f"__nv_{name}": function for name, function in _routines()}

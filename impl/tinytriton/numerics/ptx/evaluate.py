@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from tinytriton.errors import KernelError
+from tinytriton.errors import KernelError, Phase
 from tinytriton.ir.core import Op
 from tinytriton.ir.types import F32, F64, I1, SCALARS
 from tinytriton.numerics.casts import Array, bits_of, cast, numpy_dtype
 from tinytriton.numerics.ptx.instructions import TYPES, PtxType, meaning
 from tinytriton.numerics.ptx.syntax import Instruction, UnsupportedError, parse
 
-# On the CPU memory is always in order, and nothing runs beside the kernel.
-_WITHOUT_EFFECT = frozenset({"fence", "membar", "nanosleep", "griddepcontrol"})
+FENCES = frozenset({"fence", "membar"})
+# Here memory is always in order, and nothing runs beside the kernel.
+WITHOUT_EFFECT = FENCES | {"nanosleep", "griddepcontrol"}
 _INTEGER = re.compile(r"(-?)(0[xX][0-9a-fA-F]+|0[bB][01]+|0[0-7]*|[1-9]\d*)U?")
 _FLOAT_BITS = re.compile(r"0[fF]([0-9a-fA-F]{8})|0[dD]([0-9a-fA-F]{16})")
 _DECIMAL = re.compile(r"-?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?")
@@ -41,28 +42,35 @@ def evaluate_asm(
                 op, [np.atleast_1d(x) for x in np.broadcast_arrays(*operands)], special
             )
     except UnsupportedError as error:
-        message = f"the inline PTX {error} cannot run on the CPU"
-        hint = "run it on a GPU, or write it with the language's own operations"
-        raise KernelError("run", "unsupported", message, op.location, hint=hint) from None
+        raise refusal("run", error, op) from None
+
+
+def refusal(phase: Phase, error: UnsupportedError, op: Op) -> KernelError:
+    message = f"the inline PTX {error} cannot run on the CPU"
+    hint = "run it on a GPU, or write it with the language's own operations"
+    return KernelError(phase, "unsupported", message, op.location, hint=hint)
+
+
+def tied_inputs(op: Op, outputs: int, inputs: int) -> dict[str, str]:
+    """Checks the number of constraints, and gives each input that shares an output's register."""
+    constraints = [word.strip() for word in op.attrs["constraints"].split(",") if word.strip()]
+    constraints = [word for word in constraints if not word.startswith("~")]
+    if outputs + inputs != len(constraints):
+        needed = f"{outputs} outputs and {inputs} inputs"
+        raise UnsupportedError(f"with {len(constraints)} constraints for {needed}")
+    return {f"${n}": f"${word}" for n, word in enumerate(constraints) if word.isdigit()}
 
 
 def _evaluate(op: Op, operands: list[Array], special: dict[str, Array]) -> list[Array]:
     pack = op.attrs["pack"]
     *outer, length = np.broadcast_shapes((1,), *(x.shape for x in (*operands, *special.values())))
-    constraints = [word.strip() for word in op.attrs["constraints"].split(",") if word.strip()]
-    constraints = [word for word in constraints if not word.startswith("~")]
     dtypes = [numpy_dtype(result.type.element) for result in op.results]
-    outputs = sum(-(-pack // _per_register(dtype, pack)) for dtype in dtypes)
+    outputs = sum(-(-pack // per_register(dtype, pack)) for dtype in dtypes)
     inputs = [word for operand in operands for word in _packed(operand, pack)]
-    if outputs + len(inputs) != len(constraints):
-        needed = f"{outputs} outputs and {len(inputs)} inputs"
-        raise UnsupportedError(f"with {len(constraints)} constraints for {needed}")
     registers = _Registers({f"${n}": np.zeros(1, np.uint64) for n in range(outputs)} | special)
+    registers.aliases = tied_inputs(op, outputs, len(inputs))
     for number, word in enumerate(inputs, outputs):
-        registers.words[f"${number}"] = word
-        if constraints[number].isdigit():  # shares an output's register
-            registers.aliases[f"${number}"] = f"${constraints[number]}"
-            registers.words[f"${constraints[number]}"] = word
+        registers.words[registers.aliases.get(f"${number}", f"${number}")] = word
     for instruction in parse(op.attrs["text"]):
         registers.execute(instruction)
     groups = (*outer, -(-length // pack))
@@ -70,7 +78,7 @@ def _evaluate(op: Op, operands: list[Array], special: dict[str, Array]) -> list[
     return [_unpacked(words, dtype, pack)[..., :length] for dtype in dtypes]
 
 
-def _per_register(dtype: np.dtype[np.generic], pack: int) -> int:
+def per_register(dtype: np.dtype[np.generic], pack: int) -> int:
     """Elements narrower than 32 bits share a register."""
     return min(pack, max(1, 4 // dtype.itemsize))
 
@@ -78,12 +86,12 @@ def _per_register(dtype: np.dtype[np.generic], pack: int) -> int:
 def _packed(array: Array, pack: int) -> list[Array]:
     padding = [(0, 0)] * (array.ndim - 1) + [(0, -array.shape[-1] % pack)]
     groups = np.pad(bits_of(array), padding).reshape(*array.shape[:-1], -1, pack)
-    step = _per_register(array.dtype, pack)
+    step = per_register(array.dtype, pack)
     return [_joined(groups[..., first : first + step]) for first in range(0, pack, step)]
 
 
 def _unpacked(words: Iterator[Array], dtype: np.dtype[np.generic], pack: int) -> Array:
-    step = _per_register(dtype, pack)
+    step = per_register(dtype, pack)
     lanes = [_lanes(next(words), dtype, step) for _ in range(0, pack, step)]
     groups = np.concatenate(lanes, -1)[..., :pack]
     return groups.reshape(*groups.shape[:-2], -1)
@@ -112,7 +120,7 @@ class _Registers:
 
     def execute(self, instruction: Instruction) -> None:
         guard, opcode, operands = instruction
-        if opcode.split(".")[0] in _WITHOUT_EFFECT:
+        if opcode.split(".")[0] in WITHOUT_EFFECT:
             return
         function, types = meaning(opcode)
         sources = [
@@ -144,11 +152,11 @@ class _Registers:
         elif (name := self.aliases.get(operand, operand)) in self.words:
             word = self.words[name]
         else:
-            word = _immediate(operand, type)
+            word = immediate(operand, type)
         return _lanes(word, numpy_dtype(type.scalar), type.lanes)
 
 
-def _immediate(text: str, type: PtxType) -> Array:
+def immediate(text: str, type: PtxType) -> Array:
     if match := _INTEGER.fullmatch(text):
         digits = match[2]
         number = int(digits, 8 if digits.isdigit() and digits[0] == "0" else 0)

@@ -33,8 +33,8 @@ TYPES = {
     **{f"{name}x2": PtxType(scalar, 2) for name, scalar in _FLOATS.items()},
     **{"f32": PtxType(F32), "tf32": PtxType(F32), "f64": PtxType(F64), "pred": PtxType(I1)},
 }
-_ROUNDING = {"rn": "rn", "rz": "rz", "rm": "rd", "rp": "ru"}
-_TO_INTEGRAL = {f"{name}i": mode for name, mode in _ROUNDING.items()}
+ROUNDING = {"rn": "rn", "rz": "rz", "rm": "rd", "rp": "ru"}
+_TO_INTEGRAL = {f"{name}i": mode for name, mode in ROUNDING.items()}
 _WORD, _PREDICATE = PtxType(U32), PtxType(I1)
 
 
@@ -43,11 +43,16 @@ class Meaning(NamedTuple):
     sources: tuple[PtxType, ...]  # the last stands for all further operands
 
 
-def meaning(opcode: str) -> Meaning:
-    """Any modifier that is not understood refuses the instruction: none is ignored."""
+def split_opcode(opcode: str) -> tuple[str, list[PtxType], set[str]]:
+    """The instruction's name, types and modifiers."""
     name, *words = opcode.split(".")
     types = [TYPES[word] for word in words if word in TYPES]
-    modifiers = {word for word in words if word not in TYPES or word == "tf32"}
+    return name, types, {word for word in words if word not in TYPES or word == "tf32"}
+
+
+def meaning(opcode: str) -> Meaning:
+    """Any modifier that is not understood refuses the instruction: none is ignored."""
+    name, types, modifiers = split_opcode(opcode)
     found = None
     if types:
         family = _FAMILIES.get(name) or (_float if types[-1].scalar.kind == "float" else _integer)
@@ -59,7 +64,7 @@ def meaning(opcode: str) -> Meaning:
     return found
 
 
-def _take(modifiers: set[str], *choices: str) -> str | None:
+def take(modifiers: set[str], *choices: str) -> str | None:
     """Removes and gives the first of the choices that is present."""
     chosen = next((choice for choice in choices if choice in modifiers), None)
     modifiers.discard(chosen or "")
@@ -67,7 +72,7 @@ def _take(modifiers: set[str], *choices: str) -> str | None:
 
 
 def _with_float_modifiers(function: Function, modifiers: set[str]) -> Function:
-    flushes, clamp = _take(modifiers, "ftz"), _take(modifiers, "sat", "relu")
+    flushes, clamp = take(modifiers, "ftz"), take(modifiers, "sat", "relu")
 
     def modified(*operands: Array) -> Any:
         result = np.asarray(function(*(map(_flushed, operands) if flushes else operands)))
@@ -102,11 +107,11 @@ def _float(name: str, types: list[PtxType], modifiers: set[str]) -> Meaning | No
     function: Function | None = _SIGNS.get(name)
     if name in ("min", "max"):
         extreme = arithmetic.minimum if name == "min" else arithmetic.maximum
-        function = partial(extreme, nan=bool(_take(modifiers, "NaN")))
-    elif name in _APPROXIMATIONS and _take(modifiers, "approx"):
+        function = partial(extreme, nan=bool(take(modifiers, "NaN")))
+    elif name in _APPROXIMATIONS and take(modifiers, "approx"):
         return Meaning(lambda a: cast(_APPROXIMATIONS[name](cast(a, F64)), type.scalar), (type,))
     elif name in ("add", "sub", "mul", "div", "rcp", "sqrt", "fma", "mad"):
-        mode = _ROUNDING.get(_take(modifiers, *_ROUNDING, "approx", "full") or "", "rn")
+        mode = ROUNDING.get(take(modifiers, *ROUNDING, "approx", "full") or "", "rn")
         function = partial(rounded, "fma" if name == "mad" else name, mode)
     return Meaning(function, (type,)) if function else None
 
@@ -166,7 +171,7 @@ def _integer(name: str, types: list[PtxType], modifiers: set[str]) -> Meaning | 
     if name in _INTEGER:
         function, typed = _INTEGER[name]
         return Meaning(function, (*[type] * typed, _WORD))
-    if name not in ("mul", "mad") or not (half := _take(modifiers, "lo", "hi", "wide")):
+    if name not in ("mul", "mad") or not (half := take(modifiers, "lo", "hi", "wide")):
         return None
     product: Function = arithmetic.multiply_high if half == "hi" else np.multiply
     total = type
@@ -177,7 +182,7 @@ def _integer(name: str, types: list[PtxType], modifiers: set[str]) -> Meaning | 
 
 
 def _funnel_shift(name: str, types: list[PtxType], modifiers: set[str]) -> Meaning:
-    left, wraps = _take(modifiers, "l", "r") == "l", _take(modifiers, "wrap", "clamp") == "wrap"
+    left, wraps = take(modifiers, "l", "r") == "l", take(modifiers, "wrap", "clamp") == "wrap"
 
     def shift(low: Array, high: Array, count: Array) -> Any:
         both = high.astype(np.uint64) << 32 | low
@@ -208,9 +213,9 @@ _COMPARISONS: dict[str, Function] = {
 
 
 def _compare(name: str, types: list[PtxType], modifiers: set[str]) -> Meaning | None:
-    if types[0].lanes > 1 or not (test := _take(modifiers, *_COMPARISONS)):
+    if types[0].lanes > 1 or not (test := take(modifiers, *_COMPARISONS)):
         return None
-    combine = _INTEGER[_take(modifiers, "and", "or", "xor") or "and"][0]
+    combine = _INTEGER[take(modifiers, "and", "or", "xor") or "and"][0]
     return Meaning(
         lambda a, b, c=True: combine(_COMPARISONS[test](widen(a), widen(b)), c),
         (types[0], types[0], _PREDICATE),
@@ -229,9 +234,9 @@ def _convert(name: str, types: list[PtxType], modifiers: set[str]) -> Meaning | 
     if len(types) != 2:
         return None
     target = types[0].scalar
-    mode = _take(modifiers, *_ROUNDING, *_TO_INTEGRAL, "rna") or "rn"
-    to_tf32 = _take(modifiers, "tf32")
-    saturates = _take(modifiers, "satfinite") if target.kind == "float" else _take(modifiers, "sat")
+    mode = take(modifiers, *ROUNDING, *_TO_INTEGRAL, "rna") or "rn"
+    to_tf32 = take(modifiers, "tf32")
+    saturates = take(modifiers, "satfinite") if target.kind == "float" else take(modifiers, "sat")
     if (mode == "rna" and not to_tf32) or (to_tf32 and saturates):
         return None
 
@@ -246,7 +251,7 @@ def _convert(name: str, types: list[PtxType], modifiers: set[str]) -> Meaning | 
         if saturates and target.kind != "float":
             wanted, held = np.iinfo(numpy_dtype(target)), np.iinfo(a.dtype)
             a = np.clip(a, max(wanted.min, held.min), min(wanted.max, held.max))
-        result = converted(a, target, _ROUNDING[mode])
+        result = converted(a, target, ROUNDING[mode])
         if saturates and target.kind == "float":  # the greatest finite number is just below inf
             result = (bits_of(result) - np.isinf(widen(result))).view(result.dtype)
         return result
