@@ -12,6 +12,7 @@ from tinytriton.codegen.emit import Emitter
 from tinytriton.codegen.packing import llvm_type
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel
+from tinytriton.ir.launch import LaunchDescription
 from tinytriton.ir.parser import parse_kernel
 from tinytriton.ir.types import F8E4, F8E5, F32, I1, I8, I16, I32, I64, U8, U32, U64, Type
 from tinytriton.numerics import convert, evaluate, numpy_dtype
@@ -109,7 +110,7 @@ def random_integer_program(rng, element):
         if rng.random() < 0.2:
             values.append(rng.choice(block.args))
     build.op("yield", shown)
-    return Kernel("f", block, (1, 16, 64), {"threads": 32})
+    return Kernel("f", block, (1, 16, 64), LaunchDescription(threads=32))
 
 
 @pytest.mark.parametrize("element", [I8, U8, I32, U32, I64], ids=str)
@@ -152,7 +153,7 @@ def cast_kernel(source, target, **attrs):
     block = Block([Type(source)])
     build = Builder(block)
     build.op("yield", [build.value("cast", block.args, Type(target), **attrs)])
-    return Kernel("f", block, (1,), {"threads": 32})
+    return Kernel("f", block, (1,), LaunchDescription(threads=32))
 
 
 def assert_same_floats(got, expected):
