@@ -27,6 +27,7 @@ class Variant:
 
 
 PLAIN = Variant()
+OTHER_TARGETS = ("sm_80", "sm_86", "sm_89", "sm_100a", "sm_120a")  # than sm_90a
 
 
 def compiler_variants() -> list[Variant]:
@@ -36,7 +37,7 @@ def compiler_variants() -> list[Variant]:
     return [
         *(Variant(f"no-{name}", disable=frozenset([name])) for name in names),
         Variant("no-optimisations", disable=frozenset(names)),
-        Variant("sm_80", arch="sm_80"),
+        *(Variant(arch.removesuffix("a"), arch=arch) for arch in OTHER_TARGETS),
         *(Variant(f"warps-{count}", num_warps=count) for count in (1, 2, 8)),
     ]
 

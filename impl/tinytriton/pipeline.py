@@ -105,7 +105,7 @@ def lower(kernel: Kernel, context: Context, observe: Observer | None = None) -> 
             break
         if slots > 1:
             attempt = replace(attempt, remarks=[], max_stages=slots - 1)
-        elif attempt.enabled("tma") and lowered.launch.tensor_maps:
+        elif lowered.launch.tensor_maps:
             attempt = attempt.without("tma", "tma-store")
         else:
             raise _too_large(lowered, limit)

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from tinytriton.options import DEFAULT_TARGETS, DOT_PRECISIONS, OPTIMISATIONS, Library, is_on
+from tinytriton.targets import arch_of
 
 __all__ = ["BACKENDS", "CHECKS", "Settings", "SettingsError", "configure", "current"]
 
@@ -60,6 +61,7 @@ class Settings:
     ptxas_options: str = ""  # likewise
     libdevice: Library | None = None  # likewise
     plain_globals: bool = False
+    arch_may_yield: bool = False  # to sm_80, on a GPU that cannot run it
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +93,7 @@ def configure(
     if backend is not None:
         items["backend"] = _one_of(backend, BACKENDS, "backend")
     if arch is not None:
-        items["arch"] = _one_of(arch, DEFAULT_TARGETS, "arch")
+        items["arch"], items["arch_may_yield"] = _arch(arch, "arch"), False
     if disable is not None:
         items["disable"] = _some_of(disable, OPTIMISATIONS, "disable")
     if cache_dir is not None:
@@ -139,13 +141,15 @@ def _resolve(overridden: _Overrides, values: tuple[str | None, ...]) -> Settings
         )
         warnings.warn(message, RuntimeWarning, stacklevel=1)
     disable = _some_of(env["TINYTRITON_DISABLE"], OPTIMISATIONS, "TINYTRITON_DISABLE")
+    arch = env["TINYTRITON_ARCH"]
     every = env["TINYTRITON_VERIFY_EVERY"] or VERIFY_EVERY
     interpret = "interpreter" if is_on(env["TRITON_INTERPRET"]) else None
     cache_dir = env["TINYTRITON_CACHE_DIR"] or f"{env['XDG_CACHE_HOME'] or '~/.cache'}/tinytriton"
     dump_dir = env["TRITON_DUMP_DIR"] or "~/.triton/dump"
     fields: dict[str, Any] = {
         "backend": one("TINYTRITON_BACKEND", BACKENDS) or interpret,
-        "arch": one("TINYTRITON_ARCH", DEFAULT_TARGETS) or _arch_of(env["TRITON_OVERRIDE_ARCH"]),
+        "arch": _arch(arch, "TINYTRITON_ARCH") if arch else _arch_of(env["TRITON_OVERRIDE_ARCH"]),
+        "arch_may_yield": not arch,
         "disable": disable | {"wgmma"} if is_on(env["DISABLE_MMA_V3"]) else disable,
         "cache_dir": _folder(cache_dir),
         "checks": _some_of(env["TINYTRITON_CHECKS"], CHECKS, "TINYTRITON_CHECKS"),
@@ -172,6 +176,12 @@ def library(path: str | os.PathLike[str] | None, setting: str) -> Library | None
     return Library.at(path) if path else None
 
 
+def _arch(name: str, setting: str) -> str:
+    """The final "a" may be left out."""
+    full = f"{str(name).strip().lower()}a"
+    return full if full in DEFAULT_TARGETS else _one_of(name, DEFAULT_TARGETS, setting)
+
+
 def _arch_of(name: str) -> str | None:
     """Our instruction set for the chip that Triton calls `name`."""
     if not name:
@@ -179,7 +189,8 @@ def _arch_of(name: str) -> str | None:
     found = re.fullmatch(r"sm_?(\d+)a?", name.lower())
     if not found or int(found[1]) < 80:
         raise SettingsError(f"TRITON_OVERRIDE_ARCH cannot be {name!r}: name sm80 or a later chip")
-    return "sm_90a" if int(found[1]) == 90 else "sm_80"
+    arch = arch_of(divmod(int(found[1]), 10))
+    return arch if arch in DEFAULT_TARGETS else "sm_80"
 
 
 def _switch(value: str, setting: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple
 
 WARP_SIZE = 32  # threads
@@ -12,11 +13,12 @@ WARPGROUP = 4  # warps
 
 class Feature(Enum):
     BULK_COPIES = auto()  # TMA, and the mbarriers that count its bytes
-    CLUSTERS = auto()  # blocks that reach each other's shared memory
+    CLUSTERS = auto()  # blocks that reach each other's shared memory, and multicast
     REGISTER_HANDOVER = auto()  # setmaxnreg
     ASYNC_PROXY = auto()  # units that read shared memory by a path of their own, after a fence
     STORE_MATRIX = auto()
     FP8_CONVERSION = auto()
+    FP8_MMA = auto()  # mma.sync takes fp8, and may sum it with few bits
     BF16_ATOMICS = auto()
     VECTOR_ATOMICS = auto()
     DEPENDENT_LAUNCH = auto()
@@ -86,40 +88,82 @@ MATRIX_INSTRUCTIONS = {instruction.name: instruction for instruction in (MMA, WG
 
 
 class InstructionSet(NamedTuple):
+    capability: tuple[int, int]
+    ptx_version: tuple[int, int] | None  # None: the newest that the assembler reads
     features: frozenset[Feature]
-    matrix_instructions: tuple[MatrixInstruction, ...]  # the fastest first
-    capability: tuple[int, int]  # these two are of the GPU that stands for it, where there is none
-    multiprocessors: int
+    shared_kibibytes: int  # per block
+    multiprocessors: int  # of the GPU that stands for it, where there is none
+    limits: Limits = Limits()
+    matrix_instructions: tuple[MatrixInstruction, ...] = (MMA,)  # the fastest first
 
 
+_AMPERE: frozenset[Feature] = frozenset()
+_ADA = frozenset([Feature.FP8_CONVERSION, Feature.FP8_MMA])
+# For these two, ptxas turns an fp8 mma.sync into f16 ones, at more cost than we do.
+_HOPPER = _BLACKWELL = frozenset(Feature) - {Feature.FP8_MMA}
+_SMALL_BLACKWELL = frozenset(Feature) - {Feature.CLUSTERS}  # its multicast is a slow routine
+_AFTER_HOPPER = (_BLACKWELL & _SMALL_BLACKWELL) - {Feature.REGISTER_HANDOVER}
+_16_BLOCKS, _24_BLOCKS = Limits(warps=48, blocks=16), Limits(warps=48, blocks=24)
+
+# By the name that PTX gives each. A name that ends in "a" runs on that chip alone.
 INSTRUCTION_SETS = {
-    "sm_90a": InstructionSet(frozenset(Feature), (WGMMA, MMA), (9, 0), 132),
-    "sm_80": InstructionSet(frozenset(), (MMA,), (8, 0), 108),
+    "sm_80": InstructionSet((8, 0), (8, 3), _AMPERE, 163, 108),
+    "sm_86": InstructionSet((8, 6), (8, 3), _AMPERE, 99, 84, _16_BLOCKS),
+    "sm_87": InstructionSet((8, 7), (8, 3), _AMPERE, 163, 16, _16_BLOCKS),
+    "sm_89": InstructionSet((8, 9), (8, 4), _ADA, 99, 128, _24_BLOCKS),
+    "sm_90a": InstructionSet((9, 0), (8, 3), _HOPPER, 227, 132, Limits(), (WGMMA, MMA)),
+    "sm_100a": InstructionSet((10, 0), (8, 7), _BLACKWELL, 227, 148),
+    "sm_103a": InstructionSet((10, 3), (8, 8), _BLACKWELL, 227, 148),
+    "sm_110a": InstructionSet((11, 0), (9, 0), _BLACKWELL, 227, 20, _24_BLOCKS),
+    "sm_120a": InstructionSet((12, 0), (8, 7), _SMALL_BLACKWELL, 99, 170, _24_BLOCKS),
+    "sm_121a": InstructionSet((12, 1), (8, 8), _SMALL_BLACKWELL, 99, 48, _24_BLOCKS),
 }
-_CHIP_LIMITS = {
-    **dict.fromkeys(("sm_86", "sm_87"), Limits(warps=48, blocks=16)),
-    **dict.fromkeys(("sm_89", "sm_120"), Limits(warps=48, blocks=24)),
-}
+
+
+def arch_of(capability: tuple[int, int]) -> str:
+    """The name of all that a chip can run."""
+    return "sm_{}{}".format(*capability) + ("a" if capability >= (9, 0) else "")
+
+
+@cache
+def _instruction_set(name: str) -> InstructionSet:
+    """A chip that is not in the table gets only what it is sure to have."""
+    capability = divmod(int(name.removeprefix("sm_").removesuffix("a")), 10)
+    if known := INSTRUCTION_SETS.get(arch_of(capability)):
+        return known
+    features = _AFTER_HOPPER if capability > (9, 0) else _AMPERE
+    return InstructionSet(capability, None, features, 99, 1, _16_BLOCKS)
 
 
 @dataclass(frozen=True)
 class Target:
     """An instruction set, and the device that runs it."""
 
-    arch: str = "sm_90a"  # a key of INSTRUCTION_SETS
-    chip: str = "sm_90a"  # what the PTX is assembled for
+    arch: str = "sm_90a"  # what the PTX is written for
+    chip: str = "sm_90a"  # what it is assembled for: the same, or a later one
     shared_bytes: int = 232_448  # per block
+
+    @classmethod
+    def of(cls, capability: tuple[int, int], arch: str | None = None) -> Target:
+        """For a kind of chip, with its own instruction set or another. See `runs_on`."""
+        own = arch_of(capability)
+        chip = own if arch in (None, own) else own.removesuffix("a")
+        return cls(arch or own, chip, _instruction_set(own).shared_kibibytes << 10)
 
     def has(self, feature: Feature) -> bool:
         return feature in self.instruction_set.features
 
+    def runs_on(self, capability: tuple[int, int]) -> bool:
+        own = self.instruction_set.capability
+        return capability == own if self.arch.endswith("a") else capability >= own
+
     @property
     def instruction_set(self) -> InstructionSet:
-        return INSTRUCTION_SETS[self.arch]
+        return _instruction_set(self.arch)
 
     @property
     def limits(self) -> Limits:
-        return _CHIP_LIMITS.get(self.chip, Limits())
+        return _instruction_set(self.chip).limits
 
     @property
     def is_hopper(self) -> bool:
@@ -127,4 +171,4 @@ class Target:
         return self.arch == "sm_90a"
 
 
-DEFAULT_TARGETS = {"sm_90a": Target(), "sm_80": Target("sm_80", "sm_80", 166_912)}
+DEFAULT_TARGETS = {name: Target.of(each.capability) for name, each in INSTRUCTION_SETS.items()}

@@ -83,6 +83,11 @@ class Simulator(TinyTritonBackend):
         return _ON_THE_CPU | {"hardware-limits"}
 
 
+def _runs(arch: str, chip: int) -> bool:
+    """A name that ends in "a" is of one chip alone."""
+    return arch == f"sm_{chip}a" if arch.endswith("a") else int(arch.removeprefix("sm_")) <= chip
+
+
 class Ptx(TinyTritonBackend):
     """Compiles whatever `cuda` would run, and assembles it where ptxas is installed."""
 
@@ -92,6 +97,15 @@ class Ptx(TinyTritonBackend):
     def capabilities(self) -> frozenset[str]:
         libdevice = ["libdevice"] if tinytriton.libdevice_available() else []
         return _EVERYWHERE | {"gpu", "hardware-limits", *libdevice}
+
+    def variants(self) -> list[Variant]:
+        """Where there is a GPU, the compiler takes only the targets that it can run."""
+        gpu = importlib.import_module("tinytriton.runtime.driver").active.get_current_target()
+        return [
+            variant
+            for variant in super().variants()
+            if gpu.backend != "cuda" or not variant.arch or _runs(variant.arch, gpu.arch)
+        ]
 
     def launch(self, launch: Launch) -> None:
         with self.configured(launch):

@@ -10,7 +10,7 @@ import numpy as np
 
 from tilespec.dtypes import Array, is_float
 from tilespec.fuzz.program import Program
-from tilespec.fuzz.trial import REFERENCE, Outcome, as_run_on
+from tilespec.fuzz.trial import REFERENCE, Outcome, as_run_on, variant_on
 
 
 def write_case(program: Program, outcome: Outcome, folder: Path) -> Path:
@@ -23,10 +23,8 @@ def write_case(program: Program, outcome: Outcome, folder: Path) -> Path:
         claims = " --variant claims" * (outcome.backend != REFERENCE)
         command = f"tilespec run {path.name} --backend interpreter{claims}"
     else:
-        settings = {
-            "ARCH": program.variant.arch,
-            "DISABLE": ",".join(sorted(program.variant.disable)),
-        }
+        variant = variant_on(outcome.backend, program)
+        settings = {"ARCH": variant.arch, "DISABLE": ",".join(sorted(variant.disable))}
         command = "".join(f"TINYTRITON_{k}={v} " for k, v in settings.items() if v) + command
     lines = [
         *(f"# {line}".rstrip() for line in [command, "", *outcome.message.splitlines()[:16]]),

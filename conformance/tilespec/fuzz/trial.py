@@ -48,6 +48,19 @@ def as_run_on(backend: str, program: Program) -> tuple[str, int]:
     return program.cpu_source, 1
 
 
+def variant_on(backend: str, program: Program) -> Variant:
+    """For a target that it cannot run, a GPU runs its own without wgmma, which only Hopper has."""
+    variant = program.variant
+    if not variant.arch or variant.arch in _targets_of(backend):
+        return variant
+    return replace(variant, arch=None, disable=variant.disable | {"wgmma"})
+
+
+@functools.cache
+def _targets_of(backend: str) -> set[str | None]:
+    return {variant.arch for variant in load_backend(backend).variants()}
+
+
 def try_program(program: Program, backends: Sequence[str], scratch: str) -> Outcome:
     file, events = str(Path(scratch, f"{program.name}.py")), list[Any]()
     try:
@@ -71,6 +84,7 @@ def _compare(program: Program, backends: Sequence[str], file: str, scratch: str)
     inputs = {name: evaluate(program.arguments[name], {}, ()) for name in given}
     arrays = {name: value for name, value in inputs.items() if isinstance(value, np.ndarray)}
     expected: dict[str, Array] = {}
+    fixed = {REFERENCE: PLAIN, "interpreter": _CLAIMS}
     for name in (REFERENCE, *backends):
         if name == "interpreter" and program.has_false_hint:
             continue  # the analyses believe it
@@ -84,7 +98,7 @@ def _compare(program: Program, backends: Sequence[str], file: str, scratch: str)
             tuple(evaluate(list(program.grid), names, ())),
             arguments | program.launch,
             [_ARENA.buffer],
-            variant={REFERENCE: PLAIN, "interpreter": _CLAIMS}.get(name, program.variant),
+            variant=fixed[name] if name in fixed else variant_on(name, program),
             scratch=scratch,
         )
         backend = prepared("interpreter" if name == REFERENCE else name)

@@ -142,7 +142,6 @@ def test_a_named_one_that_is_missing_is_refused(install, monkeypatch):
 def test_an_llvm_that_drops_the_launch_bounds_is_refused():
     with triton.configure(backend="simulator"):
         kernel = two_layers.warmup(*[tl.float16] * 3, tl.float32, 256, 16, 16, "scaled")
-    # An old LLVM treats the attribute as this one treats an attribute of another name.
-    ignored = kernel.llvm_ir.replace('"nvvm.maxntid"', '"old.maxntid"') + '; "nvvm.maxntid"\n'
+    ignored = kernel.llvm_ir.replace("!nvvm.annotations", "!unknown.annotations")
     with pytest.raises(triton.KernelError, match=r"llvmlite \S+ drops the launch bounds"):
         compile_to_ptx(ignored, kernel.options)

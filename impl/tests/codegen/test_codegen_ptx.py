@@ -18,7 +18,7 @@ from tinytriton.options import DEFAULT_TARGETS, Options
 
 needs_ptxas = pytest.mark.skipif(not find_ptxas(), reason="ptxas is not installed")
 needs_libdevice = pytest.mark.skipif(not find_libdevice(), reason="libdevice is not installed")
-both_targets = pytest.mark.parametrize("arch", DEFAULT_TARGETS)
+both_targets = pytest.mark.parametrize("arch", ["sm_90a", "sm_80"])
 
 
 def kernel_of(body, element="f32", threads=128, file="<ir>"):
@@ -61,7 +61,7 @@ def test_every_op_has_a_translation():
     assert set(TRANSLATIONS) == set(THREAD_OPS) - {"yield"}
 
 
-@both_targets
+@pytest.mark.parametrize("arch", ["sm_90a", "sm_89", "sm_80"])
 def test_every_cast_assembles(arch):
     numbers, body = [name for name in SCALARS if name != "i1"], ""
     for a in numbers:
@@ -71,7 +71,7 @@ def test_every_cast_assembles(arch):
         body += f"%{a}_b = cast %{a} : i1[3]\n %b_{a} = cast %{a}_b : {a}[3]\n" + store(f"b_{a}", a)
     for a, b in [("f64", "f32"), ("f64", "f16"), ("f32", "bf16"), ("f16", "f8e5")]:
         body += f"%z{a}{b} = cast %{a} {{rounding='rtz'}} : {b}[3]\n" + store(f"z{a}{b}", b)
-    assert ("e4m3x2" in ptx_of(kernel_of(body), arch)) == (arch == "sm_90a")
+    assert ("e4m3x2" in ptx_of(kernel_of(body), arch)) == (arch != "sm_80")
 
 
 @needs_libdevice
@@ -199,6 +199,18 @@ def test_dividing_does_not_make_a_mask_assume_a_nonzero_divisor(name, type):
       %mask = ne %b, %other : i1[1]
       store %p, %q, %mask {{vector=1}}"""
     assert re.search(r"@%p\d+ st.global", ptx_of(kernel_of(body, type)))
+
+
+@pytest.mark.parametrize(("real", "bits"), [("f32", 32), ("f64", 64)])
+def test_logic_on_a_sign_bit_keeps_the_bits_of_a_nan(real, bits):
+    body = load("x", real, 1) + f"%bits = bitcast %x : i{bits}[1]\n"
+    for name, mask in [("xor", -(2 ** (bits - 1))), ("and", 2 ** (bits - 1) - 1)]:
+        body += f"""%{name}.m = const {{value={mask}}} : i{bits}
+          %{name}.b = {name} %bits, %{name}.m : i{bits}[1]
+          %{name} = bitcast %{name}.b : T[1]
+          {store(name, real)}"""
+    ptx = ptx_of(kernel_of(body, real))
+    assert f"xor.b{bits}" in ptx and not re.search(r"(neg|abs)\.f", ptx)
 
 
 def test_messages_and_file_names_stay_text():

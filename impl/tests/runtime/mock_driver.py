@@ -43,6 +43,7 @@ class MockDriver:
         self.blocks, self.launches, self.events, self.calls = {}, [], {}, []
         self.recorded, self.copies = {}, []
         self.room, self.capturing, self.clock, self.fault = 1 << 24, False, 0.0, None
+        self.version, self.attributes = 13000, dict(ATTRIBUTES)
         self.cost = lambda kernel: 1.0
         self.thread = threading.local()
         # Work runs at once, but each stream, event and the host knows which work it has followed.
@@ -56,7 +57,7 @@ class MockDriver:
 
         def call(*arguments):
             self.calls.append(name)
-            if self.checks_types:  # cuda-python converts its arguments before it misses the driver
+            if self.checks_types:  # the bindings convert the arguments before they miss the driver
                 try:
                     getattr(real, name)(*arguments)
                 except (TypeError, OverflowError, ValueError, AttributeError):
@@ -100,6 +101,9 @@ class MockDriver:
         before, self.capture_mode = self.capture_mode, mode
         return before or real.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_GLOBAL
 
+    def _cuDriverGetVersion(self):
+        return self.version
+
     def _cuDeviceGetCount(self):
         return 2
 
@@ -110,7 +114,7 @@ class MockDriver:
         return b"Mock GPU\0   "
 
     def _cuDeviceGetAttribute(self, attribute, device):
-        return ATTRIBUTES.get(attribute.name.removeprefix("CU_DEVICE_ATTRIBUTE_"), 1)
+        return self.attributes.get(attribute.name.removeprefix("CU_DEVICE_ATTRIBUTE_"), 1)
 
     def _cuDevicePrimaryCtxRetain(self, device):
         return real.CUcontext(100 + int(device))

@@ -11,9 +11,12 @@ from typing import Any
 import tinytriton
 import tinytriton.language as tl
 from tinytriton import settings
+from tinytriton.codegen.toolchain import Release, find_libdevice, find_ptxas, release_of
 from tinytriton.runtime.cuda import device as cuda
+from tinytriton.runtime.cuda.timing import Stopwatch
 
 _CUDA_EXTRA = "install TinyTriton with its `cuda` extra, or a CUDA toolkit"
+_OLDEST_DRIVER = Release(12, 0)  # the first with tensor maps
 
 
 class _Missing(Exception):
@@ -31,6 +34,8 @@ def check_machine() -> int:
         "libdevice": _libdevice,
         "driver": _driver,
         "GPU": _gpus,
+        "bindings": _bindings,
+        "loading": _loading,
         **{backend: partial(_copy_on, backend) for backend in settings.BACKENDS},
     }
     status = 0
@@ -80,16 +85,12 @@ def _llvm() -> str:
 
 
 def _assembler() -> str:
-    from tinytriton.codegen.toolchain import find_ptxas, release_of
-
     if not (path := find_ptxas()):
         raise _Missing("no ptxas: the driver assembles, and only it counts registers", _CUDA_EXTRA)
     return f"{path}, release {release_of(path)}"
 
 
 def _libdevice() -> str:
-    from tinytriton.codegen.toolchain import find_libdevice
-
     if not (path := find_libdevice()):
         raise _Missing("kernels that call log, sin or libdevice run on the CPU only", _CUDA_EXTRA)
     return str(path)
@@ -97,17 +98,51 @@ def _libdevice() -> str:
 
 def _driver() -> str:
     if problem := cuda.why_no_gpu():
-        cure = "to use a GPU, install cuda-python and NVIDIA's driver, and check with nvidia-smi"
+        cure = "to use a GPU, install cuda-bindings and NVIDIA's driver, and check with nvidia-smi"
         raise _Missing(problem, cure)
-    major, minor = divmod(cuda.call("cuDriverGetVersion") // 10, 100)
-    return f"CUDA {major}.{minor}"
+    if (driver := _driver_release()) < _OLDEST_DRIVER:
+        raise RuntimeError(f"CUDA {driver} is too old\nfix: update to {_OLDEST_DRIVER} or later")
+    return f"CUDA {driver}"
+
+
+def _driver_release() -> Release:
+    return Release.of_number(cuda.call("cuDriverGetVersion"))
+
+
+def _devices() -> list[cuda.Device]:
+    return [*map(cuda.get_device, range(cuda.call("cuDeviceGetCount")))]
 
 
 def _gpus() -> str:
     if cuda.why_no_gpu():
         raise _Missing("kernels run on the interpreter and the simulator")
-    devices = map(cuda.get_device, range(cuda.call("cuDeviceGetCount")))
-    return "; ".join(f"{each.name}, running {each.target(None).arch} code" for each in devices)
+    return "; ".join(f"{each.name}, running {each.target(None).arch} code" for each in _devices())
+
+
+def _bindings() -> str:
+    """Timing is where bindings for CUDA 13 need more than most CUDA 12 drivers have."""
+    if cuda.why_no_gpu():
+        raise _Missing("there is no driver to check them against")
+    with Stopwatch(cuda.get_device(0), 0) as stopwatch:
+        stopwatch.lap(lambda: None)
+        stopwatch.read()
+    return f"for CUDA {Release.of_number(cuda.api().CUDA_VERSION)}, and they can time a kernel"
+
+
+def _loading() -> str:
+    """A driver loads what a ptxas of its own major release made, or of an earlier one."""
+    if cuda.why_no_gpu():
+        raise _Missing("there is no driver to check the assembler against")
+    driver, path = _driver_release(), find_ptxas()
+    ptxas = release_of(path) if path else None
+    if ptxas and ptxas.major <= driver.major:
+        return f"a CUDA {driver} driver loads what ptxas {ptxas} assembles"
+    lack = f"a CUDA {driver} driver cannot load what ptxas {ptxas} assembles"
+    lack, cure = (lack, cuda.FOR_CUDA_12) if ptxas else ("there is no ptxas", _CUDA_EXTRA)
+    versions = (each.target(None).instruction_set.ptx_version for each in _devices())
+    if any(version and version > driver.newest_ptx for version in versions):
+        raise RuntimeError(f"{lack}, and the driver is too old for our PTX\nfix: {cure}")
+    raise _Missing(f"{lack}, so the driver assembles each kernel itself", cure)
 
 
 @tinytriton.jit

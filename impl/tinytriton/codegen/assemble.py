@@ -7,11 +7,11 @@ import re
 import struct
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tinytriton.codegen.inline_asm import CLOSING, OPENING
-from tinytriton.codegen.toolchain import GET_PTXAS, find_ptxas
+from tinytriton.codegen.toolchain import GET_PTXAS, find_ptxas, release_of
 from tinytriton.errors import CompilerBugError, KernelError, Location
 from tinytriton.options import Target
 
@@ -28,6 +28,7 @@ class Assembled:
     spill_loads: int
     stack_bytes: int
     log: str
+    revised_ptx: str | None = None  # if inline assembly needed a later version
 
 
 def assemble(ptx: str, target: Target) -> Assembled:
@@ -36,6 +37,12 @@ def assemble(ptx: str, target: Target) -> Assembled:
         raise KernelError("compile", "unsupported", "ptxas was not found", hint=GET_PTXAS)
     try:
         cubin, log = _run(ptxas, ptx, target)
+    except KernelError as error:
+        # Libraries choose their inline assembly by the release of ptxas. Other code stays at its
+        # target's version, which older drivers read too.
+        if error.kind != "syntax" or (revised := _at_newest_version(ptx, ptxas)) == ptx:
+            raise
+        return replace(assemble(revised, target), revised_ptx=revised)
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
@@ -47,6 +54,13 @@ def assemble(ptx: str, target: Target) -> Assembled:
 
     spills = figure("bytes spill stores"), figure("bytes spill loads")
     return Assembled(cubin, figure("registers"), *spills, figure("bytes stack frame"), log)
+
+
+def _at_newest_version(ptx: str, ptxas: Path) -> str:
+    release = release_of(ptxas)
+    assert release, "find_ptxas refuses one that names none"
+    header = ".version {}.{}".format(*release.newest_ptx)
+    return re.sub(r"^\.version .*", header, ptx, count=1, flags=re.MULTILINE)
 
 
 def _run(ptxas: Path, ptx: str, target: Target) -> tuple[bytes, str]:
@@ -86,7 +100,8 @@ def _failure(ptx: str, log: str) -> Exception:
         return KernelError("launch", "resource", "the kernel needs more registers", hint=hint)
     if re.search(r"Unsupported \.version|not defined for option", log):
         message = f"{find_ptxas()} is too old for this code or this GPU: {log.splitlines()[0]}"
-        return KernelError("compile", "unsupported", message, hint=GET_PTXAS)
+        hint = "upgrade the package nvidia-cuda-nvcc, or the CUDA toolkit"
+        return KernelError("compile", "unsupported", message, hint=hint)
     if found := re.search(r"line (\d+); (?:error|fatal) *: *(.*)", log):
         before = "\n".join(ptx.splitlines()[: int(found[1]) - 1])
         if before.rfind(OPENING) > before.rfind(CLOSING):

@@ -42,13 +42,14 @@ def emit_llvm(kernel: Kernel, options: Options) -> str:
     locate_maps(e, kernel.body)
     e.region(kernel.body)
     e.writer.do("ret void")
-    attributes = " ".join(f'"nvvm.{key}"="{n}"' for key, n in _limits(kernel, options).items() if n)
+    annotations = ", ".join(map(e.lines.node, _annotations(kernel, options)))
     lines = [
         f'target triple = "{TRIPLE}"',
         *e.writer.globals.values(),
-        f"define ptx_kernel void @{name}({', '.join(parameters)}) {attributes} !dbg {FUNCTION} {{",
+        f"define ptx_kernel void @{name}({', '.join(parameters)}) !dbg {FUNCTION} {{",
         *e.writer.body(),
         "}",
+        f"!nvvm.annotations = !{{{annotations}}}",
         *e.lines.metadata(),
     ]
     return "\n".join(lines) + "\n"
@@ -66,10 +67,19 @@ def _parameters(e: Emitter) -> list[str]:
         e.values[value] = [name]
     for number in range(len(e.kernel.launch.tensor_maps)):
         name, asm = map_parameter(number), e.asm()
-        parameters.append(f'ptr byval([128 x i8]) align 64 "nvvm.grid_constant" {name}')
+        parameters.append(f"ptr byval([128 x i8]) align 64 {name}")
         is_first = e.masks.compare("eq", e.special("tid.x", e.kernel.launch.threads), 0, 32)
         asm.emit(f"{asm.guard(is_first)}prefetch.tensormap [{asm.input('ptr', name)}];")
     return parameters
+
+
+def _annotations(kernel: Kernel, options: Options) -> list[str]:
+    """LLVM 20 ignores these as attributes. Later ones turn annotations into attributes."""
+    values = {key: f"i32 {n}" for key, n in _limits(kernel, options).items() if n}
+    first = len(kernel.body.args) + 1  # parameters count from 1 here
+    if maps := range(first, first + len(kernel.launch.tensor_maps)):
+        values["grid_constant"] = "!{" + ", ".join(f"i32 {number}" for number in maps) + "}"
+    return [f'!{{ptr @{entry_name(kernel)}, !"{key}", {value}}}' for key, value in values.items()]
 
 
 def _limits(kernel: Kernel, options: Options) -> dict[str, int | None]:
@@ -82,4 +92,4 @@ def _limits(kernel: Kernel, options: Options) -> dict[str, int | None]:
         kernel.launch.threads,
         kernel.launch.cluster if kernel.launch.cluster > 1 else None,
     )
-    return {"maxntid": threads, "maxnreg": registers, "minctasm": blocks, "cluster_dim": cluster}
+    return {"maxntidx": threads, "maxnreg": registers, "minctasm": blocks, "cluster_dim_x": cluster}

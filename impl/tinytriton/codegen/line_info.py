@@ -15,16 +15,17 @@ class LineInfo:
         self.nodes: dict[str, str] = {}
         self.suffixes: dict[tuple[str, int], str] = {}
 
-    def _node(self, text: str) -> str:
+    def node(self, text: str) -> str:
+        """The name of a metadata node of the module."""
         return self.nodes.setdefault(text, f"!{_FIXED_NODES + len(self.nodes)}")
 
     def suffix(self, location: Location) -> str:
         key = (location.file, location.line)
         if key not in self.suffixes:
             name = location.file.replace('"', "'")  # ptxas cannot read an escaped quote
-            file = self._node(f'!DIFile(filename: {quoted(name)}, directory: "")')
-            scope = self._node(f"!DILexicalBlockFile(scope: !3, file: {file}, discriminator: 0)")
-            node = self._node(f"!DILocation(line: {location.line}, scope: {scope})")
+            file = self.node(f'!DIFile(filename: {quoted(name)}, directory: "")')
+            scope = self.node(f"!DILexicalBlockFile(scope: !3, file: {file}, discriminator: 0)")
+            node = self.node(f"!DILocation(line: {location.line}, scope: {scope})")
             self.suffixes[key] = f", !dbg {node}"
         return self.suffixes[key]
 

@@ -8,6 +8,7 @@ from tinytriton.codegen.packing import Registers
 from tinytriton.codegen.registers import shuffle_word
 from tinytriton.codegen.writer import Asm, Register, braces
 from tinytriton.ir.core import Block, Op
+from tinytriton.targets import Feature
 
 _ALIGNMENT = 1024
 _SYMBOL = "tinytriton_shared"
@@ -124,7 +125,9 @@ def _issue(e: Emitter, mask: Register, asm: Asm, text: str) -> None:
 def _tma_load(
     e: Emitter, op: Op, address: Registers, mbarrier: Registers, mask: Registers, *corner: Registers
 ) -> None:
-    asm, name = e.asm(), f"cp.async.bulk.tensor.{len(corner)}d.shared::cluster.global"
+    # Hopper's PTX has only the cluster's form, which sm_120 would run as a slow routine.
+    scope = "cluster" if e.target.has(Feature.CLUSTERS) else "cta"
+    asm, name = e.asm(), f"cp.async.bulk.tensor.{len(corner)}d.shared::{scope}.global"
     operands = e.address(asm, address[0]), _box(e, asm, op, corner), e.address(asm, mbarrier[0])
     both, blocks = (".multicast::cluster", ", 3") if op.attrs.get("multicast") else ("", "")
     text = f"{name}.mbarrier::complete_tx::bytes{both} {', '.join(operands)}{blocks};"

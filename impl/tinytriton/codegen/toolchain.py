@@ -24,6 +24,16 @@ class Release(NamedTuple):
     def __str__(self) -> str:
         return f"{self.major}.{self.minor}"
 
+    @classmethod
+    def of_number(cls, number: int) -> Release:
+        """As the driver counts: 12080 is 12.8."""
+        return cls(*divmod(number // 10, 100))
+
+    @property
+    def newest_ptx(self) -> tuple[int, int]:
+        """The version of PTX that its ptxas and its driver can read. CUDA 12.6 brought none."""
+        return self.major - 4, self.minor - (self.major == 12 and self.minor >= 6)
+
 
 OLDEST_PTXAS = Release(12, 8)  # the oldest whose machine code we check
 GET_PTXAS = f"install the `cuda` extra, or CUDA {OLDEST_PTXAS} or later"

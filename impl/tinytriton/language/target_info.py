@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from tinytriton.language.tracing import current, is_tracing
@@ -19,8 +18,8 @@ class GPUTarget(NamedTuple):
 def current_target() -> GPUTarget:
     """Outside a kernel, the default target."""
     target = (current().options if is_tracing() else Options()).target
-    chip = target.arch if target.chip == "sm_90" else target.chip  # Hopper, asked for older code
-    return GPUTarget("cuda", int(re.sub(r"\D", "", chip)), WARP_SIZE)
+    major, minor = target.instruction_set.capability
+    return GPUTarget("cuda", major * 10 + minor, WARP_SIZE)
 
 
 def cuda_capability_geq(major: int, minor: int = 0) -> bool:

@@ -18,7 +18,7 @@ from tinytriton.layout.combining import combined_bits
 from tinytriton.layout.linear import Layout, Shape, axis_bits, blocked, log2, renaming
 from tinytriton.layout.shared import SharedLayout
 from tinytriton.options import Context
-from tinytriton.targets import WARP_SIZE, WGMMA
+from tinytriton.targets import MMA, WARP_SIZE
 
 AnyLayout = Layout | SharedLayout
 KEEPS_LAYOUT = frozenset({*ELEMENTWISE, "hint", "reshape"})
@@ -218,9 +218,11 @@ class Anchors:
         self._from_dots.add(op.result)
 
     def _box_store(self, op: Op) -> None:
-        shape = Access(op).values.type.shape
-        bits = dots.DotBits((shape[0], 1), (1, shape[1]))
-        self._all_in(op, dots.result_layout(bits, WGMMA, self.warps, by_rows=True))
+        """In either of the layouts that a dot leaves, each warp holds whole boxes."""
+        tile = Access(op).values
+        bits = dots.DotBits((tile.type.shape[0], 1), (1, tile.type.shape[1]))
+        rows, patches = (dots.result_layout(bits, MMA, self.warps, by) for by in (True, False))
+        self._all_in(op, patches if self._held([tile]) == patches else rows)
 
     def _slot(self, op: Op) -> None:
         self.layouts[op.result] = op.result.type.layout

@@ -18,7 +18,7 @@ from tinytriton.layout.linear import (
     without,
 )
 from tinytriton.options import Context
-from tinytriton.targets import MATRIX_INSTRUCTIONS, MatrixInstruction
+from tinytriton.targets import MATRIX_INSTRUCTIONS, WGMMA, MatrixInstruction
 
 
 def choose_instruction(dot: Op, context: Context) -> tuple[str, str]:
@@ -48,8 +48,7 @@ def _obstacle(dot: Op, instruction: MatrixInstruction, warps: int) -> str | None
         )
     if warps % instruction.warps:
         return f"{name} needs num_warps of at least {instruction.warps}"
-    asks_for_exact_sums = is_fp8(dot) and dot.attrs.get("imprecise") in range(depth + 1)
-    if asks_for_exact_sums and not instruction.sums_fp8_exactly:
+    if asks_for_exact_sums(dot) and not instruction.sums_fp8_exactly:
         return f"max_num_imprecise_acc asks for more exact sums than fp8 {name} gives"
     return None
 
@@ -63,9 +62,20 @@ def is_wgmma(op: Op) -> bool:
     return op.name == "dot" and op.attrs["instruction"] == "wgmma"
 
 
+def is_large_product(op: Op, warps: int) -> bool:
+    """Whether it is a dot on tensor cores that is a wgmma, or would be one on Hopper."""
+    is_on_tensor_cores = op.name == "dot" and op.attrs["instruction"] != "fma"
+    return is_on_tensor_cores and not _obstacle(op, WGMMA, warps)
+
+
 def is_fp8(dot: Op) -> bool:
     element = Dot(dot).a.type.element
     return element.kind == "float" and element.bits == 8
+
+
+def asks_for_exact_sums(dot: Op) -> bool:
+    """Whether max_num_imprecise_acc rules out the short sums of fp8 tensor cores."""
+    return is_fp8(dot) and dot.attrs.get("imprecise") in range(Dot(dot).a.type.shape[-1] + 1)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from tinytriton.layout.shared import SharedLayout
 from tinytriton.lowering.descriptors import descriptors
 from tinytriton.lowering.shared import load_tile
 from tinytriton.lowering.state import Lowering, Rule
+from tinytriton.targets import Feature
 
 _PTX_TYPES = {"f32": "tf32", "i8": "s8", "f8e4": "e4m3", "f8e5": "e5m2"}
 _TF32_MASK = -(1 << 13)
@@ -79,7 +80,10 @@ def _fragments(emit: Lowering, value: Value, layout: Layout, bases: Bases) -> Va
 
 
 def _mma(emit: Lowering, op: Op, bits: dots.DotBits, a: Value, b: Value, acc: Value) -> Value:
-    if dots.is_fp8(op):  # every fp8 number is an f16
+    takes_fp8 = emit.context.options.target.has(Feature.FP8_MMA)
+    if dots.asks_for_exact_sums(op) or (
+        dots.is_fp8(op) and not takes_fp8
+    ):  # every fp8 number is an f16
         a, b = emit.cast(a, F16), emit.cast(b, F16)
     left, right, result = map(emit.layout, op.operands)
     word = log2(4 // a.type.element.bytes)

@@ -80,6 +80,7 @@ def compile_kernel(
     text, assembled = stage("ptx", ptx.compile_to_ptx, llvm_ir, options), None
     if toolchain.find_ptxas():
         assembled = stage("assemble", assemble.assemble, text, options.target)
+        text = assembled.revised_ptx or text
     return Binary.of(thread_ir, text, assembled, remarks)
 
 

@@ -20,7 +20,7 @@ from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tile_ops import ELEMENTWISE, MEMORY
 from tinytriton.ir.types import Type
 from tinytriton.ir.views import Access
-from tinytriton.layout.dots import is_wgmma
+from tinytriton.layout.dots import is_large_product
 from tinytriton.layout.shared import BANK_ROW_BYTES, CHUNK_BYTES, is_vector
 from tinytriton.options import Context
 from tinytriton.passes.boxes import Box, apply_boxes, match_boxes
@@ -66,7 +66,7 @@ def _candidates(structure: Structure, context: Context) -> dict[Op, str | None]:
             loads += _vectors_in(loops, structure)
             obstacles |= {op: _load_obstacle(op, structure, context) for op in loads}
     if context.enabled("tma-store"):
-        products = _find_products(structure.kernel.body, set())
+        products = _find_products(structure.kernel.body, context.options.num_warps, set())
         for op in structure.ops:
             if op.name == "store" and Access(op).values in products:
                 obstacles[op] = _store_obstacle(op, structure, context)
@@ -163,12 +163,13 @@ def _steering_ops(load: Op, structure: Structure) -> list[Op]:
     return list(backward_slice(structure.steering_around(load), lambda op: True, flows).ops)
 
 
-def _find_products(block: Block, products: set[Value]) -> set[Value]:
-    """Adds the results of wgmma, and what elementwise work and control flow make of them."""
+def _find_products(block: Block, warps: int, products: set[Value]) -> set[Value]:
+    """Adds the results of large dots, and what elementwise work and control flow make of them."""
     for op in block.ops:
         for region in op.regions:
-            _find_products(region, products)
-        if is_wgmma(op) or (op.name in ELEMENTWISE and not products.isdisjoint(op.operands)):
+            _find_products(region, warps, products)
+        is_derived = op.name in ELEMENTWISE and not products.isdisjoint(op.operands)
+        if is_derived or is_large_product(op, warps):
             products.add(op.result)
         products.update([target for source, target in control_flows(op) if source in products])
     return products

@@ -15,7 +15,7 @@ from tilespec.fuzz.compose.control import SIZES, body
 from tilespec.fuzz.compose.dots import OPERAND_TYPES
 from tilespec.fuzz.compose.draft import Coordinate, Draft, part
 from tilespec.fuzz.program import BLOCK_NUMBER, Address, Program, Statement
-from tilespec.variants import Variant
+from tilespec.variants import OTHER_TARGETS, Variant
 
 __all__ = ["compose", "shrink"]
 
@@ -176,4 +176,4 @@ def _variant(draft: Draft, is_small: bool) -> Variant:
     # Without tensor cores, a large dot takes many seconds to compile.
     names = [name for name in tinytriton.OPTIMISATIONS if is_small or name != "tensor-cores"]
     off = frozenset(draft.pick(names) for _ in range(draft.pick({0: 16, 1: 3, 3: 1})))
-    return Variant(disable=off, arch=draft.pick({None: 9, "sm_80": 1}))
+    return Variant(disable=off, arch=draft.pick({None: 20} | dict.fromkeys(OTHER_TARGETS, 1)))

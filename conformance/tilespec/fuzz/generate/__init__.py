@@ -8,7 +8,7 @@ import tinytriton
 from tilespec.fuzz.generate import arithmetic, control, dots, memory, tiles  # noqa: F401  (rules)
 from tilespec.fuzz.generate.writer import Writer
 from tilespec.fuzz.program import Program
-from tilespec.variants import Variant
+from tilespec.variants import OTHER_TARGETS, Variant
 
 __all__ = ["generate"]
 
@@ -29,6 +29,6 @@ def generate(seed: int) -> Program:
     }
     names = list(tinytriton.OPTIMISATIONS)
     off = rng.sample(names, rng.choice([0, 0, 0, 0, 1, 1, 2, 4, len(names) // 2, len(names)]))
-    variant = Variant(disable=frozenset(off), arch=rng.choice([None, None, None, "sm_80"]))
+    variant = Variant(disable=frozenset(off), arch=rng.choice([None] * 8 + [*OTHER_TARGETS]))
     statements = tuple(writer.statements)
     return Program(seed, statements, writer.arguments, writer.grid, launch, variant).pruned()

@@ -108,6 +108,6 @@ def _target_for(target: GPUTarget) -> Target:
     if target.backend != "cuda" or not isinstance(target.arch, int) or target.arch < 80:
         message = f"TinyTriton compiles for NVIDIA's sm_80 and later, not for {target}"
         raise launch_error(message, None, kind="unsupported")
-    arch = settings.current().arch or ("sm_90a" if target.arch == 90 else "sm_80")
-    chip = arch if arch == "sm_90a" else f"sm_{target.arch}"
-    return replace(DEFAULT_TARGETS[arch], chip=chip)
+    capability = divmod(target.arch, 10)
+    chosen = Target.of(capability, settings.current().arch)
+    return chosen if chosen.runs_on(capability) else DEFAULT_TARGETS[chosen.arch]

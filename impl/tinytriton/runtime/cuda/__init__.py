@@ -1,1 +1,1 @@
-"""The cuda backend, through cuda-python alone."""
+"""The cuda backend, through cuda-bindings alone."""

@@ -48,7 +48,7 @@ class Cuda:
             if not cuda.has_gpu():  # it can still be compiled
                 return DEFAULT_TARGETS[call.settings.arch or "sm_90a"]
             call.device = cuda.current_device()
-        return cuda.get_device(call.device).target(call.settings.arch)
+        return cuda.get_device(call.device).target(call.settings.arch, call.settings.arch_may_yield)
 
     def compile(self, kernel: CompiledKernel) -> object:
         return kernel.binary

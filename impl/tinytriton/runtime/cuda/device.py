@@ -6,6 +6,7 @@ import contextlib
 import functools
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from tinytriton.options import Target
@@ -14,6 +15,7 @@ from tinytriton.runtime.errors import CudaError
 if TYPE_CHECKING:
     from tinytriton.runtime.compiling import Binary
 
+FOR_CUDA_12 = "update the driver, or install TinyTriton's `cuda12` extra in place of `cuda`"
 # By the names that Triton gives them.
 _PROPERTIES = {
     "max_shared_mem": "MAX_SHARED_MEMORY_PER_BLOCK_OPTIN",
@@ -37,7 +39,13 @@ def api() -> Any:
 
 def call(name: str, *arguments: Any) -> Any:
     """Call the driver, and return what it gives besides its status."""
-    status, *results = getattr(api(), name)(*arguments)
+    try:
+        status, *results = getattr(api(), name)(*arguments)
+    except RuntimeError as error:
+        if not str(error).startswith("Function "):
+            raise
+        message = f"the NVIDIA driver is older than the {name} that cuda-bindings calls"
+        raise CudaError(f"{message}: {FOR_CUDA_12}") from None
     if status:
         raise CudaError(f"{name} failed with {status.name}", status.name)
     return results[0] if len(results) == 1 else results
@@ -49,10 +57,10 @@ def why_no_gpu() -> str | None:
         call("cuInit", 0)
         return None if call("cuDeviceGetCount") else "the NVIDIA driver sees no GPU"
     except ImportError:
-        return "cuda-python is not installed"
+        return "cuda-bindings is not installed"
     except CudaError as error:
         return str(error)
-    except Exception:  # its class differs between versions of cuda-python
+    except Exception:  # its class differs between versions of cuda-bindings
         return "the NVIDIA driver is not installed"
 
 
@@ -105,15 +113,17 @@ class Device:
         self.capability = major, minor
         self.properties = {name: self._attribute(each) for name, each in _PROPERTIES.items()}
 
-    def target(self, arch: str | None) -> Target:
+    def target(self, arch: str | None, or_oldest: bool = False) -> Target:
+        """For code of its own kind, or of `arch`. If it cannot run that, `or_oldest` is sm_80."""
         shared, chip = self.properties["max_shared_mem"], "sm_{}{}".format(*self.capability)
         if self.capability < (8, 0):
             raise CudaError(f"{self.name} is {chip}, and TinyTriton needs sm_80 or later")
-        if chip == "sm_90" and arch != "sm_80":
-            return Target("sm_90a", "sm_90a", shared)
-        if arch == "sm_90a":
-            raise CudaError(f"{self.name} is {chip}, and sm_90a code runs on Hopper alone")
-        return Target("sm_80", chip, shared)
+        target = replace(Target.of(self.capability, arch), shared_bytes=shared)
+        if target.runs_on(self.capability):
+            return target
+        if or_oldest:
+            return self.target("sm_80")
+        raise CudaError(f"{self.name} is {chip}, and cannot run {arch} code")
 
     @contextlib.contextmanager
     def current(self) -> Iterator[None]:
@@ -177,4 +187,10 @@ def _load_module(binary: Binary) -> Any:
     if binary.assembled:
         with contextlib.suppress(CudaError):  # a driver older than ptxas may still take the PTX
             return call("cuModuleLoadData", binary.assembled.cubin)
-    return call("cuModuleLoadData", binary.ptx.encode() + b"\0")
+    try:
+        return call("cuModuleLoadData", binary.ptx.encode() + b"\0")
+    except CudaError as error:
+        if error.status != "CUDA_ERROR_UNSUPPORTED_PTX_VERSION":
+            raise
+        message = "the NVIDIA driver is too old for this kernel's PTX, and no ptxas here suits it"
+        raise CudaError(f"{message}: {FOR_CUDA_12}", error.status) from None
