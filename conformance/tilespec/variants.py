@@ -33,13 +33,22 @@ OTHER_TARGETS = ("sm_80", "sm_86", "sm_89", "sm_100a", "sm_120a")  # than sm_90a
 def compiler_variants() -> list[Variant]:
     import tinytriton
 
-    names = list(tinytriton.OPTIMISATIONS)
     return [
-        *(Variant(f"no-{name}", disable=frozenset([name])) for name in names),
-        Variant("no-optimisations", disable=frozenset(names)),
+        *_each_off(list(tinytriton.OPTIMISATIONS)),
         *(Variant(arch.removesuffix("a"), arch=arch) for arch in OTHER_TARGETS),
         *(Variant(f"warps-{count}", num_warps=count) for count in (1, 2, 8)),
     ]
+
+
+def cpu_variants() -> list[Variant]:
+    import tinytriton
+
+    return _each_off(list(tinytriton.CPU_OPTIMISATIONS))
+
+
+def _each_off(names: list[str]) -> list[Variant]:
+    each = [Variant(f"no-{name}", disable=frozenset([name])) for name in names]
+    return [*each, Variant("no-optimisations", disable=frozenset(names))]
 
 
 def interpreter_variants() -> list[Variant]:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from tinytriton.language.constants import constexpr_function
     from tinytriton.language.structures import aggregate
     from tinytriton.language.tracing import must_use_result
-    from tinytriton.options import OPTIMISATIONS
+    from tinytriton.options import CPU_OPTIMISATIONS, OPTIMISATIONS
     from tinytriton.pipeline import TILE_PASS_NAMES
     from tinytriton.runtime.arrays import MockTensor, TensorWrapper, reinterpret
     from tinytriton.runtime.autotuner import Config, autotune, heuristics
@@ -37,6 +37,7 @@ VERSION = "0.1.0"
 __version__ = "3.9.0"  # of the language: libraries choose their imports by it
 
 __all__ = [
+    "CPU_OPTIMISATIONS",
     "OPTIMISATIONS",
     "TILE_PASS_NAMES",
     "VERSION",
@@ -84,7 +85,7 @@ _HOMES = {
     "language.constants": ("constexpr_function",),
     "language.structures": ("aggregate",),
     "language.tracing": ("must_use_result",),
-    "options": ("OPTIMISATIONS",),
+    "options": ("CPU_OPTIMISATIONS", "OPTIMISATIONS"),
     "pipeline": ("TILE_PASS_NAMES",),
     "runtime.arrays": ("MockTensor", "TensorWrapper", "reinterpret"),
     "runtime.autotuner": ("Config", "autotune", "heuristics"),

@@ -34,7 +34,20 @@ OPTIMISATIONS = {
     "multicast": "fetch a tile once for two blocks that both need it",
     "ping-pong": "let one warpgroup multiply while the other does the rest of the loop's work",
 }
-
+# Those that can change code for the CPU.
+CPU_OPTIMISATIONS = {
+    **{name: OPTIMISATIONS[name] for name in ("fold", "cse", "dce", "licm", "unroll", "fma")},
+    "fuse-loops": "compute a chain of elementwise ops and loads in one loop",
+    "arguments-apart": "fuse loads with a store to another argument, after a check at launch",
+    "vector-loops": "take 16 elements at a time",
+    "contiguous-access": "access neighbouring elements with one instruction",
+    "unmasked-path": "do so under a mask too, wherever a vector's is all true",
+    "vector-math": "compute exp and its kin with polynomials on vectors",
+    "blocked-dot": "keep a block of several rows of a dot's result in registers",
+    "reuse-scratch": "give a dead tile's memory to a later one",
+}
+EVERY_OPTIMISATION = (*OPTIMISATIONS, *(x for x in CPU_OPTIMISATIONS if x not in OPTIMISATIONS))
+CPUS = ("host", "sse4", "avx2", "avx512", "aarch64")
 
 MAX_STAGES = 16
 DOT_PRECISIONS = ("tf32", "ieee", "tf32x3", "bf16x3", "bf16x6")
@@ -88,7 +101,7 @@ class Context:
     max_stages: int = MAX_STAGES  # slots of a ring; lowered until the kernel fits in shared memory
 
     def enabled(self, optimisation: str) -> bool:
-        assert optimisation in OPTIMISATIONS, optimisation
+        assert optimisation in EVERY_OPTIMISATION, optimisation
         return optimisation not in self.options.disabled
 
     def without(self, *optimisations: str) -> Context:

@@ -14,26 +14,34 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tinytriton.options import DEFAULT_TARGETS, DOT_PRECISIONS, OPTIMISATIONS, Library, is_on
+from tinytriton.options import (
+    CPUS,
+    DEFAULT_TARGETS,
+    DOT_PRECISIONS,
+    EVERY_OPTIMISATION,
+    Library,
+    is_on,
+)
 from tinytriton.targets import arch_of
 
 __all__ = ["BACKENDS", "CHECKS", "Settings", "SettingsError", "configure", "current"]
 
-BACKENDS = ("interpreter", "simulator", "cuda")
+BACKENDS = ("interpreter", "simulator", "cuda", "cpu")
 CHECKS = ("races", "masked", "hints", "nan", "claims")
 
-# The variables that decide which code a launch on the GPU runs.
+# The variables that decide which code a launch runs.
 CODE_VARIABLES = (
     *("TINYTRITON_BACKEND", "TINYTRITON_ARCH", "TINYTRITON_DISABLE", "TINYTRITON_VERIFY"),
     *("TRITON_INTERPRET", "TRITON_DEBUG", "TRITON_F32_DEFAULT", "TRITON_DEFAULT_FP_FUSION"),
     *("TRITON_OVERRIDE_ARCH", "TRITON_LIBDEVICE_PATH", "PTXAS_OPTIONS", "DISABLE_MMA_V3"),
+    "TINYTRITON_CPU",
 )
 _VARIABLES = (
     *CODE_VARIABLES,
     *("TINYTRITON_CACHE_DIR", "TINYTRITON_CHECKS", "XDG_CACHE_HOME"),
     *("TRITON_KERNEL_DUMP", "TRITON_DUMP_DIR", "TINYTRITON_PRINT_COMPILES"),
     *("TINYTRITON_VERIFY_EVERY", "TRITON_ALLOW_NON_CONSTEXPR_GLOBALS", "TRITON_KERNEL_OVERRIDE"),
-    "TINYTRITON_VERIFY_IR",
+    *("TINYTRITON_VERIFY_IR", "TINYTRITON_CPU_THREADS"),
 )
 VERIFY_EVERY = 100
 
@@ -62,6 +70,8 @@ class Settings:
     libdevice: Library | None = None  # likewise
     plain_globals: bool = False
     arch_may_yield: bool = False  # to sm_80, on a GPU that cannot run it
+    cpu: str = "host"  # one of CPUS
+    cpu_threads: int | None = None  # None: one for each core that the process may use
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +97,8 @@ def configure(
     verify: bool | None = None,
     verify_every: int | None = None,
     verify_ir: bool | None = None,
+    cpu: str | None = None,
+    cpu_threads: int | None = None,
 ) -> Iterator[None]:
     """Override the environment inside a `with` block, for this thread alone."""
     items = dict(overrides.get().items)
@@ -95,7 +107,7 @@ def configure(
     if arch is not None:
         items["arch"], items["arch_may_yield"] = _arch(arch, "arch"), False
     if disable is not None:
-        items["disable"] = _some_of(disable, OPTIMISATIONS, "disable")
+        items["disable"] = _some_of(disable, EVERY_OPTIMISATION, "disable")
     if cache_dir is not None:
         items["cache_dir"] = _folder(cache_dir)
     if checks is not None:
@@ -116,6 +128,10 @@ def configure(
         items["verify_every"] = _positive(verify_every, "verify_every")
     if verify_ir is not None:
         items["verify_ir"] = bool(verify_ir)
+    if cpu is not None:
+        items["cpu"] = _one_of(cpu, CPUS, "cpu")
+    if cpu_threads is not None:
+        items["cpu_threads"] = _positive(cpu_threads, "cpu_threads")
     token = overrides.set(_intern(tuple(sorted(items.items()))))
     try:
         yield
@@ -140,9 +156,10 @@ def _resolve(overridden: _Overrides, values: tuple[str | None, ...]) -> Settings
             "TRITON_KERNEL_OVERRIDE has no effect on TinyTriton, which cannot read Triton's IR"
         )
         warnings.warn(message, RuntimeWarning, stacklevel=1)
-    disable = _some_of(env["TINYTRITON_DISABLE"], OPTIMISATIONS, "TINYTRITON_DISABLE")
     arch = env["TINYTRITON_ARCH"]
+    disable = _some_of(env["TINYTRITON_DISABLE"], EVERY_OPTIMISATION, "TINYTRITON_DISABLE")
     every = env["TINYTRITON_VERIFY_EVERY"] or VERIFY_EVERY
+    threads = env["TINYTRITON_CPU_THREADS"]
     interpret = "interpreter" if is_on(env["TRITON_INTERPRET"]) else None
     cache_dir = env["TINYTRITON_CACHE_DIR"] or f"{env['XDG_CACHE_HOME'] or '~/.cache'}/tinytriton"
     dump_dir = env["TRITON_DUMP_DIR"] or "~/.triton/dump"
@@ -165,6 +182,8 @@ def _resolve(overridden: _Overrides, values: tuple[str | None, ...]) -> Settings
         "ptxas_options": env["PTXAS_OPTIONS"],
         "libdevice": library(env["TRITON_LIBDEVICE_PATH"], "TRITON_LIBDEVICE_PATH"),
         "plain_globals": is_on(env["TRITON_ALLOW_NON_CONSTEXPR_GLOBALS"]),
+        "cpu": one("TINYTRITON_CPU", CPUS) or "host",
+        "cpu_threads": _positive(threads, "TINYTRITON_CPU_THREADS") if threads else None,
     }
     return Settings(**(fields | dict(overridden.items)))
 

@@ -13,6 +13,7 @@ ENTRY_POINT_GROUP = "tilespec.backends"
 _BUILT_IN = {
     "interpreter": "tilespec.backends.host:Interpreter",
     "simulator": "tilespec.backends.host:Simulator",
+    "cpu": "tilespec.backends.host:Cpu",
     "ptx": "tilespec.backends.host:Ptx",
     "cuda": "tilespec.backends.cuda:Cuda",
     "triton": "tilespec.backends.upstream:Triton",

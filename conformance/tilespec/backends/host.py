@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 import tinytriton
 from tilespec.backends.base import Backend, Launch, LaunchError
 from tilespec.kernels import load_kernel
-from tilespec.variants import Variant, compiler_variants, interpreter_variants
+from tilespec.variants import Variant, compiler_variants, cpu_variants, interpreter_variants
 
 _EVERYWHERE = frozenset(["extension", "device-assert", "host-functions", "inline-ptx"])
 _ON_THE_CPU = _EVERYWHERE | {"checked-memory", "deadlock-detection", "libdevice"}
@@ -86,6 +86,16 @@ class Simulator(TinyTritonBackend):
 def _runs(arch: str, chip: int) -> bool:
     """A name that ends in "a" is of one chip alone."""
     return arch == f"sm_{chip}a" if arch.endswith("a") else int(arch.removeprefix("sm_")) <= chip
+
+
+class Cpu(TinyTritonBackend):
+    runtime_backend = "cpu"
+
+    def capabilities(self) -> frozenset[str]:
+        return _EVERYWHERE | {"libdevice"}
+
+    def variants(self) -> list[Variant]:
+        return cpu_variants()
 
 
 class Ptx(TinyTritonBackend):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -50,15 +51,25 @@ def _print(op: Op) -> Action:
             for tile, type in zip(tiles, types, strict=True)
         ]
         for row, program in enumerate(batch.programs.tolist()):
-            words = [f"pid {launch.coordinates(program)}", op.attrs["prefix"].strip()]
-            for array, type in zip(arrays, types, strict=True):
-                words.append(format_tile(array[row, ...], type, op.attrs["hex"]))
-            launch.printed.append((program, " ".join(filter(None, words)).replace(" \n", "\n")))
+            own, at = [array[row, ...] for array in arrays], launch.coordinates(program)
+            text = format_print(at, op.attrs["prefix"], own, types, op.attrs["hex"])
+            launch.printed.append((program, text))
         if len(batch) == 1 and launch.grid == (1, 1, 1):
             flush_prints(launch)
         return []
 
     return show
+
+
+def format_print(
+    program: tuple[int, int, int],
+    prefix: str,
+    tiles: Sequence[Array],
+    types: Sequence[Type],
+    in_hex: bool,
+) -> str:
+    words = [format_tile(tile, type, in_hex) for tile, type in zip(tiles, types, strict=True)]
+    return " ".join(filter(None, [f"pid {program}", prefix.strip(), *words])).replace(" \n", "\n")
 
 
 def format_tile(tile: Array, type: Type, in_hex: bool) -> str:

@@ -6,7 +6,7 @@ A float narrower than fp32 is held as its bits, and a pointer as an integer.
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -263,6 +263,31 @@ class Code(Writer):
             whole = whole.replace(number, scalar)
         return whole
 
+    def offset(self, pointer: str, bytes: Vector) -> str:
+        return self.pure(f"getelementptr inbounds i8, ptr {pointer}, {bytes}")
+
+    def load(self, pointer: str, element: Element, width: int = 1) -> Vector:
+        text = f"load {llvm_type(element, width)}, ptr {pointer}, align {element.bytes}"
+        return Vector(self, self.value(text), element, width)
+
+    def store(self, pointer: str, value: Vector) -> None:
+        self.do(f"store {value}, ptr {pointer}, align {value.element.bytes}")
+
+    def remember(self, key: Hashable, value: Vector) -> None:
+        """Until the branch or the loop that is being written ends."""
+        self._available[key] = value  # type: ignore[index, assignment]
+
+    def recall(self, key: Hashable) -> Vector | None:
+        return self._available.get(key)  # type: ignore[call-overload, no-any-return]
+
+    def function(self, name: str, parameters: str) -> str:
+        # Without this, LLVM splits vectors to half of the widest registers.
+        attributes = 'nounwind "min-legal-vector-width"="512"'
+        return "\n".join([f"define i64 @{name}({parameters}) {attributes} {{", *self.body(), "}"])
+
+    def module(self, *functions: str) -> str:
+        return "\n".join([*self.globals.values(), *functions])
+
     def external(self, symbol: str, result: Element, *scalars: Vector) -> Vector:
         """Calls a C function whose result depends on its arguments alone."""
         arguments = [(each.type, each.text) for each in scalars]
@@ -277,22 +302,42 @@ class Code(Writer):
         """Runs `body(counter, carried)`, which gives the next carried values, `count` times."""
         if count == 1:
             return list(body(self.constant(0), list(initial)) or ())
+
+        def turn(state: list[Vector]) -> tuple[Vector, list[Vector]]:
+            following, counter = body(state[0], state[1:]), state[0].binary("add nuw nsw", 1)
+            return counter.differs(count), [counter, *(following or ())]
+
+        return self.do_while(turn, [self.constant(0), *initial])[1:]
+
+    def repeat(self, count: int, body: Callable[[Vector], object]) -> None:
+        def turn(counter: Vector, _: list[Vector]) -> None:
+            body(counter)
+
+        self.loop(count, turn)
+
+    def do_while(
+        self,
+        body: Callable[[list[Vector]], tuple[Vector, Sequence[Vector]]],
+        initial: Sequence[Vector],
+    ) -> list[Vector]:
+        """Runs `body(carried)`, which gives whether to go on, and the next carried values."""
         before, (head, after) = self.block, self.labels("loop", "done")
         self.jump(head)
         self.start(head)
-        first = [self.constant(0), *initial]
-        phis = [Vector(self, self.value(""), each.element, each.width) for each in first]
+        phis = [Vector(self, self.value(""), each.element, each.width) for each in initial]
         with self.scope():
-            following = list(body(phis[0], phis[1:]) or ())
-            counter = phis[0].binary("add nuw nsw", 1)
-            following = [x.spread(phi.width) for x, phi in zip(following, phis[1:], strict=True)]
-            self.branch(counter.equals(count).text, after, head)
-        for phi, a, b in zip(phis, first, [counter, *following], strict=True):
-            self.rewrite(
-                phi.text, f"phi {phi.type} [{a.text}, %{before}], [{b.text}, %{self.block}]"
-            )
+            again, following = body(phis)
+            following = [x.spread(phi.width) for x, phi in zip(following, phis, strict=True)]
+            self.branch(again.text, head, after)
+        for phi, a, b in zip(phis, initial, following, strict=True):
+            incoming = f"[{a.text}, %{before}], [{b.text}, %{self.block}]"
+            self.rewrite(phi.text, f"phi {phi.type} {incoming}")
         self.start(after)
         return following
+
+    def when(self, condition: Vector, body: Callable[[], object]) -> None:
+        with self.only_if(condition.text):
+            body()
 
     def either(
         self,

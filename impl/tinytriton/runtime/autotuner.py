@@ -389,7 +389,8 @@ def _compile_in_parallel(calls: dict[Config, Call]) -> dict[Config, Call]:
 
     def compiles(call: Call) -> bool:
         try:
-            call.kernel.load_or_compile(helper)
+            if call.backend == "cuda":
+                call.kernel.load_or_compile(helper)
             call.compile()
         except KernelError as error:
             _raise_unless_unfit(error)

@@ -11,9 +11,9 @@ from tinytriton import settings
 if TYPE_CHECKING:
     from tinytriton.options import Target
     from tinytriton.runtime.compiled import CompiledKernel
-    from tinytriton.runtime.cuda.tuning import Trials
     from tinytriton.runtime.launch import Call
     from tinytriton.runtime.preconditions import Grid
+    from tinytriton.runtime.trials import Trials
 
 
 class Backend(Protocol):
@@ -47,9 +47,14 @@ def get_backend(name: str) -> Backend:
 
         return Cuda()
     from tinytriton.runtime.cpu import Interpreter, Simulator
+    from tinytriton.runtime.native.backend import Cpu
 
-    on_host: dict[str, Backend] = {"interpreter": Interpreter(), "simulator": Simulator()}
-    return on_host[name]
+    on_host: dict[str, type[Backend]] = {
+        "interpreter": Interpreter,
+        "simulator": Simulator,
+        "cpu": Cpu,
+    }
+    return on_host[name]()
 
 
 def backends_available() -> tuple[str, ...]:

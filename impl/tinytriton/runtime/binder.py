@@ -3,7 +3,7 @@
 They have the kernel's own parameters, so Python binds the arguments. A launch tries three paths:
 
 1. The repeater compares it with one recent launch, from which only addresses and floats may differ.
-2. The binder sums it up in a key, and looks that up among the launches that have gone to the GPU.
+2. The binder sums it up in a key, and looks that up among the launches that ran machine code.
 3. Anything else, a failure included, takes the general path in `launch.py`.
 
 The first two also check that what tracing read is unchanged: see `frontend/reads.py`.
@@ -17,7 +17,6 @@ import itertools
 import keyword
 import numbers
 import os
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import CodeType, NoneType
@@ -29,19 +28,19 @@ from tinytriton.frontend.function import MISSING as ABSENT
 from tinytriton.frontend.function import KernelFunction
 from tinytriton.frontend.keys import key_of
 from tinytriton.frontend.purity import Guard
-from tinytriton.frontend.reads import Reads
 from tinytriton.language.constants import constexpr
+from tinytriton.runtime import events
 from tinytriton.runtime import specialisation as rule
 from tinytriton.runtime.arguments import Parameter, constants_among
 from tinytriton.runtime.arrays import torch_classes
 from tinytriton.runtime.events import WarmTable
+from tinytriton.runtime.packing import NARROW_FLOATS, Launcher
 from tinytriton.runtime.specialisation import DIVISORS, LOW_BITS, classify
 from tinytriton.runtime.tensor_descriptor import TensorDescriptor
 from tinytriton.runtime.warm_overlaps import OverlapTest, spanned
 
 if TYPE_CHECKING:
-    from tinytriton.runtime.cuda.launcher import Launcher
-    from tinytriton.runtime.launch import Plannable
+    from tinytriton.runtime.launch import Call
 
 MISSING: Any = object()
 COMMON_OPTIONS = ("num_warps", "num_stages")
@@ -65,18 +64,41 @@ class Shortcut:
     overlap_test: OverlapTest
 
 
+def may_leave_shortcut(call: Call, key: Any, parameters: Sequence[str]) -> bool:
+    """Whether the binder's key says all there is to say about this call."""
+    return not (
+        key is None
+        or events.observers
+        or call.function.pre_run_hooks
+        or "stream" in call.options
+        or not call.variant.reads.certain
+        or not call.binding.arrays
+        or any(name in NARROW_FLOATS for name in parameters)
+    )
+
+
+def started(error: Exception) -> Exception:
+    """Marks the error of a kernel that has begun to run, so that no other path runs it again."""
+    vars(error)["_has_started"] = True
+    return error
+
+
 def leave_shortcut(
-    function: Plannable,
+    call: Call,
     key: Any,
-    reads: Reads,
     overlap_test: OverlapTest,
-    start: Callable[..., Any],
-    launcher: Launcher | None,
+    get_launcher: Callable[[tuple[int, ...]], Launcher],  # given the positions of the Nones
     device: int,
+    current_stream: Callable[[int], int],
 ) -> None:
     """A key has several shortcuts if launches differ in what tracing reads, or in overlaps."""
-    table, parameters = function.shortcuts, function.params
-    current_stream = sys.modules["torch"]._C._cuda_getCurrentRawStream
+    function, reads = call.function, call.variant.reads
+    table, parameters, values = function.shortcuts, function.params, list[Any]()
+    passed = [x for each, x in zip(parameters, call.given, strict=True) if not each.is_constexpr]
+    flatten(tuple(passed), values)
+    launcher = get_launcher(tuple(at for at, value in enumerate(values) if value is None))
+    is_flat = all(type(value) in PLAIN_TYPES | torch_classes for value in passed)
+    start = launcher.start if is_flat else flattening(launcher.start)
 
     def replay(given: Sequence[Any]) -> bool:
         objects: list[Any] = []
@@ -94,7 +116,14 @@ def leave_shortcut(
     unchanged = eval(_compiled(text, "eval"), _scope(quote.known))
     steps = replay if reads.has_steps else None
     shortcut = Shortcut(
-        start, launcher, current_stream, device, guards, unchanged, steps, overlap_test
+        start,
+        launcher if is_flat else None,
+        current_stream,
+        device,
+        guards,
+        unchanged,
+        steps,
+        overlap_test,
     )
     if len(table) >= _MAX_KEYS:
         table.clear()
@@ -142,8 +171,9 @@ def launch($grid, /, {parameters}):
                     $start, $stream = $shortcut.start, $shortcut.current_stream
                     return $start($x, $y, $z, $stream($shortcut.device), {values})
                 break
-    except $Exception:
-        pass
+    except $Exception as $error:
+        if "_has_started" in $error.__dict__:
+            raise
     return $general($grid, ({names}), $extra, {{**{options}, **$options}}, $key)
 """
 
@@ -156,8 +186,9 @@ def launch($grid, /, {parameters}):
             and ($grid == $sizes or $callable($grid) and ($grid := $grid({named})) == $sizes)
         ):
             return $submit($x, $y, $z, $current_stream($device), {values})
-    except $Exception:
-        pass
+    except $Exception as $error:
+        if "_has_started" in $error.__dict__:
+            raise
     if $options or $extra:
         return $binder($grid, {names}*$extra, {keywords}**$options)
     return $binder($grid, {names}{keywords})

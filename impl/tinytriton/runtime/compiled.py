@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tinytriton import settings
 from tinytriton.compat.lookalikes import LikeTritonsCompiledKernel
@@ -31,10 +31,20 @@ from tinytriton.runtime.bug_reports import reporting
 from tinytriton.runtime.compiling import Binary, Timings, compile_kernel
 from tinytriton.runtime.preconditions import check_launch
 
+if TYPE_CHECKING:
+    from tinytriton.native.compiling import NativeCode
+
 __all__ = ["Binary", "CompiledKernel"]
 
 T = TypeVar("T")
-_DUMP_SUFFIXES = {"ttir": "ttir", "thread": "ttgir", "llir": "llir", "ptx": "ptx", "cubin": "cubin"}
+_DUMP_SUFFIXES = {
+    "ttir": "ttir",
+    "thread": "ttgir",
+    "llir": "llir",
+    "ptx": "ptx",
+    "cubin": "cubin",
+    "cpu": "s",
+}
 
 
 class CompiledKernel(LikeTritonsCompiledKernel):
@@ -55,6 +65,7 @@ class CompiledKernel(LikeTritonsCompiledKernel):
         self.reason = reason  # why no earlier variant would do
         self.timings = Timings()  # empty after a hit on disk
         self.launchers: dict[Any, Any] = {}
+        self.host_launchers: dict[Any, Any] = {}
         self.launch_options: Mapping[str, Any] = {}  # for `run`
         self._stages: dict[Any, Any] = {}
         self._launch_remarks: list[Remark] = []
@@ -133,6 +144,29 @@ class CompiledKernel(LikeTritonsCompiledKernel):
                 self._stages["binary"] = binary
             return self._stages["binary"]  # type: ignore[no-any-return]
 
+    def native_code(self) -> NativeCode:
+        """For the CPU that the settings name, from the disk cache or else compiled here."""
+        cpu = settings.current().cpu
+        if ("native", cpu) not in self._stages:
+            import llvmlite
+
+            from tinytriton.native.compiling import compile_native
+            from tinytriton.native.processors import processor
+
+            key, stage = (
+                cache.make_key(self.hash, llvmlite.__version__, processor(cpu)),
+                f"code for {cpu}",
+            )
+            if (code := cache.load(key)) is None:
+                code = self._stage(
+                    stage, compile_native, self.tile_ir, self._context(), processor(cpu)
+                )
+                cache.store(key, code)
+            elif self.timings.keys() == {"frontend"}:
+                self.timings.clear()
+            self._stages["native", cpu] = self._stages["native"] = code
+        return self._stages["native", cpu]  # type: ignore[no-any-return]
+
     @functools.cached_property
     def hash(self) -> str:
         """A digest of the tile IR, the options, the target and TinyTriton's own source."""
@@ -144,7 +178,7 @@ class CompiledKernel(LikeTritonsCompiledKernel):
 
     @property
     def remarks(self) -> list[Remark]:
-        binary = self.built("binary")
+        binary = self.built("binary") or self.built("native")
         return [*(binary.remarks if binary else self._lowered[1]), *self._launch_remarks]
 
     @property
@@ -279,7 +313,8 @@ class _Listings(Mapping[str, Any]):
     def __iter__(self) -> Iterator[str]:
         from tinytriton.codegen.toolchain import find_ptxas
 
-        return (stage for stage in _DUMP_SUFFIXES if stage != "cubin" or find_ptxas())
+        present = {"cubin": find_ptxas(), "cpu": self._kernel.built("native")}
+        return (stage for stage in _DUMP_SUFFIXES if present.get(stage, True))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -304,6 +339,8 @@ class _Listings(Mapping[str, Any]):
                 return kernel.binary.ptx
             case "cubin" if kernel.binary.assembled:
                 return kernel.binary.assembled.cubin
+            case "cpu":
+                return (kernel.built("native") or kernel.native_code()).assembly()
             case "sass":
                 from tinytriton.codegen.disassemble import get_sass
 

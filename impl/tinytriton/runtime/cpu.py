@@ -23,6 +23,13 @@ if TYPE_CHECKING:
     from tinytriton.runtime.launch import Call
 
 
+def host_target(call: Call) -> Target:
+    """The GPU's if the arrays are on one. It never starts the driver to ask."""
+    if call.device is not None and call.settings.arch is None:
+        return get_device(call.device).target(None)
+    return DEFAULT_TARGETS[call.settings.arch or "sm_90a"]
+
+
 class _OnHost:
     """A backend that stands in for a GPU, and so has no times worth tuning by."""
 
@@ -32,10 +39,7 @@ class _OnHost:
         return True
 
     def target(self, call: Call) -> Target:
-        """The GPU's if the arrays are on one. It never starts the driver to ask."""
-        if call.device is not None and call.settings.arch is None:
-            return get_device(call.device).target(None)
-        return DEFAULT_TARGETS[call.settings.arch or "sm_90a"]
+        return host_target(call)
 
     def run(self, call: Call, grid: Grid, key: Any) -> CompiledKernel:
         with contextlib.ExitStack() as stack:

@@ -44,7 +44,7 @@ def launch(
     options: dict[str, Any],
     key: Any,
 ) -> CompiledKernel:
-    """`key` is the binder's, under which a launch on the GPU leaves a shortcut."""
+    """`key` is the binder's, under which a launch of machine code leaves a shortcut."""
     try:
         call = Call(function, given, extra, options)
         for hook in function.pre_run_hooks:

@@ -62,6 +62,19 @@ class OverlapTest:
         ]
 
 
+class HostTest(OverlapTest):
+    """A tensor without memory, such as a meta tensor, has the same key as one on the host."""
+
+    def conditions(self) -> list[str]:
+        return self._on_host() + super().conditions()
+
+    def repeating(self, values: Sequence[Any]) -> list[str]:
+        return [*dict.fromkeys(self._on_host() + super().repeating(values))]
+
+    def _on_host(self) -> list[str]:
+        return [f"({address} or {name}.is_cpu)" for name, address in self._tensors.values()]
+
+
 def spanned(tensor: Any) -> int:
     """The bytes from its first element to the end of its last."""
     last = 0

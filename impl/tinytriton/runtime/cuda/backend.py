@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Any
 
 from tinytriton.errors import KernelError, Location
 from tinytriton.ir.core import Kernel
-from tinytriton.ir.types import SCALARS
 from tinytriton.options import DEFAULT_TARGETS, Target
 from tinytriton.runtime import events
-from tinytriton.runtime.arrays import Array, torch_classes
-from tinytriton.runtime.binder import PLAIN_TYPES, flatten, flattening, leave_shortcut
+from tinytriton.runtime.arrays import Array
+from tinytriton.runtime.binder import leave_shortcut, may_leave_shortcut
 from tinytriton.runtime.cuda import device as cuda
 from tinytriton.runtime.cuda import transfer
-from tinytriton.runtime.cuda.launcher import Style, get_launcher
+from tinytriton.runtime.cuda.launcher import Launcher, Style, get_launcher
 from tinytriton.runtime.cuda.streams import streams_of
 from tinytriton.runtime.errors import CudaError, calling_line
+from tinytriton.runtime.packing import numbers_of
 from tinytriton.runtime.preconditions import Grid, Pairs, array_pairs, overlapping
 from tinytriton.runtime.warm_overlaps import OverlapTest
 
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from tinytriton.runtime.cuda.tuning import Trials
     from tinytriton.runtime.launch import Call
 
-_NARROW_FLOATS = ("f16", "bf16", "f8e4", "f8e5")
 _FAULTS: dict[str, Any] = {
     "CUDA_ERROR_ASSERT": ("assert", "failed a device_assert"),
     "CUDA_ERROR_ILLEGAL_ADDRESS": ("bounds", "accessed memory out of bounds"),
@@ -75,7 +74,7 @@ class Cuda:
         if only_on_host or (any(x.hides_stream for x in arrays) and not self.is_capturing(call)):
             with device.current():
                 _wait_for(kernel, stream)
-        elif key is not None:
+        else:
             _leave_shortcut(call, device, style, key)
         return kernel
 
@@ -120,44 +119,18 @@ def _watched_pairs(call: Call) -> Pairs:
 
 
 def _leave_shortcut(call: Call, device: cuda.Device, style: Style, key: Any) -> None:
-    """If the binder's key says all there is to say about this call."""
-    function, arrays = call.function, call.binding.arrays
-    runtime = [
-        value for p, value in zip(function.params, call.given, strict=True) if not p.is_constexpr
-    ]
-    if (
-        events.observers
-        or function.pre_run_hooks
-        or "stream" in call.options
-        or not call.variant.reads.certain
-        or not arrays
-        or any(array.device is None for array in arrays)
-        or any(name in _NARROW_FLOATS for name in call.kernel.binary.parameters)
-    ):
-        return
-    values: list[Any] = []
-    flatten(tuple(runtime), values)
-    gaps = tuple(at for at, value in enumerate(values) if value is None)
-    launcher = get_launcher(call.kernel, device, style._replace(gaps=gaps))
-    reads, test = call.variant.reads, OverlapTest(call, _watched_pairs(call), style.overlaps)
-    if all(type(value) in PLAIN_TYPES | torch_classes for value in runtime):
-        leave_shortcut(function, key, reads, test, launcher.start, launcher, device.ordinal)
-    else:
-        leave_shortcut(function, key, reads, test, flattening(launcher.start), None, device.ordinal)
+    def launcher(gaps: tuple[int, ...]) -> Launcher:
+        return get_launcher(call.kernel, device, style._replace(gaps=gaps))
+
+    is_resident = all(array.device is not None for array in call.binding.arrays)
+    if is_resident and may_leave_shortcut(call, key, call.kernel.binary.parameters):
+        test = OverlapTest(call, _watched_pairs(call), style.overlaps)
+        current_stream = sys.modules["torch"]._C._cuda_getCurrentRawStream
+        leave_shortcut(call, key, test, launcher, device.ordinal, current_stream)
 
 
 def _numbers(kernel: CompiledKernel, values: Sequence[Any]) -> list[Any]:
-    """The values as the launcher packs them."""
-    numbers = [value.address if type(value) is Array else value for value in values]
-    for at, name in enumerate(kernel.binary.parameters):
-        if name in _NARROW_FLOATS or (name == "f32" and abs(numbers[at]) > 3e38):
-            import numpy as np
-
-            from tinytriton.numerics.casts import bits_of, convert
-
-            rounded = convert(np.array(numbers[at], np.float64), SCALARS["f64"], SCALARS[name])
-            numbers[at] = (rounded if name == "f32" else bits_of(rounded)).item()
-    return numbers
+    return numbers_of(kernel.binary.parameters, values)
 
 
 def _wait_for(kernel: CompiledKernel, stream: int) -> None:

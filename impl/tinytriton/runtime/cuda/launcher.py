@@ -11,20 +11,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tinytriton.ir.tensor_maps import UnqualifiedError
 from tinytriton.runtime.cuda.device import Device, Function, api
-from tinytriton.runtime.cuda.tensor_maps import MAP_BYTES, TensorMaps, tensor_maps
+from tinytriton.runtime.cuda.tensor_maps import MAP_BYTES, tensor_maps
 from tinytriton.runtime.errors import CudaError, launch_error
-from tinytriton.runtime.preconditions import GRID_LIMITS, Grid, Pairs, check_launch
+from tinytriton.runtime.packing import Plan, Start, struct_code
+from tinytriton.runtime.preconditions import GRID_LIMITS, Pairs, check_launch
 from tinytriton.targets import Feature
 
 if TYPE_CHECKING:
     from tinytriton.runtime.compiled import CompiledKernel
 
-# `struct` codes by IR type. Floats of under 32 bits arrive as their bits.
-_CODES = {"i1": "?", "f32": "f", "f64": "d", "f16": "H", "bf16": "H", "f8e4": "B", "f8e5": "B"}
-_CODES |= dict(zip(("i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64"), "bhiqBHIQ", strict=True))
 _REMEMBERED = 1024
-
-Start = Callable[..., "CompiledKernel"]
 
 
 class Style(NamedTuple):
@@ -34,16 +30,6 @@ class Style(NamedTuple):
     dependent: bool = False  # may start before the kernel ahead of it ends
     cooperative: bool = False
     overlaps: Pairs = ()  # the parameters whose arrays share memory
-
-
-class Plan(NamedTuple):
-    """The part of a launch that its grid, its integers and its overlaps decide."""
-
-    launcher: Launcher  # of the variant whose preconditions they meet
-    submit: Start  # takes `blocks`, the stream, the values, `grid` and the encoded maps
-    blocks: Grid
-    grid: tuple[int, ...]  # the user's, for a persistent kernel
-    maps: Sequence[TensorMaps]
 
 
 def get_launcher(kernel: CompiledKernel, device: Device, style: Style) -> Launcher:
@@ -79,7 +65,7 @@ class Launcher:
         if style.overlaps:
             pairs = tuple((self._positions[i], self._positions[j]) for i, j in style.overlaps)
             self._integers = functools.partial(_with_distances, self._integers, pairs)
-        codes = [name and _CODES.get(name, "Q") for name in types]
+        codes = [name and struct_code(name) for name in types]
         codes += ["i"] * 3 * self._persistent + [f"{MAP_BYTES}s"] * len(self._specs)
         self._submit = self._make_submit(codes)
         self._plans: dict[Any, Plan] = {}
@@ -115,7 +101,8 @@ class Launcher:
 
     def _start(self, x: int, y: int, z: int, stream: int, *values: Any) -> CompiledKernel:
         plan = self._plans.get((x, y, z, self._integers(values))) or self.plan((x, y, z), values)
-        launcher, submit, blocks, grid, maps = plan
+        launcher: Launcher = plan.launcher
+        _, submit, blocks, grid, maps = plan
         try:
             encoded = [each[values[each.position]] for each in maps] if maps else ()
         except UnqualifiedError as refusal:

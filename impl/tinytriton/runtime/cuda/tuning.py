@@ -1,126 +1,61 @@
-"""Times an autotuner's candidates on the real arguments, and undoes what they write."""
+"""Times an autotuner's candidates on a GPU, in the order of the launch's streams."""
 
 from __future__ import annotations
 
-import statistics
-import time
-from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
+from tinytriton.runtime import trials
 from tinytriton.runtime.arrays import Array
 from tinytriton.runtime.cuda import device as cuda
 from tinytriton.runtime.cuda.streams import streams_of
 from tinytriton.runtime.cuda.timing import Stopwatch
-from tinytriton.runtime.cuda.transfer import merge
 
 if TYPE_CHECKING:
     from tinytriton.runtime.launch import Call
 
-# Every candidate runs in the heats, and the best few again in the final.
-_HEAT_ROUNDS, _FINAL_ROUNDS, _FINALISTS = 5, 25, 4
-_SECONDS_PER_CANDIDATE = 0.05
 
-
-class _Trial(NamedTuple):
-    before: Callable[[], None]
-    launch: Callable[[], Any]
-    after: Callable[[], None]
-
-
-class Trials(Stopwatch):
-    """Every trial starts from the saved arrays, and the `with` block ends with them."""
-
+class Trials(trials.Trials):
     def __init__(
         self, call: Call, do_bench: Callable[..., Any] | None, bare_launch: Callable[..., Any]
     ) -> None:
-        self._streams = streams_of(call)
-        super().__init__(cuda.get_device(call.device or 0), self._streams.own)
-        self._streams.include(cuda.current_stream(self.device.ordinal))  # where hooks work
-        self._do_bench, self._bare_launch = do_bench, bare_launch
-        self._saved: dict[tuple[int, int], int | bytearray] = {}
-        self._trials: dict[Any, _Trial] = {}
+        super().__init__(do_bench, bare_launch)
+        self._streams, device = streams_of(call), cuda.get_device(call.device or 0)
+        self._stream, self._watch = self._streams.own, Stopwatch(device, self._streams.own)
+        self._streams.include(cuda.current_stream(device.ordinal))  # where hooks work
 
-    def __exit__(self, *error: Any) -> Any:
+    def __enter__(self) -> Self:
+        self._watch.__enter__()
+        return self
+
+    def __exit__(self, *error: Any) -> None:
         try:
-            self._restore()
-            cuda.call("cuStreamSynchronize", self.stream)
-        finally:
-            self._trials.clear()  # they hold the arguments, in a cycle
             super().__exit__(*error)
+            cuda.call("cuStreamSynchronize", self._stream)
+        finally:
+            self._watch.close()
 
     def save(self, arrays: Sequence[Array]) -> None:
-        self._restore()  # a new span may overlap an old one that a hook has written
-        for low, high in merge([(array.low, array.high) for array in arrays]):
-            if any(start <= low and high <= end for start, end in self._saved):
-                continue
-            if copy := self.allocate(high - low):
-                cuda.call("cuMemcpyDtoDAsync", copy, low, high - low, self.stream)
-                self._saved[low, high] = copy
-            else:
-                on_host = bytearray(high - low)
-                cuda.call("cuStreamSynchronize", self.stream)
-                cuda.call("cuMemcpyDtoH", on_host, low, high - low)
-                self._saved[low, high] = on_host
+        super().save(arrays)
         self._streams.make_others_wait()
 
-    def add(
-        self,
-        candidate: Hashable,
-        call: Call,
-        grid: Any,
-        zeroed: Sequence[str],
-        pre_hooks: Sequence[Callable[..., Any]],
-        post_hook: Callable[..., Any] | None,
-        named: dict[str, Any],
-    ) -> None:
-        """Enter a candidate, unless its grid is empty, and run it once untimed."""
+    def lap(self, work: Callable[[], Any]) -> None:
+        self._watch.lap(work)
 
-        def before() -> None:
-            self._restore()
-            for array in call.binding.arrays:
-                if array.name in zeroed and not array.is_empty:
-                    cuda.call("cuMemsetD8Async", array.low, 0, array.high - array.low, self.stream)
-            for hook in pre_hooks:
-                self._run_hook(hook, named)
+    def read(self) -> list[float]:
+        return self._watch.read()
 
-        def after() -> None:
-            if post_hook:
-                self._run_hook(post_hook, named, exception=None)
+    def _copy(self, low: int, size: int) -> int | bytearray:
+        if copy := self._watch.allocate(size):
+            cuda.call("cuMemcpyDtoDAsync", copy, low, size, self._stream)
+            return copy
+        on_host = bytearray(size)
+        cuda.call("cuStreamSynchronize", self._stream)
+        cuda.call("cuMemcpyDtoH", on_host, low, size)
+        return on_host
 
-        sizes = call.resolve_grid(grid)
-        if 0 not in sizes:
-            trial = _Trial(before, self._bare_launch(call, sizes), after)
-            _run(trial)
-            self._trials[candidate] = trial
-
-    def measure(self) -> dict[Any, float]:
-        """Median milliseconds. Candidates take turns, so that a drifting clock favours none."""
-        if self._do_bench:
-            return {candidate: self._by_user(trial) for candidate, trial in self._trials.items()}
-        heats = self._race(list(self._trials), _HEAT_ROUNDS)
-        ranked = sorted(heats, key=heats.__getitem__)
-        final = self._race(ranked[:_FINALISTS], _FINAL_ROUNDS)
-        slowest = max(final.values(), default=0.0)
-        return {each: final.get(each, max(heats[each], slowest)) for each in ranked}
-
-    def _race(self, candidates: list[Any], rounds: int) -> dict[Any, float]:
-        deadline = time.perf_counter() + _SECONDS_PER_CANDIDATE * len(candidates)
-        times: list[float] = []
-        for _ in range(rounds):
-            for before, launch, after in map(self._trials.__getitem__, candidates):
-                before()
-                self.lap(launch)
-                after()
-            times += self.read()
-            if time.perf_counter() > deadline:
-                break
-        step = len(candidates)
-        return {each: statistics.median(times[at::step]) for at, each in enumerate(candidates)}
-
-    def _by_user(self, trial: _Trial) -> float:
-        assert self._do_bench
-        result = self._do_bench(lambda: _run(trial), quantiles=(0.5, 0.2, 0.8))
-        return float(result[0] if isinstance(result, Sequence) else result)
+    def _zero(self, low: int, size: int) -> None:
+        cuda.call("cuMemsetD8Async", low, 0, size, self._stream)
 
     def _run_hook(self, hook: Callable[..., Any], /, *args: Any, **kwargs: Any) -> None:
         self._streams.make_others_wait()
@@ -131,9 +66,4 @@ class Trials(Stopwatch):
         self._streams.wait_for_others()
         for (low, high), copy in self._saved.items():
             direction = "DtoD" if isinstance(copy, int) else "HtoD"
-            cuda.call(f"cuMemcpy{direction}Async", low, copy, high - low, self.stream)
-
-
-def _run(trial: _Trial) -> None:
-    for step in trial:
-        step()
+            cuda.call(f"cuMemcpy{direction}Async", low, copy, high - low, self._stream)

@@ -1,0 +1,1 @@
+"""Loads native code, and runs it on the host's cores."""
