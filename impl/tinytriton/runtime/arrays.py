@@ -296,3 +296,17 @@ def _from_dlpack(value: Any, element: Element | None) -> Array:
     name = _DLPACK_KINDS.get(tensor.code, f"DLPack code {tensor.code}").format(tensor.bits)
     array = Array(element or element_of(name), address, low, high, device, stream, owner=capsule)
     return replace(array, hides_stream=device is not None)
+
+
+Span = tuple[int, int]
+
+
+def merge(spans: Sequence[Span]) -> list[Span]:
+    """The same bytes as disjoint spans."""
+    merged: list[Span] = []
+    for low, high in sorted(spans):
+        if merged and low < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(high, merged[-1][1])
+        elif low < high:
+            merged.append((low, high))
+    return merged

@@ -8,8 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from tinytriton.runtime.arrays import Array
-from tinytriton.runtime.cuda.transfer import merge
+from tinytriton.runtime.arrays import Array, merge
 
 if TYPE_CHECKING:
     from tinytriton.runtime.launch import Call

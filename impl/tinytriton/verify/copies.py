@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tinytriton.runtime.arrays import Array
+from tinytriton.runtime.arrays import Array, merge
 from tinytriton.runtime.cuda import device as cuda
-from tinytriton.runtime.cuda.transfer import merge
 from tinytriton.runtime.errors import CudaError
 
 if TYPE_CHECKING:

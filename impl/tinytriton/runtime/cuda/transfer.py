@@ -10,26 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from tinytriton.runtime.arrays import Array
+from tinytriton.runtime.arrays import Array, Span, merge
 from tinytriton.runtime.cuda.device import api, call, get_device
 from tinytriton.runtime.cuda.streams import Streams
 
 _ALIGNMENT = 256
 _MARGIN = 1 << 16  # how far outside a view, within its allocation, a kernel may still reach
-
-Span = tuple[int, int]
-
-
-def merge(spans: Sequence[Span]) -> list[Span]:
-    """The same bytes as disjoint spans."""
-    merged: list[Span] = []
-    for low, high in sorted(spans):
-        if merged and low < merged[-1][1]:
-            merged[-1] = merged[-1][0], max(high, merged[-1][1])
-        elif low < high:
-            merged.append((low, high))
-    return merged
-
 
 def stream_of(device: int, arrays: Sequence[Array]) -> int:
     """The stream of a launch on these arrays that is given none."""
