@@ -12,7 +12,7 @@ from tilebench.measure.launches import watch_ours
 from tilebench.measure.placeholders import Sketch, sketch
 from tilebench.measure.torch_problem import compare
 from tilebench.measure.workers import FailedError
-from tilebench.workloads import find_workloads
+from tilebench.workloads import HELD_OUT, find_workloads
 
 torch = pytest.importorskip("torch")
 SMALL = {"n": 5003, "rows": 70, "cols": 200, "classes": 2501, "heads": 2, "batch": 2}
@@ -43,6 +43,18 @@ def test_shipped_references_agree_with_the_kernels(workload, device):
     problem.job(variant).launch()
     assert problem.mismatch() == ""
     assert digests == (problem.baseline_digest(), variant.source(workload).digest)
+
+
+@pytest.mark.parametrize("workload", find_workloads([HELD_OUT]), ids=lambda workload: workload.name)
+def test_held_out_references_agree_with_the_kernels(workload, device):
+    assert isinstance(sketch(workload), Sketch)
+    own = workload.case().combinations()[0].params
+    problem = device.load(dataclasses.replace(workload, params=tuple(own.items())))
+    assert problem.facts()["bytes"] > 0 and problem.expected
+    problem.poison()
+    assert "elements differ" in problem.mismatch()
+    problem.job(Variant(config=next(iter(workload.configs())))).launch()
+    assert problem.mismatch() == ""
 
 
 def test_inputs_that_depend_on_random_values_are_made_on_the_host(tmp_path, device):

@@ -22,6 +22,7 @@ from tilespec.expressions import show
 _PACKAGE = Path(__file__).parent
 SHIPPED = _PACKAGE / "cases" if (_PACKAGE / "cases").is_dir() else _PACKAGE.parent / "cases"
 SUITES = {CUDA: (SHIPPED / "yardstick", SHIPPED / "styles"), CPU: (SHIPPED / "cpu",)}
+HELD_OUT = SHIPPED / "held-out"  # the compiler is not tuned on these, and they run only if named
 
 Settings = tuple[tuple[str, Any], ...]
 

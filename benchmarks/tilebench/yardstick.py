@@ -14,6 +14,10 @@ YARDSTICK = (*MEMORY_BOUND, *SIXTEEN_BIT_DOTS, "matmul-tf32", "matmul-fp8")
 OTHER_STYLES = (
     "matmul-wrapped", "matmul-batched", "matmul-split-k", "attention-strided", "attention-backward",
 )  # fmt: skip
+HELD_OUT = (
+    "grouped-matmul", "linear-gelu-saved", "chunk-state", "chunk-scan", "latent-decode",
+    "welford-norm", "rotary", "block-sparse-backward",
+)  # fmt: skip
 
 # The workloads whose launch is timed on the host, and whether each call gets fresh buffers.
 LAUNCHES = {"add-f32": False, "matmul-f16-2048": True}

@@ -27,7 +27,7 @@ from tilebench.errors import BenchError
 from tilebench.ptx_diff import listings
 from tilebench.ptx_diff.listings import CRASHED, PACKAGE, REFUSED, Job
 from tilebench.rows import CUDA
-from tilebench.workloads import SUITES, Workload, select
+from tilebench.workloads import HELD_OUT, SUITES, Workload, select
 from tilespec.discovery import case_files, shipped_spec, stable_name
 
 TARGETS = ("sm_90a", "sm_80")
@@ -54,7 +54,7 @@ def ptx_diff(
     Each item is the variant that its launch would run, on the target's default limits.
     """
     targets = select(TARGETS, arch or ["*"], "target")
-    found = _find_jobs(paths or [shipped_spec(), *SUITES[CUDA]], targets)
+    found = _find_jobs(paths or [shipped_spec(), *SUITES[CUDA], HELD_OUT], targets)
     chosen = [job for job in found if text.lower() in job.name.lower()]
     if not chosen:
         raise BenchError("no case or workload is selected")

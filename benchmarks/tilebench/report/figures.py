@@ -60,6 +60,8 @@ def _gpu_figures(rows: pd.DataFrame) -> list[Figure]:
         _worst("Worse of attention-d128 against Triton", triton, yardstick.WIDE_ATTENTION, 1.15),
         _worst("Worse of attention-d128 against cuDNN", library, yardstick.WIDE_ATTENTION),
         _worst("Worst of the other styles against Triton", triton, yardstick.OTHER_STYLES, 0.97),
+        _mean("Held-out kernels against Triton", triton, yardstick.HELD_OUT, 1.05),
+        _worst("Worst held-out kernel against Triton", triton, yardstick.HELD_OUT, 0.95),
         _mean("Cold compile time over Triton's", cold_cost, every, 0.7, is_cost=True),
         _mean("Warm launch time over Triton's", launch_cost, ["add-f32"], 0.6, is_cost=True),
         _mean("Warm launch time over Triton's", launch_cost, ["matmul-f16-2048"]),
