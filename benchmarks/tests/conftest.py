@@ -11,3 +11,17 @@ def nights(tmp_path):
     from synthetic import Nights
 
     return Nights(tmp_path)
+
+
+@pytest.fixture
+def tilebench(monkeypatch, capsys):
+    from tilebench import cli
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["tilebench", *map(str, arguments)])
+        monkeypatch.setattr(cli.signal, "signal", lambda *_: None)
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code, "".join(capsys.readouterr())
+
+    return call

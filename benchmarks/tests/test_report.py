@@ -19,21 +19,9 @@ from ten_years import write_history
 from tilebench import cli, revisions, yardstick
 from tilebench.judge.history import History
 from tilebench.report import console, figures, readme, roofline, trends
-from tilebench.workloads import find_workloads
+from tilebench.workloads import HELD_OUT, SUITES, find_workloads
 
 HOSTILE = "=1+<img src=x onerror=alert(1)>|`a`*b* [c](d) $e$ _f_ \\ &amp; 名"
-
-
-@pytest.fixture
-def tilebench(monkeypatch, capsys):
-    def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["tilebench", *map(str, arguments)])
-        monkeypatch.setattr(cli.signal, "signal", lambda *_: None)
-        with pytest.raises(SystemExit) as stop:
-            cli.main()
-        return stop.value.code, "".join(capsys.readouterr())
-
-    return call
 
 
 class Page(HTMLParser):
@@ -226,6 +214,11 @@ def test_the_yardstick_names_the_shipped_workloads():
     shipped = {workload.name for workload in find_workloads()}
     assert shipped == {*yardstick.YARDSTICK, *yardstick.OTHER_STYLES}
     assert len(yardstick.YARDSTICK) == 22
+    for folders, names in (
+        ([HELD_OUT], yardstick.HELD_OUT),
+        (SUITES["cpu"], yardstick.CPU_YARDSTICK),
+    ):
+        assert {workload.name for workload in find_workloads(folders)} == {*names}
 
 
 def test_the_roofline_names_each_bound(nights):

@@ -4,6 +4,7 @@ and 2 if it could not run."""
 import contextlib
 import errno
 import io
+import shlex
 import signal
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 from tilebench import runs
 from tilebench.errors import BenchError
@@ -22,10 +24,11 @@ from tilebench.files import require_temporary_room, require_writable
 from tilebench.judge.history import History
 from tilebench.judge.verdicts import IMPROVED
 from tilebench.plans import CPU_PARTS, PARTS, Plan, Request, plan_comparison, plan_run
+from tilebench.profiling.scripts import Script, profile_script
 from tilebench.ptx_diff.command import ptx_diff
 from tilebench.report import console
 from tilebench.report.readme import refresh
-from tilebench.rows import COMPARISON, OURS
+from tilebench.rows import COMPARISON, OURS, PROFILE
 from tilebench.store import Store
 from tilebench.workloads import select
 from tilespec import CaseError
@@ -53,6 +56,10 @@ CompileLimit = Annotated[
 RunName = Annotated[str | None, Option("--run", help="A run's id or commit. Default: the latest.")]
 Out = Annotated[Path | None, Option(help="Where to write the report.")]
 Compiler = Annotated[str, Option(help="The one under test: tinytriton, or triton for upstream.")]
+Ablate = Annotated[
+    list[str] | None,
+    Option(help="Optimisations to turn off in turn; all: at once; each: the full table."),
+]
 Backend = Annotated[
     str | None, Option(help="What to time: cuda, or cpu. Default: cuda, if there is a GPU.")
 ]
@@ -74,10 +81,7 @@ def run(
         list[str] | None,
         Option(help="Rivals: triton, library, tinytriton or none; on the CPU, torch.compile too."),
     ] = None,
-    ablate: Annotated[
-        list[str] | None,
-        Option(help="Optimisations to turn off in turn; all: at once; each: the full table."),
-    ] = None,
+    ablate: Ablate = None,
     measure: Annotated[
         list[str] | None, Option(help=f"Beside the kernels: {_EVERY_PART}, all or none.")
     ] = None,
@@ -130,6 +134,31 @@ def compare(
     raise typer.Exit(status)
 
 
+class _ProfileCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """`--ablate` with no names means each."""
+        own = args[: args.index("--")] if "--" in args else args
+        if "--ablate" in own:
+            at = own.index("--ablate") + 1
+            if at == len(own) or own[at].startswith("-") or Path(own[at]).is_file():
+                args = [*args[:at], "each", *args[at:]]
+        return super().parse_args(ctx, args)
+
+
+@app.command(cls=_ProfileCommand, context_settings={"ignore_unknown_options": True})
+def profile(
+    script: Annotated[
+        list[str], Argument(help="As for python. What follows `--` is always the script's.")
+    ],
+    ablate: Ablate = None,
+    store: StoreFolder = REPORTS,
+    commit: Commit = None,
+    backend: Backend = None,
+) -> None:
+    """Run a script under both compilers, and list each kernel's time, resources and agreement."""
+    raise typer.Exit(_profile(Script.checked(script, backend, ablate or ()), store, commit))
+
+
 @app.command()
 def report(
     store: StoreFolder = REPORTS,
@@ -178,6 +207,8 @@ def accept(
     rows = history.details(name)
     if rows["scope"].iloc[0] == COMPARISON:
         raise BenchError(f"run {name} compares two revisions, so it cannot be a baseline")
+    if rows["scope"].iloc[0] == PROFILE:
+        raise BenchError(f"run {name} is a script's profile, which gets no verdicts")
     judged = [verdict.workload for verdict in history.judge(rows)]
     chosen = select(judged, workloads or ["*"], "workload")
     history.store.accept(name, chosen, reason)
@@ -199,11 +230,22 @@ def nightly(
     compiler: Compiler = OURS,
     conformance: Conformance = None,
     backend: Backend = None,
+    profile: Annotated[
+        list[str] | None, Option(help="A script to profile too, in quotes if it has arguments.")
+    ] = None,
 ) -> None:
     """Measure everything, write the report, and make each confirmed gain the new baseline."""
     request = Request(paths, workload, gpu, deadline, compile_limit, True, compiler, backend)
     plan = plan_run(request, commit, ["all"], ablate=["each"] if request.subject == OURS else [])
+    scripts = [Script.checked(_words(command), backend, ()) for command in profile or ()]
     status, name = _execute(plan, store, out=out or store)
+    for script in scripts:
+        try:
+            own = _profile(script, store, commit)
+        except BenchError as error:  # the night still gets its report
+            print(f"tilebench: {error}", file=sys.stderr)
+            own = 2
+        status = status or own
     _render(store, name, out or store, conformance)
     history = History(Store(store))
     if gains := [v.workload for v in history.judge(history.details(name)) if v.verdict == IMPROVED]:
@@ -234,6 +276,24 @@ def _execute(
     elif not recorder.finished:
         print("Cut short")
     return console.exit_status(rows, verdicts) or (0 if recorder.finished else 2), recorder.run
+
+
+def _profile(script: Script, store: Path, commit: str | None) -> int:
+    history = History(Store(store))
+    history.store.make_writable()
+    require_temporary_room()
+    recorder = profile_script(script, history, commit)
+    rows = history.details(recorder.run)
+    console.print_profile(rows)
+    print(f"{'Stored' if recorder.finished else 'Cut short, and stored'} in {recorder.path}")
+    return console.exit_status(rows, []) or (0 if recorder.finished else 2)
+
+
+def _words(command: str) -> list[str]:
+    try:
+        return [command] if Path(command).is_file() else shlex.split(command)
+    except ValueError as error:
+        raise BenchError(f"cannot read the command `{command}`: {error}") from None
 
 
 def _render(store: Path, run: str | None, out: Path, conformance: str | None = None) -> int:

@@ -16,6 +16,7 @@ FORMAT = 1
 NO_GPU, ON_CPU = "no GPU", "CPU: "  # a machine that times nothing, and how a CPU's name starts
 CUDA, CPU = "cuda", "cpu"  # the backends that are timed
 SUITE, PART, COMPARISON = "suite", "part", "comparison"  # what a run set out to measure
+PROFILE = "profile"  # that of a script, and the kind of its rows
 
 # Contenders. BASE is the older revision of a comparison.
 OURS, BASE, UPSTREAM, LIBRARY = "tinytriton", "base", "triton", "library"
@@ -31,7 +32,7 @@ RUN_COLUMNS = {
     "run": "text",
     "time": "time",
     "commit": "text",
-    "scope": "text",  # SUITE, PART or COMPARISON
+    "scope": "text",  # SUITE, PART, COMPARISON or PROFILE
     "machine": "text",  # the model of GPU or CPU: ratios compare within one
     "host": "text",  # the very card and computer: raw times compare within one
     "subject": "text",  # the compiler under test: OURS, which a blank means too, or UPSTREAM
@@ -39,7 +40,7 @@ RUN_COLUMNS = {
 }
 SUMMARY_COLUMNS = {
     # kernel, confirm, check, tuning, ablation, sweep, compile, launch, interpret, ceiling,
-    # threads or memory
+    # threads, memory or profile
     "kind": "text",
     "workload": "text",
     "contender": "text",
@@ -47,7 +48,7 @@ SUMMARY_COLUMNS = {
     "status": "text",
     "hash": "text",
     "source": "text",  # a digest of what the user wrote; see measure/sources.py
-    "size": "text",  # the workload's `params`, or a digest of the check's
+    "size": "text",  # the workload's `params`, a digest of the check's, or a script's command
     "reference": "text",  # what the ratios divide by
     "seconds": "real",  # the median of `rounds`
     "ratio": "real",  # the median of `ratios`
@@ -57,7 +58,7 @@ COUNTS = (
     "load_width", "store_width", "bulk_copies", "barriers", "threads",
 )  # fmt: skip
 DETAIL_COLUMNS = {
-    "point": "text",  # in a size sweep
+    "point": "text",  # in a size sweep; in a profile, the kernel
     "config": "text",
     "detail": "text",
     "samples": "reals",
@@ -67,6 +68,8 @@ DETAIL_COLUMNS = {
     "elapsed": "real",  # seconds into the run
     "clock_mhz": "real",
     "stages": "text",  # JSON: compile time by stage
+    "calls": "real",  # of a profiled kernel, in one round
+    "distance": "real",  # between its results and the reference's; see profiling/agreement.py
     "peak_bytes": "real",
     "bytes": "real",
     "flops": "real",

@@ -21,7 +21,7 @@ from tilebench.judge.verdicts import (
     decide,
     find_cause,
 )
-from tilebench.rows import BASE, COMPARISON, OK, SUITE, is_on_cpu, under_test
+from tilebench.rows import BASE, COMPARISON, OK, PART, SUITE, is_on_cpu, under_test
 from tilebench.store import Store
 from tilespec.errors import suggest
 
@@ -50,7 +50,7 @@ class History:
         return self._details[run]
 
     def find_run(self, name: str | None = None) -> str:
-        """The last run whose id or commit starts so, or the last that is no comparison."""
+        """The last run whose id or commit starts so, or the last that can be a baseline."""
         runs = self.runs.astype({"run": str, "commit": str})
         if runs.empty:
             raise BenchError(f"{self.store.folder} holds no run; `tilebench run` makes one")
@@ -59,8 +59,8 @@ class History:
             if chosen.empty:
                 raise BenchError(f"no run or commit is named `{name}`{suggest(name, runs['run'])}")
             return str(chosen["run"].iloc[-1])
-        if (runs["scope"] != COMPARISON).any():
-            runs = runs[runs["scope"] != COMPARISON]
+        if runs["scope"].isin([SUITE, PART]).any():
+            runs = runs[runs["scope"].isin([SUITE, PART])]
         return str(runs["run"].iloc[-1])
 
     def preferred_configs(

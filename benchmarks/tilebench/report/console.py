@@ -10,10 +10,10 @@ from statistics import median
 import pandas as pd
 
 from tilebench.judge.verdicts import REGRESSED, VERDICTS, Verdict
-from tilebench.report import changes, cpu_tables, tables
+from tilebench.report import changes, cpu_tables, profiles, tables
 from tilebench.report.figures import headline_table
 from tilebench.report.text import for_terminal, plain
-from tilebench.rows import HARMLESS, OK, Row, under_test
+from tilebench.rows import HARMLESS, OK, PROFILE, Row, under_test
 
 QUIET = ("no baseline", "the run ended before it")  # the summary says enough of these
 
@@ -67,6 +67,15 @@ def print_results(rows: pd.DataFrame, verdicts: Sequence[Verdict], verbose: bool
     print(summary(rows, verdicts))
 
 
+def print_profile(rows: pd.DataFrame) -> None:
+    shown = [
+        profiles.kernel_table(rows), profiles.worth_table(rows), profiles.workload_table(rows),
+        tables.failure_table(rows), profiles.figure_table(rows),
+    ]  # fmt: skip
+    print("\n".join(for_terminal(table) for table in shown if table.rows))
+    print(summary(rows, []))
+
+
 def _sentence(verdict: Verdict) -> str:
     """A regression in one line, for the end of a log."""
     what = verdict.reason
@@ -79,6 +88,8 @@ def _sentence(verdict: Verdict) -> str:
 def summary(rows: pd.DataFrame, verdicts: Sequence[Verdict]) -> str:
     counts = Counter(verdict.verdict for verdict in verdicts)
     text = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS)
+    if rows["scope"].iloc[0] == PROFILE:
+        text = f"{len(profiles.kernels(rows))} kernel(s) of {rows['size'].iloc[0]}"
     if new := sum(verdict.reason.startswith("no baseline") for verdict in verdicts):
         text += f" ({new} without a baseline)"
     failing = tables.failures(rows)["workload"].nunique()
@@ -88,4 +99,5 @@ def summary(rows: pd.DataFrame, verdicts: Sequence[Verdict]) -> str:
 def exit_status(rows: pd.DataFrame, verdicts: Sequence[Verdict]) -> int:
     if len(tables.failures(rows)) or any(verdict.verdict == REGRESSED for verdict in verdicts):
         return 1
-    return 0 if (tables.of_kind(under_test(rows), "kernel")["status"] == OK).any() else 2
+    measured = under_test(rows[rows["kind"].isin(["kernel", PROFILE])])
+    return 0 if (measured["status"] == OK).any() else 2

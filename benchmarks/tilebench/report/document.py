@@ -19,10 +19,20 @@ from tilebench.errors import BenchError
 from tilebench.files import write_together
 from tilebench.judge.history import History
 from tilebench.judge.verdicts import REGRESSED, UNCHANGED, UNCLEAR, Verdict
-from tilebench.report import changes, console, cpu_tables, plots, roofline, tables, text, trends
+from tilebench.report import (
+    changes,
+    console,
+    cpu_tables,
+    plots,
+    profiles,
+    roofline,
+    tables,
+    text,
+    trends,
+)
 from tilebench.report.figures import headline_table
 from tilebench.report.tables import Table
-from tilebench.rows import COMPARISON, OURS, is_on_cpu, subject_of, under_test
+from tilebench.rows import COMPARISON, OURS, PROFILE, is_on_cpu, subject_of, under_test
 
 DIFF_LINES, DIFF_LINES_IN_MARKDOWN, DIFFS_IN_MARKDOWN = 400, 40, 5
 LONGEST_ALIGNED = 4000  # lines; aligning more than this takes difflib minutes
@@ -109,7 +119,10 @@ def _conformance_link(given: str | None, out: Path, store: Path, suffixes: Seque
 def _sections(
     history: History, rows: pd.DataFrame, verdicts: Sequence[Verdict], speed: str | None
 ) -> list[Section]:
+    if rows["scope"].iloc[0] == PROFILE:
+        return [_profile_section(rows)]
     alone = rows["scope"].iloc[0] == COMPARISON
+    scripts = [] if alone else profiles.latest_runs(history, rows["machine"].iloc[0])
     series = [] if alone else trends.histories(history, rows)
     ablations = trends.ablation_history(history, rows)[: 0 if alone else None]
     accepted = [v for v in verdicts if v.acceptance is not None]
@@ -143,6 +156,7 @@ def _sections(
             "Against the base" if alone else f"Against {rivals}",
             [headline_table(rows), Plot("", speed), tables.speed_table(rows)],
         ),
+        *map(_profile_section, scripts),
         Section(
             "Optimisations",
             [
@@ -204,6 +218,16 @@ def _sections(
             [_latest(history, rows, "compile", tables.compile_table)],
         ),
     ]
+
+
+def _profile_section(rows: pd.DataFrame) -> Section:
+    run, each = rows.iloc[0], profiles.kernel_table(rows)
+    origin = f"Commit {run['commit']}, {run['time']:%Y-%m-%d}."
+    totals, worth = profiles.workload_table(rows), profiles.worth_table(rows)
+    main, folded = (totals, [each, worth]) if totals.rows else (each, [worth])
+    main = replace(main, caption=f"{main.caption} {origin}")
+    shown = [profiles.figure_table(rows), main, tables.failure_table(rows)]
+    return Section(f"Script: {run['size']}", shown, folded)
 
 
 def _latest(
@@ -315,5 +339,5 @@ def _markdown(
                 )
             else:
                 body.append(f"### {escape(block.title)}\n\n{content}" if block.title else content)
-        parts += [f"## {section.title}", *body] if body else []
+        parts += [f"## {escape(section.title)}", *body] if body else []
     return "\n\n".join(parts) + "\n"

@@ -1,0 +1,1 @@
+"""`tilebench profile`: the kernels of any script, under each compiler in turn."""
