@@ -25,8 +25,7 @@ def call_function(op: Op, operands: Sequence[Vector], context: Context) -> Vecto
         message = f"the external function {name} has no definition on the CPU"
         raise KernelError("compile", "unsupported", message, op.location, hint="run it on a GPU")
     function = ROUTINES[symbol]
-    is_on = "vector-math" not in context.options.disabled
-    if name in POLYNOMIALS and operands[0].element is F32 and is_on:
+    if name in POLYNOMIALS and operands[0].element is F32 and context.enabled("vector-math"):
         function = POLYNOMIALS[name]
         context.applied("vector-math", op.location, f"{name} is a polynomial on whole vectors")
     return cast(function(*operands), op.result.type.element)
