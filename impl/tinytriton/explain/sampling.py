@@ -18,7 +18,7 @@ from tinytriton.interpreter.memory import HostPointer
 from tinytriton.ir.core import Kernel
 from tinytriton.ir.tensor_maps import ArrayShape
 from tinytriton.options import Target
-from tinytriton.runtime.arrays import Array
+from tinytriton.runtime.arrays import Array, merge
 from tinytriton.runtime.cuda import device as cuda
 from tinytriton.runtime.cuda import transfer
 from tinytriton.simulator.profile import Traffic
@@ -81,7 +81,7 @@ def _spread(count: int, together: int) -> list[int]:
 
 
 def _why_not(arrays: Sequence[Array]) -> str | None:
-    size = sum(high - low for low, high in transfer.merge([(a.low, a.high) for a in arrays]))
+    size = sum(high - low for low, high in merge([(a.low, a.high) for a in arrays]))
     if size > MAX_COPIED_BYTES:
         return f"the arrays hold {size / 2**30:.1f} GiB, and at most 2 GiB are copied"
     for device in {array.device for array in arrays if array.device is not None}:
@@ -98,7 +98,7 @@ class _Copies:
         for device in {array.device for array in arrays}:
             by_start = {array.low: array for array in arrays if array.device == device}
             spans = [(array.low, array.high) for array in arrays if array.device == device]
-            for low, high in transfer.merge(spans):
+            for low, high in merge(spans):
                 # A host allocation may start at any multiple of 16, and a GPU's at one of 256.
                 origin = by_start[low].allocation()[0] & -16 if device is None else 0
                 block = np.empty(high - low + _ALIGNMENT, np.uint8)
