@@ -13,10 +13,16 @@ from typing import TYPE_CHECKING, Any
 from tinytriton.compat.old_paths import OldPaths
 
 if TYPE_CHECKING:
+    from tinytriton.compat.allocation import set_allocator
+    from tinytriton.compat.async_compile import AsyncCompileMode, FutureKernel
     from tinytriton.compat.compiler import compile
-    from tinytriton.compat.driver import set_allocator
     from tinytriton.compat.redirect import load_module, redirect_imports
-    from tinytriton.errors import CompilerBugError, CompileTimeAssertionFailure, KernelError
+    from tinytriton.errors import (
+        CompilerBugError,
+        CompileTimeAssertionFailure,
+        KernelError,
+        TritonError,
+    )
     from tinytriton.interpreter.debugger import stop_at
     from tinytriton.language.constants import constexpr_function
     from tinytriton.language.structures import aggregate
@@ -27,7 +33,12 @@ if TYPE_CHECKING:
     from tinytriton.runtime.autotuner import Config, autotune, heuristics
     from tinytriton.runtime.backends import backends_available, libdevice_available
     from tinytriton.runtime.compiled import CompiledKernel
-    from tinytriton.runtime.errors import CompilationError, CudaError, OutOfResources
+    from tinytriton.runtime.errors import (
+        CompilationError,
+        CudaError,
+        InterpreterError,
+        OutOfResources,
+    )
     from tinytriton.runtime.events import Compilation, Launch, observe
     from tinytriton.runtime.jit import JITFunction, KernelInterface, jit
     from tinytriton.runtime.sizes import cdiv, next_power_of_2
@@ -41,6 +52,7 @@ __all__ = [
     "OPTIMISATIONS",
     "TILE_PASS_NAMES",
     "VERSION",
+    "AsyncCompileMode",
     "Compilation",
     "CompilationError",
     "CompileTimeAssertionFailure",
@@ -48,6 +60,8 @@ __all__ = [
     "CompilerBugError",
     "Config",
     "CudaError",
+    "FutureKernel",
+    "InterpreterError",
     "JITFunction",
     "KernelError",
     "KernelInterface",
@@ -57,6 +71,7 @@ __all__ = [
     "SettingsError",
     "TensorWrapper",
     "aggregate",
+    "TritonError",
     "autotune",
     "backends_available",
     "cdiv",
@@ -77,10 +92,11 @@ __all__ = [
 ]
 
 _HOMES = {
+    "compat.allocation": ("set_allocator",),
+    "compat.async_compile": ("AsyncCompileMode", "FutureKernel"),
     "compat.compiler": ("compile",),
-    "compat.driver": ("set_allocator",),
     "compat.redirect": ("load_module", "redirect_imports"),
-    "errors": ("CompileTimeAssertionFailure", "CompilerBugError", "KernelError"),
+    "errors": ("CompileTimeAssertionFailure", "CompilerBugError", "KernelError", "TritonError"),
     "interpreter.debugger": ("stop_at",),
     "language.constants": ("constexpr_function",),
     "language.structures": ("aggregate",),
@@ -91,14 +107,14 @@ _HOMES = {
     "runtime.autotuner": ("Config", "autotune", "heuristics"),
     "runtime.backends": ("backends_available", "libdevice_available"),
     "runtime.compiled": ("CompiledKernel",),
-    "runtime.errors": ("CompilationError", "CudaError", "OutOfResources"),
+    "runtime.errors": ("CompilationError", "CudaError", "InterpreterError", "OutOfResources"),
     "runtime.events": ("Compilation", "Launch", "observe"),
     "runtime.jit": ("JITFunction", "KernelInterface", "jit"),
     "runtime.sizes": ("cdiv", "next_power_of_2"),
     "settings": ("SettingsError", "configure"),
 }
 _SUBMODULES = (
-    *("backends", "compiler", "errors", "knobs", "language"),
+    *("backends", "compiler", "errors", "experimental", "knobs", "language"),
     *("runtime", "settings", "testing", "tools"),
 )
 

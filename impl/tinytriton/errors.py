@@ -34,7 +34,11 @@ class Location:
         return f"{self.file}:{self.line}:{self.column + 1}"
 
 
-class KernelError(Exception):
+class TritonError(Exception):
+    """Triton's name for all that can be wrong with a kernel."""
+
+
+class KernelError(TritonError):
     """A mistake in a kernel or in its launch."""
 
     def __init__(

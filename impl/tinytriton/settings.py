@@ -41,7 +41,7 @@ _VARIABLES = (
     *("TINYTRITON_CACHE_DIR", "TINYTRITON_CHECKS", "XDG_CACHE_HOME"),
     *("TRITON_KERNEL_DUMP", "TRITON_DUMP_DIR", "TINYTRITON_PRINT_COMPILES"),
     *("TINYTRITON_VERIFY_EVERY", "TRITON_ALLOW_NON_CONSTEXPR_GLOBALS", "TRITON_KERNEL_OVERRIDE"),
-    *("TINYTRITON_VERIFY_IR", "TINYTRITON_CPU_THREADS"),
+    *("TINYTRITON_VERIFY_IR", "TINYTRITON_CPU_THREADS", "TRITON_FORCE_DISABLE_FP_FUSION"),
 )
 VERIFY_EVERY = 100
 
@@ -72,6 +72,7 @@ class Settings:
     arch_may_yield: bool = False  # to sm_80, on a GPU that cannot run it
     cpu: str = "host"  # one of CPUS
     cpu_threads: int | None = None  # None: one for each core that the process may use
+    forbids_fp_fusion: bool = False  # whatever the launch says
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,6 +180,7 @@ def _resolve(overridden: _Overrides, values: tuple[str | None, ...]) -> Settings
         "verify_ir": _switch(env["TINYTRITON_VERIFY_IR"], "TINYTRITON_VERIFY_IR"),
         "f32_default": one("TRITON_F32_DEFAULT", DOT_PRECISIONS),
         "fp_fusion": is_on(env["TRITON_DEFAULT_FP_FUSION"] or "1"),
+        "forbids_fp_fusion": is_on(env["TRITON_FORCE_DISABLE_FP_FUSION"]),
         "ptxas_options": env["PTXAS_OPTIONS"],
         "libdevice": library(env["TRITON_LIBDEVICE_PATH"], "TRITON_LIBDEVICE_PATH"),
         "plain_globals": is_on(env["TRITON_ALLOW_NON_CONSTEXPR_GLOBALS"]),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tinytriton import settings
-from tinytriton.runtime.cache import write_whole
+from tinytriton.runtime.cache import make_key, write_whole
 
 
 class FileCacheManager:
@@ -36,3 +36,8 @@ class FileCacheManager:
 
 def get_cache_manager(key: str) -> FileCacheManager:
     return FileCacheManager(key)
+
+
+def triton_key() -> str:
+    """Identifies the compiler, for caches that hold its work."""
+    return f"tinytriton-{make_key()}"

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tinytriton import settings
+from tinytriton.compat.allocation import set_allocator
 from tinytriton.language.target_info import GPUTarget
 from tinytriton.options import DEFAULT_TARGETS
 from tinytriton.runtime.backends import backends_available, libdevice_available
@@ -14,10 +15,6 @@ from tinytriton.runtime.cuda.device import current_device, current_stream, get_d
 from tinytriton.targets import WARP_SIZE
 
 __all__ = ["active", "backends_available", "driver", "libdevice_available", "set_allocator"]
-
-
-def set_allocator(allocator: Callable[..., Any]) -> None:
-    """Accepted and never called: tensor descriptors need no scratch memory here."""
 
 
 class Driver:
@@ -62,6 +59,15 @@ class Driver:
         from tinytriton.compat.testing import do_bench
 
         return do_bench
+
+    def get_empty_cache_for_benchmark(self) -> Any:
+        """A tensor larger than the L2 cache, for `clear_cache`."""
+        import torch
+
+        return torch.empty(256 << 20, dtype=torch.uint8, device=self.get_active_torch_device())
+
+    def clear_cache(self, cache: Any) -> None:
+        cache.zero_()
 
     def get_device_properties(self, device: int | None = None) -> dict[str, int]:
         if has_gpu():

@@ -16,6 +16,9 @@ _ROOT = __name__.partition(".")[0]
 _MODULES = {
     **{name: f"compat.{name}" for name in ("backends", "compiler", "knobs", "testing", "tools")},
     **{f"runtime.{name}": f"compat.{name}" for name in ("driver", "dynamo", "redirect", "startup")},
+    "experimental": "compat.experimental",
+    "runtime._allocation": "compat.allocation",
+    "runtime._async_compile": "compat.async_compile",
     "compat.tools.disasm": "codegen.disassemble",
     "compat.tools.tensor_descriptor": "runtime.tensor_descriptor",
     "interpreter.slices": "analysis.slices",
@@ -32,7 +35,12 @@ _NAMES: dict[str, dict[str, tuple[str, ...]]] = {
         "runtime.errors": ("InterpreterError", "OutOfResources"),
         "runtime.jit": ("JITFunction", "KernelInterface"),
     },
-    "runtime.cache": {"compat.cache": ("FileCacheManager", "get_cache_manager")},
+    "runtime.autotuner": {"runtime.errors": ("OutOfResources", "PTXASError")},
+    "runtime.cache": {"compat.cache": ("FileCacheManager", "get_cache_manager", "triton_key")},
+    "runtime.jit": {
+        "compat.hooks": ("JitFunctionInfo",),
+        "compat.spelling": ("compute_cache_key", "serialize_specialization_data"),
+    },
 }
 
 
@@ -42,7 +50,7 @@ class OldPaths:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if (real := _real_spec(name)) is None:
             return None
-        spec = ModuleSpec(name, self, origin=real.origin, loader_state=real.name)  # type: ignore[arg-type]
+        spec = ModuleSpec(name, self, origin=real.origin, loader_state=_new_name(name))  # type: ignore[arg-type]
         spec.submodule_search_locations = real.submodule_search_locations
         return spec
 
@@ -65,7 +73,7 @@ def serve_attributes(module: str) -> None:
         for home, names in _NAMES.get(module.partition(".")[2], {}).items():
             if name in names:
                 return getattr(importlib.import_module(f"{_ROOT}.{home}"), name)
-        if not name.startswith("_") and hasattr(sys.modules[module], "__path__"):
+        if not name.startswith("__") and hasattr(sys.modules[module], "__path__"):
             from importlib.util import find_spec
 
             if find_spec(f"{module}.{name}"):
@@ -75,11 +83,17 @@ def serve_attributes(module: str) -> None:
     vars(sys.modules[module])["__getattr__"] = load
 
 
-def _real_spec(name: str) -> ModuleSpec | None:
+def _new_name(name: str) -> str | None:
     root, _, path = name.partition(".")
     for old, new in _MODULES.items() if root == _ROOT else ():
         if f"{path}.".startswith(f"{old}."):
-            from importlib.util import find_spec
-
-            return find_spec(f"{root}.{new}{path.removeprefix(old)}")
+            return f"{root}.{new}{path.removeprefix(old)}"
     return None
+
+
+def _real_spec(name: str) -> ModuleSpec | None:
+    if (new := _new_name(name)) is None:
+        return None
+    from importlib.util import find_spec
+
+    return find_spec(new)

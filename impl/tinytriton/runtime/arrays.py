@@ -30,6 +30,7 @@ _ELEMENTS: dict[str, Element] = {
 _DLPACK_KINDS = {0: "int{}", 1: "uint{}", 2: "float{}", 4: "bfloat{}", 6: "bool"}
 _DLPACK_KINDS |= {10: "float8_e4m3fn", 12: "float8_e5m2"}
 _DLPACK_HOSTS, _DLPACK_GPUS = (1, 3), (2, 13)
+_FIRST_PAGE = 4096
 
 # Classes whose instances a warm launch may read with `data_ptr()`.
 torch_classes: set[type] = set()
@@ -255,6 +256,8 @@ def _ordinal(value: Any, array: Array) -> int:
 
 def _from_bare_pointer(value: Any, element: Element) -> Array:
     address = value.data_ptr()
+    if 0 <= address < _FIRST_PAGE:  # a library's own stand-in for `warmup`, aligned or not
+        return Array(element, address, address, address)
     device = ordinal_of(address)
     span = _storage_span(value)
     if device is None and span is None:

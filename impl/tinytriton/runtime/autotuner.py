@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextvars
+import functools
 import numbers
 import operator
 import os
@@ -17,13 +18,14 @@ from typing import Any
 from tinytriton import settings
 from tinytriton.compat.dynamo import untraced
 from tinytriton.compat.lookalikes import NoHook
+from tinytriton.compat.old_paths import serve_attributes
 from tinytriton.errors import KernelError
 from tinytriton.frontend.function import constant_key
 from tinytriton.ir.printer import print_kernel
 from tinytriton.options import Target, is_on
-from tinytriton.runtime import cache, workers
+from tinytriton.runtime import cache, events, workers
 from tinytriton.runtime.backends import get_backend
-from tinytriton.runtime.errors import launch_error
+from tinytriton.runtime.errors import AutotunerError, calling_line, launch_error
 from tinytriton.runtime.jit import KernelInterface
 from tinytriton.runtime.launch import Call
 
@@ -31,13 +33,14 @@ __all__ = ["Autotuner", "Config", "Heuristics", "autotune", "heuristics"]
 
 Hook = Callable[..., Any]
 _OPTIONS = ("num_warps", "num_stages", "num_ctas", "maxnreg")
-_FEWEST_WORKERS = 6
 _dtype_of = operator.attrgetter("dtype")
 _tuning = threading.RLock()  # two kernels that were timed at once would slow each other
 
 
 class Config:
     """Values for a kernel's constants, and the options to compile it with."""
+
+    ir_override = None
 
     def __init__(
         self,
@@ -83,6 +86,10 @@ class _Wrapper(KernelInterface):
         while hasattr(self.base_fn, "fn"):
             self.base_fn = self.base_fn.fn
         self.__name__, self.__doc__ = self.base_fn.__name__, self.base_fn.__doc__
+        self._innermost: Any = fn._innermost if isinstance(fn, _Wrapper) else fn
+        if run_wrapper := getattr(self._innermost, "run_wrapper", None):  # another compiler's
+            vars(self)["run"] = functools.partial(run_wrapper, self)
+            vars(self)["warmup"] = functools.partial(run_wrapper, self, grid=(1,), warmup=True)
 
     def _by_name(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         return dict(zip(self.arg_names, args, strict=False), **kwargs)
@@ -135,7 +142,7 @@ class Autotuner(_Wrapper):
         self.reset_to_zero, self.restore_value = [*(reset_to_zero or ())], [*(restore_value or ())]
         self.pre_hook, self.post_hook = pre_hook or NoHook(), post_hook or NoHook()
         self.do_bench = do_bench
-        self.nargs: dict[str, Any] | None = None  # set by a subclass that has its own `run`
+        self.nargs: dict[str, Any] | None = None  # the positional arguments, while it prunes
         self.user_defined_pre_hook, self.user_defined_post_hook = bool(pre_hook), bool(post_hook)
         pruning = prune_configs_by or {}
         self.early_config_prune = pruning.get("early_config_prune")
@@ -181,13 +188,24 @@ class Autotuner(_Wrapper):
         return [self.fn.warmup(*args, grid=grid, **kwargs, **c.all_kwargs()) for c in configs]
 
     def prune_configs(self, kwargs: dict[str, Any]) -> list[Config]:
-        """For a subclass that has its own `run`: the configs worth trying on `nargs`."""
-        return self._pruned(tuple((self.nargs or {}).values()), kwargs)
+        """The configs worth trying on `nargs` and these keywords. A subclass may override it."""
+        configs, positional = self.configs, self.nargs or {}
+        if self.early_config_prune:
+            configs = list(self.early_config_prune(list(configs), positional, **kwargs) or ())
+            if not configs:
+                raise self._no_config("early_config_prune")
+        if model := self.perf_model:
+            top = self.configs_top_k
+            count = max(1, int(len(self.configs) * top)) if isinstance(top, float) else top
+            if len(configs) > count:
+                named = positional | kwargs
+                configs = sorted(configs, key=lambda c: model(**named | c.all_kwargs()))[:count]
+        return configs
 
     def _bench(
         self, /, *args: Any, config: Config, grid: Any, warmup: bool = False, **kwargs: Any
     ) -> list[float]:
-        """For such a subclass: milliseconds, thrice. 0 where nothing is timed; inf if unfit."""
+        """For a subclass's own `run`: milliseconds, thrice. 0 if nothing is timed; inf if unfit."""
         timings = None
         try:
             completed = self._completed(config, args, kwargs, hook=False)
@@ -242,6 +260,7 @@ class Autotuner(_Wrapper):
         choice = stored.get(gpu) if gpu else next(iter(stored.values()), None)
         if choice in labels:
             at = labels.index(choice)
+            self._announce(key, configs[at], {}, None)
             return [configs[at], *configs[:at], *configs[at + 1 :]], True
         if gpu is None or grid is None or backend.is_capturing(call):
             return configs, gpu is None
@@ -251,7 +270,20 @@ class Autotuner(_Wrapper):
         ranked = sorted(timings, key=timings.__getitem__)
         best = next(at for at, config in enumerate(configs) if config is ranked[0])
         cache.store(entry, stored | {gpu: labels[best]})
+        self._announce(key, ranked[0], timings, self.bench_time)
         return ranked, True
+
+    def _announce(
+        self, key: Any, best: Config, timings: dict[Config, float], seconds: float | None
+    ) -> None:
+        events.hooks.tuned(
+            fn=self._innermost,
+            key=key[: len(self.keys)],
+            best_config=best,
+            configs_timings={config: [median] * 3 for config, median in timings.items()},
+            duration=seconds,
+            cache_hit=seconds is None,
+        )
 
     def _time(
         self,
@@ -289,19 +321,19 @@ class Autotuner(_Wrapper):
         return timings
 
     def _pruned(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Config]:
-        configs, positional = self.configs, self._by_name(args, {})
-        if self.early_config_prune:
-            configs = list(self.early_config_prune(list(configs), positional, **kwargs) or ())
-            if not configs:
-                message = f"early_config_prune left {self.__name__} with no config"
-                raise launch_error(message, "launch.autotune", "return at least one", "value")
-        if model := self.perf_model:
-            top = self.configs_top_k
-            count = max(1, int(len(self.configs) * top)) if isinstance(top, float) else top
-            if len(configs) > count:
-                named = positional | kwargs
-                configs = sorted(configs, key=lambda c: model(**named | c.all_kwargs()))[:count]
+        with _tuning:
+            outer, self.nargs = self.nargs, self._by_name(args, {})
+            try:
+                configs = list(self.prune_configs(dict(kwargs)) or ())
+            finally:
+                self.nargs = outer
+        if not configs:
+            raise self._no_config("prune_configs")
         return configs
+
+    def _no_config(self, pruner: str) -> AutotunerError:
+        message, hint = f"{pruner} left {self.__name__} with no config", "return at least one"
+        return AutotunerError("launch", "value", message, calling_line(), "launch.autotune", hint)
 
     def _disk_key(
         self,
@@ -384,8 +416,7 @@ def _raise_unless_unfit(error: KernelError) -> None:
 def _compile_in_parallel(calls: dict[Config, Call]) -> dict[Config, Call]:
     """Those that compile."""
     threads = min(len(calls), workers.count())
-    # Starting a worker takes as long as a few compiles.
-    helper = workers.compile_elsewhere if threads >= _FEWEST_WORKERS else None
+    helper = workers.compile_elsewhere if threads >= workers.FEWEST_JOBS else None
 
     def compiles(call: Call) -> bool:
         try:
@@ -394,6 +425,8 @@ def _compile_in_parallel(calls: dict[Config, Call]) -> dict[Config, Call]:
             call.compile()
         except KernelError as error:
             _raise_unless_unfit(error)
+            return False
+        except events.CompilationSkipped:
             return False
         return True
 
@@ -409,3 +442,6 @@ def _checked_top_k(top_k: Any) -> int | float:
     if is_count or (isinstance(top_k, float) and 0 < top_k <= 1):
         return int(top_k) if is_count else top_k
     raise ValueError(f"top_k is a positive count, or a fraction above 0 and up to 1, not {top_k!r}")
+
+
+serve_attributes(__name__)

@@ -51,6 +51,7 @@ class CompiledKernel(LikeTritonsCompiledKernel):
     """What a launch or `warmup` returns."""
 
     __iter__ = None  # `[grid]` does not make it a sequence
+    is_declared = False  # whether `compile` made it
 
     def __init__(
         self,
@@ -61,7 +62,7 @@ class CompiledKernel(LikeTritonsCompiledKernel):
         reason: str = "",
     ) -> None:
         self.function, self.arguments, self.options = function, arguments, options
-        self.name = function.__name__
+        self.name = self._chosen_name()
         self.reason = reason  # why no earlier variant would do
         self.timings = Timings()  # empty after a hit on disk
         self.launchers: dict[Any, Any] = {}
@@ -77,13 +78,16 @@ class CompiledKernel(LikeTritonsCompiledKernel):
 
         reads, inputs = Reads(constants), (self.function, self.arguments, self.options)
         with _collector_paused():
-            self._stage("frontend", build_kernel, *inputs, None, reads)
+            self._stage("frontend", build_kernel, *inputs, None, reads).name = self.name
         return reads
 
     def prepare(self, backend: str) -> None:
         """Compile as far as `backend` needs, and tell whoever watches."""
-        if ("ready", backend) in self._stages:
-            return
+        with self._lock:
+            if ("ready", backend) not in self._stages:
+                events.hooks.compile(self, backend, functools.partial(self._prepare, backend))
+
+    def _prepare(self, backend: str) -> None:
         start = time.perf_counter() - self.timings.get("frontend", 0)
         with _collector_paused():
             get_backend(backend).compile(self)
@@ -229,7 +233,11 @@ class CompiledKernel(LikeTritonsCompiledKernel):
         *args: Any,
     ) -> None:
         """Launch this very code, by Triton's convention. Arrays are read as its types."""
+        if enter_hook is not None:
+            enter_hook(launch_metadata)
         self._relaunch((x, y, z), stream, args)
+        if exit_hook is not None:
+            exit_hook(launch_metadata)
 
     @functools.cached_property
     def _relaunch(self) -> Callable[..., Any]:

@@ -8,9 +8,16 @@ import os
 import sys
 from types import FrameType
 
-from tinytriton.errors import KernelError, Kind, Location
+from tinytriton.errors import KernelError, Kind, Location, TritonError
 
-__all__ = ["CompilationError", "CudaError", "InterpreterError", "OutOfResources", "PTXASError"]
+__all__ = [
+    "AutotunerError",
+    "CompilationError",
+    "CudaError",
+    "InterpreterError",
+    "OutOfResources",
+    "PTXASError",
+]
 
 CompilationError = InterpreterError = KernelError
 
@@ -22,7 +29,11 @@ class OutOfResources(KernelError):
     """The kernel needs more threads, registers or shared memory than a block can have."""
 
 
-class PTXASError(Exception):
+class AutotunerError(KernelError):
+    """Pruning left no config."""
+
+
+class PTXASError(TritonError):
     """Never raised: PTX that does not assemble is a KernelError or a CompilerBugError."""
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Iterable
@@ -10,8 +11,9 @@ from typing import Any, overload
 
 from tinytriton.compat.dynamo import untraced
 from tinytriton.compat.lookalikes import LikeTritonsJITFunction
+from tinytriton.compat.old_paths import serve_attributes
 from tinytriton.frontend.function import constexpr_function
-from tinytriton.runtime import launch
+from tinytriton.runtime import events, launch
 from tinytriton.runtime.arrays import MockTensor, TensorWrapper, reinterpret
 from tinytriton.runtime.binder import Binder
 from tinytriton.runtime.compiled import CompiledKernel
@@ -73,7 +75,9 @@ class JITFunction(launch.Plannable, KernelInterface, LikeTritonsJITFunction):
         launch_metadata: Callable[..., Any] | None = None,
     ) -> None:
         super().__init__(fn, do_not_specialize, do_not_specialize_on_alignment, debug)
-        self.noinline, self.launch_metadata = noinline, launch_metadata
+        self.version, self.noinline, self.module = version, noinline, self.fn.__module__
+        self.launch_metadata, self._repr = launch_metadata, repr
+        self._fn_name = f"{self.module}.{self.fn.__qualname__}"
 
     def __init_subclass__(cls) -> None:
         if "run" in vars(cls) and "__getitem__" not in vars(cls):
@@ -86,7 +90,7 @@ class JITFunction(launch.Plannable, KernelInterface, LikeTritonsJITFunction):
     @untraced
     def run(self, /, *args: Any, grid: Any = None, warmup: bool = False, **kwargs: Any) -> Any:
         if warmup:
-            return self.plan(*args, **kwargs).compile()
+            return events.warmup_runner.get()(self.plan(*args, **kwargs), _warm_up)
         return (self.shortcuts.repeater or self._binder)(grid, *args, **kwargs)
 
     def run_verified(self, call: launch.Call, grid: Grid) -> CompiledKernel:
@@ -113,11 +117,30 @@ class JITFunction(launch.Plannable, KernelInterface, LikeTritonsJITFunction):
         if any(each.kind in variadic for each in self.signature.parameters.values()):
             message = f"{self.__name__} takes *args or **kwargs, so only kernels can call it"
             raise launch_error(message, "arg.binding", "pass a tuple", "unsupported")
-        general = functools.partial(launch.launch, self)
-        return Binder(self.__name__, self.params, self.shortcuts, general).bind
+        return Binder(self.__name__, self.params, self.shortcuts, self._launch).bind
+
+    def _launch(self, grid: Any, given: Any, extra: Any, options: Any, key: Any) -> Any:
+        """The general path, inside the hooks."""
+        with contextlib.suppress(events.CompilationSkipped):
+            if not events.hooks.watches_launches():
+                return launch.launch(self, grid, given, extra, options, key)
+            call = launch.Call(self, given, extra, options)
+            sizes = call.resolve_grid(grid)
+            step = functools.partial(launch.launch, self, sizes, given, extra, options, None)
+            return events.hooks.launch(call, sizes, step)
 
     def __reduce__(self) -> str:
         return self.fn.__qualname__
+
+
+def _warm_up(call: launch.Call) -> CompiledKernel | None:
+    token = events.in_warmup.set(True)
+    try:
+        return call.compile()
+    except events.CompilationSkipped:
+        return None
+    finally:
+        events.in_warmup.reset(token)
 
 
 @overload
@@ -127,3 +150,6 @@ def jit(fn: None = None, **options: Any) -> Callable[[Callable[..., Any]], JITFu
 def jit(fn: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Make a kernel of a function. The options are those of `JITFunction`."""
     return functools.partial(JITFunction, **options) if fn is None else JITFunction(fn, **options)
+
+
+serve_attributes(__name__)

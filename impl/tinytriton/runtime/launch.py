@@ -32,6 +32,7 @@ _LAUNCH_OPTIONS = ("launch_pdl", "launch_cooperative_grid", "stream")
 _IGNORED_OPTIONS = (
     *("num_ctas", "enable_reflect_ftz", "sanitize_overflow"),
     *("ptx_version", "instrumentation_mode", "waves_per_eu", "matrix_instr_nonkdim", "kpack"),
+    *("sched4reg", "clc", "fpsan_homomorphic_casts", "min_shared_mem"),
 )
 _OPTIONS = frozenset(_TOOL_OPTIONS + _COMPILE_OPTIONS + _LAUNCH_OPTIONS + _IGNORED_OPTIONS)
 
@@ -215,9 +216,8 @@ class Call:
         chosen["debug"] = bool(chosen.get("debug", self.function.debug) or self.settings.debug)
         chosen.setdefault("enable_fp_fusion", self.settings.fp_fusion)
         # Of ptxas's options, only this one changes results.
-        if re.search(
-            r"-fmad[= ]false", self.options.get("ptx_options", self.settings.ptxas_options)
-        ):
+        ptxas_options = self.options.get("ptx_options", self.settings.ptxas_options)
+        if re.search(r"-fmad[= ]false", ptxas_options) or self.settings.forbids_fp_fusion:
             chosen["enable_fp_fusion"] = False
         libdevice = dict(self.options.get("extern_libs", ())).get("libdevice")
         return Options(

@@ -43,6 +43,7 @@ class _Traces:
     def __init__(self) -> None:
         self.kernels: dict[str, CompiledKernel] = {}  # by hash
         self.recent: deque[Variant] = deque(maxlen=RECENT_TRACES)
+        self.is_warmed = False  # compiled ahead, with stand-ins for the arrays
 
     def recall(self, constants: tuple[Any, ...]) -> Variant | None:
         objects: list[Any] = []
@@ -82,7 +83,12 @@ class Variants:
         with self._lock:
             known = self._families.setdefault(family, {})
             facts = choose_facts(tuple(binding.facts), known)
+            has_data = any(array.owner is not None for array in binding.arrays)
+            if has_data and facts not in known:  # who warms up expects no compile later
+                warmed = [each for each in known if known[each].is_warmed]
+                facts = _strongest(_usable(facts, warmed, _coarse(facts))) or facts
             traces = known.get(facts) or _Traces()
+            traces.is_warmed |= bool(binding.arrays) and not has_data
             variant = traces.recall(binding.constants)
             if variant is None:
                 reason = _READS_CHANGED if traces.kernels else self._why(family, facts, binding)
@@ -119,18 +125,32 @@ def choose_facts(facts: Facts, existing: Collection[Facts]) -> Facts:
     """The facts to compile for: those of the launch, or fewer once there are many variants."""
     if facts in existing or len(existing) < FINE_VARIANTS:
         return facts
-    coarse = tuple(fact if fact in (IS_ONE, BEST_DIVISOR) else NOTHING for fact in facts)
-    usable = [each for each in existing if tuple(map(_common, each, facts)) == each]
     if len(existing) < OWN_VARIANTS:
-        usable = [each for each in usable if tuple(map(_common, each, coarse)) == coarse] or [
-            coarse
-        ]
-    if usable:
-        return max(usable, key=lambda each: sum(fact or BEST_DIVISOR for fact in each))
+        return _strongest(_usable(facts, existing, _coarse(facts))) or _coarse(facts)
+    if usable := _strongest(_usable(facts, existing, (NOTHING,) * len(facts))):
+        return usable
     # Keep only what has always held. That can shrink at most three times per argument.
     for each in existing:
         facts = tuple(map(_common, each, facts))
     return facts
+
+
+def _coarse(facts: Facts) -> Facts:
+    """Those that Triton would know too."""
+    return tuple(fact if fact in (IS_ONE, BEST_DIVISOR) else NOTHING for fact in facts)
+
+
+def _usable(facts: Facts, existing: Collection[Facts], least: Facts) -> list[Facts]:
+    """Those that follow from `facts`, and from which `least` follows."""
+    return [each for each in existing if _follows(each, facts) and _follows(least, each)]
+
+
+def _follows(weaker: Facts, stronger: Facts) -> bool:
+    return tuple(map(_common, weaker, stronger)) == weaker
+
+
+def _strongest(choices: list[Facts]) -> Facts:
+    return max(choices, key=lambda each: sum(fact or BEST_DIVISOR for fact in each), default=())
 
 
 def _common(a: int, b: int) -> int:

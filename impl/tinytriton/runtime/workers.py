@@ -18,6 +18,7 @@ from tinytriton.runtime.compiled import binary_key, code_hash
 from tinytriton.runtime.compiling import Binary, compile_kernel
 
 MAX_WORKERS = 8
+FEWEST_JOBS = 6  # starting a worker takes as long as a few compiles
 _IDLE_SECONDS = 20
 _PACKAGES = str(Path(__file__).parents[2])
 # Not `multiprocessing`, which would fork a process that uses the GPU, or run its script again.

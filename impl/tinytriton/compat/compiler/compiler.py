@@ -8,8 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 from tinytriton import settings
+from tinytriton.compat import knobs
 from tinytriton.compat.compiler import signatures
 from tinytriton.compat.driver import active
+from tinytriton.compat.lookalikes import LazyDict
+from tinytriton.compat.spelling import Path
 from tinytriton.frontend.function import constant_key
 from tinytriton.language.target_info import GPUTarget
 from tinytriton.options import DEFAULT_TARGETS, Options, Target
@@ -18,7 +21,7 @@ from tinytriton.runtime.compiled import CompiledKernel
 from tinytriton.runtime.errors import launch_error
 from tinytriton.runtime.jit import JITFunction
 
-__all__ = ["ASTSource", "CompiledKernel", "compile", "max_shared_mem"]
+__all__ = ["ASTSource", "CompiledKernel", "LazyDict", "compile", "max_shared_mem"]
 
 _CODE_OPTIONS = (
     *("num_warps", "num_stages", "enable_fp_fusion", "maxnreg", "debug"),
@@ -39,7 +42,7 @@ class ASTSource:
         constexprs: Mapping[Any, Any] | None = None,
         attrs: Mapping[Any, Any] | None = None,
     ) -> None:
-        if not isinstance(fn, JITFunction):
+        if not isinstance(fn, JITFunction) or fn.is_gluon():
             raise TypeError(f"ASTSource takes what @triton.jit makes, not {fn!r}")
         if not all(isinstance(name, str) for name in signature):
             raise TypeError("the keys of a signature are the names of parameters")
@@ -51,7 +54,7 @@ class ASTSource:
         parts = [self.fn, sorted(self.signature.items()), self.constants, self.attrs]
         return hashlib.sha256(constant_key(parts).encode()).hexdigest()
 
-    def _path(self, key: Any) -> signatures.Path:
+    def _path(self, key: Any) -> Path:
         if isinstance(key, tuple):
             return key
         if key not in self.fn.arg_names:
@@ -62,8 +65,16 @@ class ASTSource:
 class DeclaredKernel(CompiledKernel):
     """What `compile` returns. Its types stay as declared, however it is launched."""
 
+    is_declared = True
+
     def __getitem__(self, grid: Any) -> Callable[..., Any]:
-        return lambda *args, stream=None: self._relaunch(grid, stream, args)
+        def launch(*args: Any, stream: Any = None) -> None:
+            x, y, z = (*grid, 1, 1)[:3]
+            hooks = knobs.runtime.launch_enter_hook, knobs.runtime.launch_exit_hook
+            metadata = self.launch_metadata(grid, stream, *args)
+            self.run(x, y, z, stream, None, None, metadata, *hooks, *args)
+
+        return launch
 
 
 def compile(

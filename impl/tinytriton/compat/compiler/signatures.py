@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from tinytriton.compat.spelling import Path
 from tinytriton.errors import KernelError
 from tinytriton.frontend.signature import (
     Argument,
@@ -21,7 +22,6 @@ from tinytriton.language.dtypes import str_to_ty
 from tinytriton.runtime.errors import launch_error
 from tinytriton.runtime.specialisation import BEST_DIVISOR, divisor_of
 
-Path = tuple[int, ...]  # a parameter's number, and then the indices into its tuples
 _DESCRIPTOR = re.compile(r"tensordesc<(\w+)\[(\d+(?:, *\d+)*)\]>")
 
 

@@ -94,6 +94,13 @@ def do_bench_cudagraph(
             return summarise([total / calls for total in watch.read()[3:]])
 
 
+def cuda_graph_without_gc(*args: Any, **kwargs: Any) -> Any:
+    """`torch.cuda.graph`. Collecting garbage cannot spoil it, as no kernel is ever unloaded."""
+    import torch
+
+    return torch.cuda.graph(*args, **kwargs)
+
+
 def assert_close(
     x: Any, y: Any, atol: Any = None, rtol: Any = None, err_msg: str | None = ""
 ) -> None:

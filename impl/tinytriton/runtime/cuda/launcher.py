@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tinytriton.ir.tensor_maps import UnqualifiedError
+from tinytriton.runtime import events
 from tinytriton.runtime.cuda.device import Device, Function, api
 from tinytriton.runtime.cuda.tensor_maps import MAP_BYTES, tensor_maps
 from tinytriton.runtime.errors import CudaError, launch_error
@@ -47,7 +48,8 @@ class Launcher:
         self.kernel, self._device, self._style = kernel, device, style
         binary = kernel.binary
         loaded = [each.function for each in [*kernel.launchers.values()] if each._device is device]
-        self.function: Function = loaded[0] if loaded else Function(binary, device)
+        load = functools.partial(Function, binary, device)
+        self.function: Function = loaded[0] if loaded else events.hooks.load(kernel, load)
         if self.function.threads > self.function.max_threads:
             message = (
                 f"{self.function.threads} threads of {self.function.registers} registers each "

@@ -1,0 +1,1 @@
+from tinytriton.compat.backends.nvidia.compiler import *  # noqa: F403

@@ -1,0 +1,1 @@
+from tinytriton.compat.allocation import *  # noqa: F403

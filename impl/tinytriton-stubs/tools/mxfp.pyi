@@ -1,0 +1,1 @@
+from tinytriton.compat.tools.mxfp import *  # noqa: F403

@@ -1,0 +1,1 @@
+from tinytriton.compat.tools.ragged_tma import *  # noqa: F403
