@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tinytriton.language.tracing import current, is_tracing
-from tinytriton.options import Options
 from tinytriton.targets import WARP_SIZE
 
 
@@ -16,9 +15,13 @@ class GPUTarget(NamedTuple):
 
 
 def current_target() -> GPUTarget:
-    """Outside a kernel, the default target."""
-    target = (current().options if is_tracing() else Options()).target
-    major, minor = target.instruction_set.capability
+    """Outside a kernel, what a launch would be compiled for: libraries lay out data by it."""
+    if is_tracing():
+        major, minor = current().options.target.instruction_set.capability
+    else:
+        from tinytriton.compat.driver import active
+
+        major, minor = active.get_device_capability()
     return GPUTarget("cuda", major * 10 + minor, WARP_SIZE)
 
 

@@ -83,7 +83,7 @@ def _theirs(value: Any) -> Any:
         case tuple():
             items = [_theirs(item) for item in value]
             return value._make(items) if hasattr(value, "_make") else tuple(items)
-        case tl.constexpr():
+        case _ if isinstance(value, tl.constexpr | _language().constexpr):
             return _language().constexpr(_theirs(value.value))
         case tl.pointer_type():
             return _language().pointer_type(_theirs(value.element_ty), const=value.const)
