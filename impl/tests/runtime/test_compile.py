@@ -111,8 +111,6 @@ def test_one_driver_is_active():
     assert [each.driver.is_active() for each in triton.backends.backends.values()] == [True]
 
 
-def test_host_code_is_told_the_real_gpu(gpu, monkeypatch):
-    from mock_driver import ATTRIBUTES
-
-    monkeypatch.setitem(ATTRIBUTES, "COMPUTE_CAPABILITY_MAJOR", 10)
+def test_host_code_is_told_the_real_gpu(gpu):
+    gpu.attributes["COMPUTE_CAPABILITY_MAJOR"] = 10
     assert tl.target_info.current_target().arch == 100

@@ -230,7 +230,7 @@ def test_tuning_picks_the_fastest_and_gives_the_result_of_one_call(gpu, room):
 
 
 def test_many_configs_compile_in_worker_processes(gpu, monkeypatch):
-    monkeypatch.setattr("tinytriton.runtime.autotuner._FEWEST_WORKERS", 1)
+    monkeypatch.setattr("tinytriton.runtime.workers.FEWEST_JOBS", 1)
     kernel, x = tuned((128, 16, 32)), gpu.tensor([1] * 8)
     compiled = kernel[over(8)](x, x, 8)
     assert (x.tolist(), list(compiled.timings)) == ([2] * 8, ["frontend", "worker"])

@@ -17,6 +17,7 @@ from tinytriton.runtime.cuda.streams import Streams
 _ALIGNMENT = 256
 _MARGIN = 1 << 16  # how far outside a view, within its allocation, a kernel may still reach
 
+
 def stream_of(device: int, arrays: Sequence[Array]) -> int:
     """The stream of a launch on these arrays that is given none."""
     return Streams(get_device(device), arrays).own
