@@ -10,6 +10,7 @@ import os
 import sys
 from typing import TYPE_CHECKING, Any
 
+from tinytriton.compat import pytorch as _pytorch
 from tinytriton.compat.old_paths import OldPaths
 
 if TYPE_CHECKING:
@@ -137,3 +138,6 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return [*__all__, *_SUBMODULES, "__version__"]
+
+
+_pytorch.attach()  # last, as PyTorch may import the names above at once

@@ -13,6 +13,8 @@ import typer
 import tinytriton
 from tinytriton import settings
 from tinytriton.cli import explain
+from tinytriton.compat.pytorch import choice
+from tinytriton.compat.pytorch.imports import has_upstream
 from tinytriton.compat.redirect import reach_children
 from tinytriton.verify import ledger
 
@@ -51,8 +53,20 @@ def run(
             help="Compare launches with unoptimised code, and exit 1 if a result is wrong.",
         ),
     ] = False,
+    upstream_inductor: Annotated[
+        bool,
+        typer.Option(
+            "--upstream-inductor",
+            help="Leave the kernels that torch.compile writes to upstream Triton.",
+        ),
+    ] = False,
 ) -> None:
     """Run Python code, and the processes it starts, with `import triton` meaning TinyTriton."""
+    if upstream_inductor:
+        if not has_upstream():
+            print("tinytriton: --upstream-inductor needs Triton installed", file=sys.stderr)
+            raise typer.Exit(2)
+        os.environ[choice.VARIABLE] = "1"
     if verify:
         os.environ["TINYTRITON_VERIFY"] = "1"
     try:

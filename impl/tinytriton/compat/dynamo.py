@@ -1,13 +1,10 @@
-"""Keeps `torch.compile` out of the runtime: a launch is a graph break, and runs as it is written.
-
-`torch.compiler.disable` does the same with a wrapper, which every launch would pay for.
-"""
+"""The little that the runtime itself must know of PyTorch's tracers. The rest is in `pytorch/`."""
 
 from __future__ import annotations
 
 import contextlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -16,6 +13,7 @@ _waiting_for_torch: set[Any] = set()
 
 
 def untraced(function: F) -> F:
+    """Keeps Dynamo out, without the wrapper of `torch.compiler.disable` that launches would pay for."""
     function._torchdynamo_disable = True  # type: ignore[attr-defined]
     torch = sys.modules.get("torch")
     _waiting_for_torch.add(function.__code__)
@@ -25,3 +23,19 @@ def untraced(function: F) -> F:
         while _waiting_for_torch:
             frames.set_code_exec_strategy(_waiting_for_torch.pop(), skip_with_callees)
     return function
+
+
+def holds_no_data(values: Iterable[Any]) -> bool:
+    """Whether there are tensors among them, and all are meta or fake."""
+    fakes = sys.modules.get("torch._subclasses.fake_tensor")
+    tensors = [each for each in values if isinstance(each, fakes.Tensor)] if fakes else ()
+    return bool(fakes and tensors and all(x.is_meta or fakes.is_fake(x) for x in tensors))
+
+
+def record_launch(kernel: Any, grid: Any, arguments: Mapping[str, Any]) -> None:
+    """A launch on such tensors runs nothing. If PyTorch is tracing, it becomes a node."""
+    from torch._higher_order_ops.triton_kernel_wrap import TraceableTritonKernelWrapper
+    from torch.fx.experimental.proxy_tensor import get_proxy_mode
+
+    if get_proxy_mode():
+        TraceableTritonKernelWrapper(kernel, None, grid)(**arguments)

@@ -19,6 +19,7 @@ from types import ModuleType
 from typing import Any
 
 import tinytriton
+from tinytriton.compat.pytorch import choice
 
 __all__ = ["load_module", "redirect_imports"]
 
@@ -51,6 +52,7 @@ def redirect_imports() -> None:
     )
     _redirect(importlib.util, "find_spec", _find_spec)
     _redirect(importlib.metadata, "version", lambda _: tinytriton.__version__)
+    choice.update_default()
 
 
 def reach_children(environment: MutableMapping[str, str]) -> None:

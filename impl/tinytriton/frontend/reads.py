@@ -28,6 +28,9 @@ from tinytriton.language.constants import constexpr, constexpr_function, like
 from tinytriton.language.tiles import Composite
 from tinytriton.options import Options
 
+# Each gives our counterpart of another package's definition, and returns anything else as it is.
+translators: list[Callable[[Any], Any]] = []
+
 
 @dataclass(frozen=True, slots=True)
 class _Place:
@@ -152,9 +155,12 @@ class Reads:
     def _guard(self, guard: Guard, follow: bool = True) -> Any:
         if self._guards.setdefault((id(guard.owner), guard.name), guard).value is not guard.value:
             self.certain = False  # tracing itself changed it
+        value = guard.value
+        for translate in translators:
+            value = translate(value)
         if follow:
-            self.follow(guard.value)
-        return guard.value
+            self.follow(value)
+        return value
 
     def _step(
         self, function: Any, arguments: tuple[Any, ...], keywords: tuple[str, ...] = ()

@@ -16,7 +16,7 @@ from types import NoneType
 from typing import Any
 
 from tinytriton import settings
-from tinytriton.compat.dynamo import untraced
+from tinytriton.compat.dynamo import holds_no_data, record_launch, untraced
 from tinytriton.compat.lookalikes import NoHook
 from tinytriton.compat.old_paths import serve_attributes
 from tinytriton.errors import KernelError
@@ -168,6 +168,8 @@ class Autotuner(_Wrapper):
             except KernelError as error:  # a constant or a global outside the key has changed
                 _raise_unless_unfit(error)
                 self.cache.pop(key, None)
+        if not warmup and holds_no_data((*args, *kwargs.values())):
+            return record_launch(self, grid, self._by_name(args, kwargs))
         with _tuning:
             candidates, final = self._candidates(key, args, kwargs, None if warmup else grid)
         for number, config in enumerate(candidates, 1):

@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterable
 from types import MethodType
 from typing import Any, overload
 
-from tinytriton.compat.dynamo import untraced
+from tinytriton.compat.dynamo import holds_no_data, record_launch, untraced
 from tinytriton.compat.lookalikes import LikeTritonsJITFunction
 from tinytriton.compat.old_paths import serve_attributes
 from tinytriton.frontend.function import constexpr_function
 from tinytriton.runtime import events, launch
 from tinytriton.runtime.arrays import MockTensor, TensorWrapper, reinterpret
-from tinytriton.runtime.binder import Binder
+from tinytriton.runtime.binder import MISSING, Binder
 from tinytriton.runtime.compiled import CompiledKernel
 from tinytriton.runtime.errors import launch_error
 from tinytriton.runtime.preconditions import Grid
@@ -121,6 +121,9 @@ class JITFunction(launch.Plannable, KernelInterface, LikeTritonsJITFunction):
 
     def _launch(self, grid: Any, given: Any, extra: Any, options: Any, key: Any) -> Any:
         """The general path, inside the hooks."""
+        if holds_no_data(given) and not extra and all(each is not MISSING for each in given):
+            named = {name: value for name, value in options.items() if value is not None}
+            return record_launch(self, grid, dict(zip(self.arg_names, given, strict=True), **named))
         with contextlib.suppress(events.CompilationSkipped):
             if not events.hooks.watches_launches():
                 return launch.launch(self, grid, given, extra, options, key)

@@ -45,6 +45,8 @@ def parse(
             return _descriptor(_typed(name, f"*{found[1]}"), tuple(map(int, found[2].split(","))))
         divisor = dict(attrs.get(path, ())).get("tt.divisibility", 1)
         typed = _typed(name, str(spelled))
+        if dict(attrs.get(path, ())).get("tt.equal_to") == 1:
+            return replace(typed, is_one=True)
         return (
             typed if typed.element.kind == "float" else replace(typed, divisor=divisor_of(divisor))
         )

@@ -1,0 +1,61 @@
+"""The kernels that Inductor writes, on our compiler."""
+
+import pytest
+
+torch = pytest.importorskip("torch")
+
+from pytorch_support import DEVICE, compiled, randn  # noqa: E402
+from torch import nn  # noqa: E402
+from torch.testing import assert_close  # noqa: E402
+
+import tinytriton  # noqa: E402
+
+
+def test_a_model_trains(launched):
+    layers = nn.Embedding(20, 16), nn.LayerNorm(16), nn.Linear(16, 32), nn.GELU(), nn.Linear(32, 20)
+    model, tokens = nn.Sequential(*layers).to(DEVICE), torch.randint(20, (12,), device=DEVICE)
+
+    def loss(tokens):
+        return nn.functional.cross_entropy(model(tokens), tokens)
+
+    expected = loss(tokens)
+    got = compiled(loss)(tokens)
+    forward = len(launched)
+    assert_close(got, expected)
+    assert_close(*(torch.autograd.grad(x, [*model.parameters()]) for x in (got, expected)))
+    assert len(launched) > forward > 2
+
+
+@pytest.mark.parametrize("backend", ["interpreter", "simulator"])
+def test_reductions_scans_and_sorts_with_dynamic_shapes(backend, launched):
+    def function(x):
+        return x.cumsum(1), x.var(1), x.argmax(1), x.softmax(0), x[:, :5].sort(1).indices
+
+    fast = compiled(function, dynamic=True)
+    with tinytriton.configure(backend=backend):
+        for shape in (3, 40), (6, 75):
+            x = randn(*shape)
+            assert_close(fast(x), function(x))
+    assert launched
+
+
+def test_a_matmul_template_with_an_epilogue(launched):
+    options = {"max_autotune": True, "max_autotune_gemm_backends": "TRITON"}
+    options["test_configs.max_mm_configs"] = 2
+    a, b = randn(40, 32), randn(32, 24)
+    assert_close(compiled(lambda a, b: (a @ b).relu(), options=options)(a, b), (a @ b).relu())
+    assert launched[-1].startswith("triton_tem_")
+
+
+def test_an_index_out_of_range_is_reported():
+    x, index = torch.ones(4), torch.tensor([1, 7])
+    with pytest.raises(tinytriton.KernelError, match="index out of bounds"):
+        compiled(lambda x, index: x[index] + 1)(x, index)
+
+
+def test_what_we_cannot_serve_is_refused_with_the_way_out(monkeypatch):
+    with pytest.raises(Exception, match="cannot be launched from C.*default backend"):
+        compiled(torch.sin, options={"cpp_wrapper": True})(randn(2))
+    monkeypatch.setattr(torch, "__version__", "2.99.0")
+    with pytest.raises(Exception, match=r"this is 2\.99\.0.*TINYTRITON_ANY_TORCH=1"):
+        compiled(torch.sin)(randn(2))

@@ -1,0 +1,78 @@
+"""Makes the Python that Inductor generates import TinyTriton.
+
+The source of a kernel then names its compiler. Workers need not be told, and whatever Inductor
+keeps under a hash of the source, such as tuning choices, is apart from upstream's.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from tinytriton.compat.pytorch import choice, hooks
+from tinytriton.compat.pytorch.foreign import translated
+from tinytriton.compat.pytorch.imports import OURS, has_upstream, is_ours
+
+Original = Callable[..., Any]
+
+_HEADER = f"""
+import {OURS} as triton
+import {OURS}.language as tl
+from {__package__}.prelude import libdevice, tl_math, triton_helpers
+"""
+
+
+def adapt_header(module: Any) -> None:
+    original = vars(module.TritonKernel)["gen_common_triton_imports"].__func__
+
+    @functools.wraps(original)
+    def header(cls: type) -> str:
+        if not choice.is_chosen():
+            return str(original(cls))
+        if module.config.cpp_wrapper:
+            raise RuntimeError(f"{choice.NO_CPP_WRAPPER}: turn that off, or use upstream Triton")
+        return str(original(cls)) + _HEADER
+
+    module.TritonKernel.gen_common_triton_imports = classmethod(header)
+
+
+def adapt_wrapper(module: Any) -> None:
+    @hooks.around(module, "user_defined_triton_kernel_transitive_closure_source_code")
+    def _(original: Original, kernel: Any, *args: Any, **kwargs: Any) -> Any:
+        from tinytriton.compat.pytorch.sources import standalone
+
+        return standalone(kernel) if is_ours(kernel) else original(kernel, *args, **kwargs)
+
+    @hooks.around(module.PythonWrapperCodegen, "define_user_defined_triton_kernel")
+    def _(original: Original, self: Any, kernel: Any, *args: Any, **kwargs: Any) -> Any:
+        # Our kernels stay ours, whoever compiles the rest of the graph.
+        takes_it = is_ours(translated(kernel) if choice.is_chosen() else kernel)
+        with module.config.patch({choice.OPTION: takes_it}):
+            return original(self, kernel, *args, **kwargs)
+
+
+def adapt_templates(module: Any) -> None:
+    @hooks.around(module.GeneratedCodeCache, "make_key")
+    def _(original: Original, *args: Any, **kwargs: Any) -> Any:
+        key = original(*args, **kwargs)
+        return f"{key} {OURS}" if key and choice.is_chosen() else key
+
+
+def adapt_hash(module: Any) -> None:
+    @hooks.around(module, "triton_hash_with_backend")
+    def _(original: Original) -> Any:
+        return _compiler_hash() if choice.is_chosen() or not has_upstream() else original()
+
+
+def adapt_utilities(module: Any) -> None:
+    @hooks.around(module, "get_triton_attrs_descriptor_version")
+    def _(original: Original) -> Any:
+        return original() if has_upstream() else module.TritonAttrsDescriptorVersion.V4_DICT
+
+
+@functools.cache
+def _compiler_hash() -> str:
+    from tinytriton.runtime.compiled import binary_key
+
+    return binary_key("").upper()  # as upstream's, which then holds no keyword of Python

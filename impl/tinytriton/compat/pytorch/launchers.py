@@ -1,0 +1,175 @@
+"""Compiles and launches for Inductor's autotuner, where the kernel that it wraps is ours.
+
+Inductor's own launchers would load a cubin by Triton's conventions, and bundle it into its cache.
+Ours launch as any compiled kernel does, and the binaries stay in our cache.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+import tinytriton
+from tinytriton.compat.pytorch import hooks
+from tinytriton.compat.pytorch.foreign import translated
+from tinytriton.compat.pytorch.imports import is_ours
+
+Original = Callable[..., Any]
+
+
+class _Unloaded(SimpleNamespace):
+    """What a worker sends back in place of a jit function."""
+
+    fn = __globals__ = used_global_vals = None
+
+
+class Variant:
+    """One config of one kernel: what Inductor calls a compile result."""
+
+    def __init__(self, autotuner: Any, config: Any) -> None:
+        self.config, self.inductor_meta = config, autotuner.inductor_meta
+        self.compile_meta = meta = autotuner._create_compile_meta(config)
+        self._options = autotuner._create_compile_options(config, meta)
+        if autotuner.custom_kernel:
+            _restore_meaning(autotuner.fn, meta)
+        self._compiled: Any = None
+        compiled = self.load(autotuner.fn)
+        self.kernel = SimpleNamespace(hash=compiled.hash, n_regs=None, n_spills=None, shared=0)
+        if binary := compiled.built("binary"):
+            self.kernel.n_regs, self.kernel.n_spills = compiled.n_regs, compiled.n_spills
+            self.kernel.shared = binary.launch.shared_bytes
+
+    def load(self, function: Any) -> Any:
+        """After a worker has compiled it, this finds it in the cache."""
+        if self._compiled is None:
+            from tinytriton.compat.backends.compiler import GPUTarget
+            from tinytriton.compat.compiler import ASTSource
+
+            meta = self.compile_meta
+            constants = {name: translated(value) for name, value in meta["constants"].items()}
+            constants = {name: constants[name] for name in function.arg_names if name in constants}
+            source = ASTSource(function, meta["signature"], constants, meta["configs"][0])
+            target = GPUTarget(meta["device_type"], meta["cc"], 32)
+            self._compiled = tinytriton.compile(source, target, self._options)
+        return self._compiled
+
+    def make_launcher(self) -> Any:
+        """A function of the kernel's arguments and a stream, which computes the grid."""
+        import math
+
+        import torch
+        from torch._inductor.runtime import triton_heuristics
+
+        function, signature = self._compiled.function, self.compile_meta["signature"]
+        writer = triton_heuristics.CompileResult(
+            self.kernel, self.config, self.compile_meta, self.inductor_meta
+        )
+        _, parameters, _ = writer._get_arg_lists(function.arg_names, function.constexprs)
+        scope = {"math": math, "torch": torch, "triton": tinytriton, "_translated": translated}
+        scope["runner"] = function.relauncher(self._compiled)
+        passed = [name for name in function.arg_names if name not in self.compile_meta["constants"]]
+        values, extra = passed, {}
+        if self.inductor_meta.get("host_tma_descriptor_args"):
+            extra["pre_runner_lines"], values = writer._host_tma_pre_runner_lines(passed, passed)
+            scope["_host_tma_aligned"] = triton_heuristics._host_tma_aligned
+            scope["TensorDescriptor"] = tinytriton.tools.tensor_descriptor.TensorDescriptor
+        listed = "".join(
+            f"_translated({value}), " if "tensordesc" in signature[name] else f"{value}, "
+            for name, value in zip(passed, values, strict=True)
+        )
+        stream = "None" if self.compile_meta["device_type"] == "cpu" else "stream"
+        call = ["(grid_0, grid_1, grid_2)", stream, f"({listed})"]
+        launcher = writer._gen_launcher_code(scope, parameters, call, **extra)
+        vars(launcher).update(vars(self.kernel), cache_hash=self.kernel.hash)
+        launcher.config, launcher.store_cubin = self.config, False
+        return launcher
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_compiled": None}
+
+
+def adapt_autotuner(module: Any) -> None:
+    def for_ours(name: str) -> Callable[[Original], None]:
+        def dispatch(ours: Original, theirs: Original, self: Any, *args: Any, **named: Any) -> Any:
+            if is_ours(self.fn) or isinstance(self.fn, _Unloaded):
+                return ours(theirs, self, *args, **named)
+            return theirs(self, *args, **named)
+
+        return lambda ours: hooks.around(module.CachingAutotuner, name)(
+            functools.partial(dispatch, ours)
+        )
+
+    @hooks.around(module.CachingAutotuner, "__init__")
+    def _(original: Original, self: Any, *args: Any, **kwargs: Any) -> None:
+        original(self, *args, **kwargs)
+        if is_ours(self.fn):  # our launches see to TRITON_INTERPRET themselves
+            self.triton_interpret = False
+
+    @for_ours("_precompile_config")
+    def _(original: Original, self: Any, config: Any) -> Variant:
+        return Variant(self, config)
+
+    @for_ours("_precompile_worker")
+    def _(original: Original, self: Any) -> None:
+        if not self.compile_results:
+            self.compile_results, self.configs = _variants(self, module.NoTritonConfigsError), None
+
+    @for_ours("prepare_for_pickle")
+    def _(original: Original, self: Any) -> Any:
+        name = self.fn.__name__
+        self.fn = _Unloaded(__name__=name, arg_names=self.fn.arg_names, repr=lambda _: name)
+        return original(self)
+
+    @for_ours("_make_launchers")
+    def _(original: Original, self: Any) -> None:
+        if isinstance(self.fn, _Unloaded):
+            self.fn = self._reload_kernel().fn
+        compiled = [variant.load(self.fn) for variant in self.compile_results]
+        if self.custom_kernel and len(compiled) > 1:
+            # As under our own autotuner, trials leave no trace without `restore_value`.
+            from tinytriton.compat.pytorch.writes import written_names
+
+            written = [written_names(each) for each in compiled]
+            arrays = [x for x, kind in self.triton_meta["signature"].items() if kind[0] == "*"]
+            changed = [x for x in arrays if any(each is None or x in each for each in written)]
+            self.mutated_arg_names = [*self.mutated_arg_names, *changed]
+        original(self)
+
+
+def _variants(autotuner: Any, failure: type[Exception]) -> list[Variant]:
+    """The configs that fit. Only a GPU is timed, so elsewhere the first will do."""
+    from tinytriton.runtime.autotuner import _raise_unless_unfit
+
+    is_timed = autotuner.device_props.type == "cuda"
+    is_timed &= tinytriton.settings.current().backend in (None, "cuda")
+    variants, problem = [], None
+    for config in autotuner.configs:
+        try:
+            variants.append(Variant(autotuner, config))
+        except tinytriton.KernelError as error:
+            _raise_unless_unfit(error)
+            problem = str(error)
+        if variants and not is_timed:
+            break
+    if not variants:
+        raise failure(f"No valid triton configs. {problem}")
+    return variants
+
+
+def _restore_meaning(function: Any, meta: dict[str, Any]) -> None:
+    """Inductor declares a user's kernel otherwise than a launch does, and results would differ."""
+    from tinytriton.language.dtypes import from_element
+
+    signature = meta["signature"]
+    for parameter in function.params:
+        name, element = parameter.name, parameter.element
+        if element and element.kind != "pointer" and meta["constants"].get(name, 0) is not None:
+            signature[name] = from_element(element).mangle()
+            meta["constants"].pop(name, None)
+        elif not parameter.is_constexpr and meta["constants"].get(name) == 1:
+            signature[name], meta["configs"][0][parameter.num,] = "i32", [["tt.equal_to", 1]]
+            del meta["constants"][name]
+        elif signature.get(name) == "fp64":
+            signature[name] = "fp32"
