@@ -11,14 +11,14 @@ def caches(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def fresh_compiler(caches, monkeypatch):
     torch = pytest.importorskip("torch")
-    import torch._inductor.config
+    config = pytest.importorskip("torch._inductor.config")
 
     monkeypatch.setenv("TINYTRITON_CACHE_DIR", str(caches / "ours"))
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(caches / "inductor"))
     monkeypatch.setenv("TRITON_CACHE_DIR", str(caches / "upstream"))  # Inductor would set it
     torch.manual_seed(0)
     # Inductor would find the CPU's vector instructions by compiling C++, for seconds.
-    with torch._inductor.config.patch({"compile_threads": 1, "cpp.vec_isa_ok": False}):
+    with config.patch({"compile_threads": 1, "cpp.vec_isa_ok": False}):
         yield
     torch.compiler.reset()
 

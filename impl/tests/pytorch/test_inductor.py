@@ -54,7 +54,7 @@ def test_an_index_out_of_range_is_reported():
 
 
 def test_what_we_cannot_serve_is_refused_with_the_way_out(monkeypatch):
-    with pytest.raises(Exception, match="cannot be launched from C.*default backend"):
+    with pytest.raises(Exception, match=r"cannot be launched from C.*default backend"):
         compiled(torch.sin, options={"cpp_wrapper": True})(randn(2))
     monkeypatch.setattr(torch, "__version__", "2.99.0")
     with pytest.raises(Exception, match=r"this is 2\.99\.0.*TINYTRITON_ANY_TORCH=1"):

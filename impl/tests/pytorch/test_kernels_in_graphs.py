@@ -8,13 +8,13 @@ torch = pytest.importorskip("torch")
 
 import pytorch_support  # noqa: E402
 from pytorch_support import DEVICE, accumulate, compiled, over, randn, scale  # noqa: E402
+from tinytriton.tools.tensor_descriptor import TensorDescriptor  # noqa: E402
 from torch.library import triton_op, wrap_triton  # noqa: E402
 from torch.testing import assert_close  # noqa: E402
 
 import tinytriton as triton  # noqa: E402
 import tinytriton.language as tl  # noqa: E402
 from tinytriton.language.extra.libdevice import tanh  # noqa: E402
-from tinytriton.tools.tensor_descriptor import TensorDescriptor  # noqa: E402
 
 FACTOR = tl.constexpr(5)  # `pytorch_support` has another
 

@@ -13,7 +13,7 @@ _waiting_for_torch: set[Any] = set()
 
 
 def untraced(function: F) -> F:
-    """Keeps Dynamo out, without the wrapper of `torch.compiler.disable` that launches would pay for."""
+    """Keeps Dynamo out, without a wrapper that every launch would pay for."""
     function._torchdynamo_disable = True  # type: ignore[attr-defined]
     torch = sys.modules.get("torch")
     _waiting_for_torch.add(function.__code__)

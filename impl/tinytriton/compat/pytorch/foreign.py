@@ -46,7 +46,7 @@ def translated(value: Any) -> Any:
     if isinstance(value, ModuleType):
         return _our_module(value.__name__) or value
     home = _our_module(getattr(value, "__module__", None))
-    if ours := getattr(home, str(getattr(value, "__name__", None)), None):
+    if home and (ours := getattr(home, getattr(value, "__name__", ""), None)):
         return ours
     if not type(value).__module__.startswith("triton."):
         return value

@@ -1,4 +1,4 @@
-"""Lets Dynamo and the other tracers put a launch of our kernel in a graph, as they do upstream's."""
+"""Lets Dynamo and PyTorch's other tracers put a launch of our kernel in a graph."""
 
 from __future__ import annotations
 
@@ -72,12 +72,14 @@ def adapt_builder(module: Any) -> None:
     @hooks.around(module.VariableBuilder, "_wrap")
     def _(original: Original, self: Any, value: Any) -> Any:
         variables = sys.modules["torch._dynamo.variables.functions"]
-        if not any(each.__module__.startswith(OURS) for each in type(value).__mro__):
+        if not any(str(each.__module__).startswith(OURS) for each in type(value).__mro__):
             if _is_descriptor_maker(value):
                 return variables.CreateTMADescriptorStableVariable()
             return original(self, value)
         _ready_runtime()
-        if isinstance(value, (tinytriton.JITFunction, tinytriton.runtime.Autotuner)):
+        from tinytriton.runtime.autotuner import Autotuner
+
+        if isinstance(value, tinytriton.JITFunction | Autotuner) and is_ours(value):
             self.install_guards(module.GuardBuilder.ID_MATCH)
             return variables.TritonKernelVariable(value, None, None, source=self.source)
         if isinstance(value, tinytriton.language.dtype):

@@ -1,3 +1,3 @@
-"""What `choice.py` adds to `torch._inductor.config`. PyTorch makes options from a module's source."""
+"""What `choice.py` adds to `torch._inductor.config`. PyTorch makes options of a module."""
 
 use_tinytriton = False

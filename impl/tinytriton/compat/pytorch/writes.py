@@ -65,5 +65,7 @@ def _example(value: Any, descriptor: Any) -> Any:
     if isinstance(value, torch.SymBool | sympy.logic.boolalg.BooleanFunction | sympy.Rel):
         return True
     if isinstance(value, torch.SymInt | torch.SymFloat | sympy.Expr):
-        return 3 if isinstance(value, torch.SymInt) or getattr(value, "is_integer", 0) is True else 0.5
+        return (
+            3 if isinstance(value, torch.SymInt) or getattr(value, "is_integer", 0) is True else 0.5
+        )
     return translated(value)
