@@ -114,7 +114,8 @@ def test_all_that_a_kernel_names_reaches_inductor():
     assert_close(compiled(function)(x), (x + 0.5).tanh() * 15 + 17.5)
 
 
-def test_a_descriptor_from_the_host():
+@compilers
+def test_a_descriptor_from_the_host(compile):
     @triton.jit
     def kernel(source, target):
         target.store([0, 0], source.load([0, 0]) + 1)
@@ -126,7 +127,7 @@ def test_a_descriptor_from_the_host():
         return out
 
     x = randn(8, 16)
-    assert_close(compiled(function)(x), x + 1)
+    assert_close(compile(function)(x), x + 1)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -122,7 +122,8 @@ class Binding:
             inner = Parameter(parameter.num, name)
             items = (self._bind(inner, f"{name}[{i}]", item) for i, item in enumerate(value))
             return TupleArgument(tuple(items), type(value) if hasattr(value, "_fields") else None)
-        if isinstance(value, TensorDescriptor):
+        # PyTorch makes upstream's, when it runs a graph that holds a launch of ours.
+        if isinstance(value, TensorDescriptor) or type(value).__name__ == "TensorDescriptor":
             return self._descriptor(name, value)
         value = _plain_constant(value)
         if isinstance(value, int | float):

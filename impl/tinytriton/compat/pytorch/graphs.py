@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import tinytriton
 from tinytriton.compat.pytorch import choice, hooks
 from tinytriton.compat.pytorch.foreign import translated
-from tinytriton.compat.pytorch.imports import OURS, is_ours
+from tinytriton.compat.pytorch.imports import OURS, has_upstream, is_ours
 
 Original = Callable[..., Any]
 
@@ -74,6 +75,8 @@ def adapt_builder(module: Any) -> None:
         variables = sys.modules["torch._dynamo.variables.functions"]
         if not any(str(each.__module__).startswith(OURS) for each in type(value).__mro__):
             if _is_descriptor_maker(value):
+                if has_upstream():  # the generated code takes this to be loaded
+                    importlib.__import__("triton.tools.tensor_descriptor")
                 return variables.CreateTMADescriptorStableVariable()
             return original(self, value)
         _ready_runtime()
