@@ -18,6 +18,7 @@ _ADAPTERS = {
     "_higher_order_ops.triton_kernel_wrap": "graphs.adapt_operator",
     "_dynamo.variables.builder": "graphs.adapt_builder",
     "_dynamo.variables.functions": "graphs.adapt_variables",
+    "_dynamo.device_interface": "generated.adapt_devices",
     "_inductor.config": "choice.add_option",
     "_inductor.compile_fx": "choice.adapt_compile",
     "_inductor.utils": "generated.adapt_utilities",
@@ -25,7 +26,7 @@ _ADAPTERS = {
     "_inductor.codegen.wrapper": "generated.adapt_wrapper",
     "_inductor.select_algorithm": "generated.adapt_templates",
     "utils._triton": "generated.adapt_hash",
-    "_inductor.runtime.triton_helpers": "foreign.translate_reads",
+    "_inductor.runtime.triton_helpers": "generated.adapt_helpers",
     "_inductor.runtime.triton_heuristics": "launchers.adapt_autotuner",
 }
 

@@ -35,12 +35,6 @@ def _with_constexprs(builtin: Any, *args: Any) -> Any:
     return builtin(*(x if isinstance(x, tl.tensor) else tl.constexpr(x) for x in args))
 
 
-def translate_reads(_: ModuleType) -> None:
-    from tinytriton.frontend import reads
-
-    reads.translators.append(translated)
-
-
 def translated(value: Any) -> Any:
     """Our counterpart of what upstream or Inductor's helpers define. Anything else is kept."""
     if isinstance(value, ModuleType):

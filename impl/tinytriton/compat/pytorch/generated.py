@@ -13,6 +13,7 @@ from typing import Any
 from tinytriton.compat.pytorch import choice, hooks
 from tinytriton.compat.pytorch.foreign import translated
 from tinytriton.compat.pytorch.imports import OURS, has_upstream, is_ours
+from tinytriton.options import Options
 
 Original = Callable[..., Any]
 
@@ -69,6 +70,28 @@ def adapt_utilities(module: Any) -> None:
     @hooks.around(module, "get_triton_attrs_descriptor_version")
     def _(original: Original) -> Any:
         return original() if has_upstream() else module.TritonAttrsDescriptorVersion.V4_DICT
+
+
+def adapt_helpers(module: Any) -> None:
+    from tinytriton.frontend import reads
+
+    reads.translators.append(translated)
+
+    def options(original: Original, *args: Any) -> Any:
+        from tinytriton.runtime import launch
+
+        ours = dict.fromkeys(launch._OPTIONS) | {"num_stages": Options.num_stages}
+        return ours if choice.is_chosen() or not has_upstream() else original(*args)
+
+    for name in {"get_backend_options", "get_backend_options_for_target"} & vars(module).keys():
+        hooks.around(module, name)(options)
+
+
+def adapt_devices(module: Any) -> None:
+    @hooks.around(module.CpuInterface, "raise_if_triton_unavailable")
+    def _(original: Original, *args: Any) -> None:
+        if not choice.is_chosen():
+            original(*args)
 
 
 @functools.cache
