@@ -52,6 +52,14 @@ def test_the_report_and_the_readme_have_every_figure(nights, tilebench, tmp_path
     assert "cpu-matmul 1.80x 6.00x" in report and "Triton," not in report.replace("TinyTriton", "")
 
 
+def test_a_busy_cpu_gives_a_warning_and_no_verdict(nights, tilebench, tmp_path):
+    nights.write(nights.kernel(), machine=MACHINE)
+    nights.write(*nights.twice(ratio=2, stop="throttled"), machine=MACHINE)
+    status, said = tilebench("report", "--store", tmp_path)
+    assert status == 0 and "1 unclear" in said
+    assert "other work had the cores" in (tmp_path / "report.md").read_text()
+
+
 @pytest.mark.parametrize(("ratio", "verdict"), [(1.035, "unchanged"), (1.1, "regressed")])
 def test_a_cpu_is_allowed_more_noise_and_has_its_own_baseline(nights, ratio, verdict):
     nights.write(nights.kernel(ratio=0.01))

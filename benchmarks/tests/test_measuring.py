@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,10 @@ from typer.testing import CliRunner
 
 import tinytriton
 from tilebench import cli, load_history, plans
+from tilebench.errors import BenchError
+from tilebench.measure import on_host
+from tilebench.measure.contenders import Variant
+from tilebench.workloads import find_workloads
 
 CASE = """
 title: {name}
@@ -134,6 +139,54 @@ def test_an_edit_that_slows_a_kernel_is_the_kernels_regression(fake_gpu, tmp_pat
         assert re.search(
             f"copy regressed from old: .* against {against}.* the kernel\n", result.output
         )
+
+
+def test_the_cpu_is_timed_beside_pytorch(tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    monkeypatch.setenv("TINYTRITON_CPU_THREADS", "2")
+    cases = write_cases(
+        tmp_path,
+        copy={"blocks": [512]},
+        wrong={"body": RIGHT.replace("2 *", "3 *"), "blocks": [512]},
+    )
+    result = tilebench(
+        "run", cases, "--store", tmp_path, "--backend", "cpu", "--ablate", "licm,all",
+        "--measure", "compile,threads",
+    )  # fmt: skip
+    assert result.exit_code == 1, result.output
+    rows = load_history(tmp_path)
+    assert re.fullmatch("CPU: .+, 2 threads", rows.machine[0])
+    kernels = rows[(rows.kind == "kernel") & (rows.contender == "tinytriton")]
+    assert list(kernels.status) == ["ok", "wrong"] and list(kernels.seconds > 0) == [True, False]
+    good = kernels.iloc[0]
+    assert good.reference.startswith("PyTorch") and len(good.ratios) >= 10 and good.instructions > 0
+    ablated = rows[rows.kind == "ablation"].set_index("disabled")
+    assert ablated.status["licm"] == "identical" and ablated.hash["all"] != good.hash
+    assert ablated.ratio["all"] > 0 and ablated.hash[""] == good.hash
+    assert list(rows[rows.kind == "threads"].threads) == [1, 2]
+    assert "frontend" in json.loads(rows[rows.kind == "compile"].stages.item())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
+def test_memory_is_measured_beside_the_arrays(tmp_path):
+    (workload,) = find_workloads([write_cases(tmp_path, copy={})])
+    row = on_host.measure_memory(workload, Variant(config="BLOCK=128", backend="cpu"))
+    assert row["bytes"] == 4096 and "peak_bytes" in row
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--backend", "simulator"], "there are cuda, cpu"),
+        (["--backend", "CPU", "--contender", "triton"], "no contender on the CPU is named"),
+        (["--backend", "cpu", "--ablate", "tma"], "no optimisation is named `tma`"),
+        (["--measure", "memory", "--no-gpu"], "no measurement is named"),
+    ],
+)
+def test_what_the_cpu_cannot_do_is_refused(arguments, words, tmp_path):
+    pytest.importorskip("torch")
+    with pytest.raises(BenchError, match=words):
+        tilebench("run", "--store", tmp_path, *arguments)
 
 
 def test_without_a_gpu_counts_are_recorded_and_no_time_is_invented(tmp_path):

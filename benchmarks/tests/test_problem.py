@@ -8,11 +8,12 @@ from fake_gpu import FakeGpu
 
 from tilebench.measure import compiling, on_device
 from tilebench.measure.contenders import Variant
+from tilebench.measure.cpu_device import CpuDevice
 from tilebench.measure.launches import watch_ours
 from tilebench.measure.placeholders import Sketch, sketch
 from tilebench.measure.torch_problem import compare
 from tilebench.measure.workers import FailedError
-from tilebench.workloads import HELD_OUT, find_workloads
+from tilebench.workloads import HELD_OUT, SUITES, find_workloads
 
 torch = pytest.importorskip("torch")
 SMALL = {"n": 5003, "rows": 70, "cols": 200, "classes": 2501, "heads": 2, "batch": 2}
@@ -43,6 +44,17 @@ def test_shipped_references_agree_with_the_kernels(workload, device):
     problem.job(variant).launch()
     assert problem.mismatch() == ""
     assert digests == (problem.baseline_digest(), variant.source(workload).digest)
+
+
+@pytest.mark.parametrize("workload", find_workloads(SUITES["cpu"]), ids=lambda each: each.name)
+def test_the_cpus_references_agree_with_the_kernels(workload):
+    assert isinstance(sketch(workload), Sketch)
+    problem = CpuDevice().load(shrunk(workload))
+    problem.poison()
+    assert "elements differ" in problem.mismatch()
+    problem.job(Variant(config=next(iter(workload.configs())), backend="cpu")).launch()
+    assert problem.mismatch() == ""
+    assert problem.baseline()().shape == next(iter(problem.expected.values())).shape
 
 
 @pytest.mark.parametrize("workload", find_workloads([HELD_OUT]), ids=lambda workload: workload.name)

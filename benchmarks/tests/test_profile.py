@@ -1,6 +1,7 @@
 """`tilebench profile`: which launches count, when results agree, and what is stored and shown."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -141,3 +142,44 @@ def test_ablate_alone_means_each(recorded, tilebench):
 def test_a_missing_script_is_named(tilebench, tmp_path):
     status, said = tilebench("profile", "nowhere.py", "--store", tmp_path)
     assert status == 2 and "there is no script nowhere.py" in said
+
+
+SCRIPT = """
+import sys
+import numpy as np
+import triton
+import triton.language as tl
+
+@triton.autotune([triton.Config({"BLOCK": 64}), triton.Config({"BLOCK": 128})], key=[])
+@triton.jit
+def double(x, out, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(out + i, 2 * tl.load(x + i))
+
+x = np.random.rand(1024)
+for _ in range(int(sys.argv[2])):
+    double[lambda meta: (1024 // meta["BLOCK"],)](x, np.empty_like(x))
+raise ValueError("at the end")
+"""
+
+
+def test_a_script_keeps_its_arguments_and_what_it_did_before_it_failed(tilebench, tmp_path):
+    (script := tmp_path / "my script.py").write_text(SCRIPT)
+    options = "--backend", "cpu", "--store", tmp_path, "--ablate", "all"
+    status, said = tilebench("profile", script, "--times", "3", *options)
+    assert status == 1 and "ValueError: at the end" in said
+    rows = load_history(tmp_path).query("point == 'double'")
+    assert list(rows.disabled) == ["", "all"] and list(rows.calls) == [3, 3]
+    assert (rows.seconds > 0).all() and rows.distance.iloc[1] == 0
+
+
+def test_a_production_workload_is_timed_in_steps(tilebench, tmp_path):
+    pytest.importorskip("liger_kernel")
+    script = Path(__file__).parents[1] / "production/run.py"
+    options = "--backend", "cpu", "--store", tmp_path
+    assert tilebench("profile", *options, script, "--small", "liger-swiglu")[0] == 0
+    rows = load_history(tmp_path)
+    assert list(rows.point) == ["_swiglu_forward_kernel", "_swiglu_backward_kernel"]
+    assert {(r.workload, r.calls, len(r.rounds)) for r in rows.itertuples()} == {
+        ("liger-swiglu", 1, 9)
+    }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import platform
 import re
@@ -22,6 +23,7 @@ from tilebench.rows import CPU
 from tilebench.workloads import Workload
 
 FLUSH_BYTES = 64 << 20
+MOST_WAITING = 0.15  # of a round's time; with more, other work has had our cores
 THREADS_VARIABLE = "TINYTRITON_CPU_THREADS"
 # A library call allocates its result, and a kernel is given one. So that the call is not charged
 # for page faults, glibc keeps what is freed, as PyTorch's own allocator does on a GPU.
@@ -42,6 +44,15 @@ def cpu_name() -> str:
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*:\s*(.+)", info.read_text()) if info.exists() else None
     return model[1] if model else platform.machine()
+
+
+def _seconds_waiting() -> float:
+    """How long this process's threads have waited for a core. Only Linux tells."""
+    total = 0
+    for thread in Path("/proc/self/task").glob("*/schedstat"):
+        with contextlib.suppress(OSError):  # it has just ended
+            total += int(thread.read_text().split()[1])
+    return total / 1e9
 
 
 class CpuDevice(Device):
@@ -81,7 +92,10 @@ class CpuDevice(Device):
         """A launch returns when it is done."""
 
     def time_round(self, jobs: Sequence[Job], order: Sequence[int]) -> Round:
-        return Round([self._time(jobs[index]) for index in order], Reading(), latency_hidden=True)
+        waited, began = _seconds_waiting(), time.perf_counter()
+        seconds = [self._time(jobs[index]) for index in order]
+        share = (_seconds_waiting() - waited) / (time.perf_counter() - began)
+        return Round(seconds, Reading(throttled=share > MOST_WAITING), latency_hidden=True)
 
     def _time(self, job: Job) -> float:
         job.reset()

@@ -45,12 +45,12 @@ def time_interpreter(workload: Workload, variant: Variant) -> Row:
 
 
 def measure_memory(workload: Workload, variant: Variant) -> Row:
-    """The most that a first launch adds to a process that has the kernel and the arrays."""
+    """The most that a launch adds to a process that has the arrays, and has run one program."""
     instance = sketch(workload).reconfigured(workload.configs()[variant.config])
     arrays = host_arrays(sketch(workload))
     kernel, arguments = variant.kernel(workload), variant.arguments(instance, arrays)
     with variant.settings(variant.backend):
-        kernel.warmup(**arguments, grid=instance.grid)
+        kernel[(1,)](**arguments)  # which loads the code
         for array in arrays.values():
             array += 0  # a placeholder's pages come to exist
         with contextlib.suppress(OSError):

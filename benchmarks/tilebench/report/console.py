@@ -64,7 +64,7 @@ def print_results(rows: pd.DataFrame, verdicts: Sequence[Verdict], verbose: bool
     for verdict in verdicts:
         if verdict.verdict == REGRESSED:
             print(plain(_sentence(verdict)))
-    print(summary(rows, verdicts))
+    print(*cpu_tables.warnings(rows), summary(rows, verdicts), sep="\n")
 
 
 def print_profile(rows: pd.DataFrame) -> None:

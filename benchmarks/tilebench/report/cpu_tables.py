@@ -5,9 +5,17 @@ from __future__ import annotations
 import pandas as pd
 
 from tilebench.report.tables import Cells, Table, number, of_kind
-from tilebench.rows import OK, OURS
+from tilebench.rows import OK, OURS, is_on_cpu
 
 MEGABYTE = 1e6
+
+
+def warnings(rows: pd.DataFrame) -> list[str]:
+    busy = rows.loc[rows["kind"].isin(["kernel", "threads"]) & (rows["stop"] == "throttled")]
+    if busy.empty or not is_on_cpu(rows):
+        return []
+    count = busy["workload"].nunique()
+    return [f"Warning: other work had the cores while {count} workload(s) were timed."]
 
 
 def speedups(rows: pd.DataFrame) -> pd.DataFrame:
@@ -41,7 +49,7 @@ def memory_table(rows: pd.DataFrame) -> Table:
         for _, row in _memory(rows).iterrows()
     ]  # fmt: skip
     header = ["Workload", "Size", "Arrays, MB", "Beyond them, MB"]
-    caption = "The most that the first launch adds to a new process, which has compiled the kernel."
+    caption = "The most that a launch adds to a new process, which has run one program before."
     return Table("Memory", header, cells, caption, (0, 1))
 
 

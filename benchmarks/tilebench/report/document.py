@@ -300,6 +300,7 @@ def _facts(history: History, rows: pd.DataFrame) -> list[str]:
         facts.append(f"The clock was {span}, of at most {about['max_clock_mhz']:,}.")
     if about.get("other_processes"):
         facts.append(f"Warning: {about['other_processes']} other process(es) had the GPU open.")
+    facts += cpu_tables.warnings(rows)
     if history.store.is_partial(run["run"]):
         facts.append("Warning: this run was cut short.")
     return facts + [

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tilebench.report.tables import Table, number, of_kind, seconds_by_contender
+from tilebench.report.tables import Table, flop_rate, number, of_kind, seconds_by_contender
 from tilebench.rows import OK, is_on_cpu, subject_of
 
 SHORTEST_LAUNCH = 5e-6  # stands in for the launch cost in a run that did not measure it
@@ -69,7 +69,7 @@ def roofline_table(rows: pd.DataFrame) -> Table:
     measured = [
         f"{number(peak, 1e9)} GB/s copying"
         if name == "copy"
-        else f"{number(peak, 1e12)} TFLOP/s on {name} products"
+        else f"{flop_rate(peak)} on {name} products"
         for name, peak in peaks.items()
     ]
     caption = f"Ceilings, through PyTorch in this run: {', '.join(measured)}."

@@ -172,8 +172,12 @@ def rate(flops: float, size: float, seconds: float) -> str:
     if pd.isna(seconds) or not (flops or size):
         return ""
     if flops > 50 * size:
-        return f"{number(flops / seconds, 1e12)} TFLOP/s"
+        return flop_rate(flops / seconds)
     return f"{number(size / seconds, 1e9)} GB/s"
+
+
+def flop_rate(value: float) -> str:
+    return f"{number(value, 1e12)} TFLOP/s" if value >= 1e12 else f"{number(value, 1e9)} GFLOP/s"
 
 
 def count_table(rows: pd.DataFrame) -> Table:
