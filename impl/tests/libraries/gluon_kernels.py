@@ -7,6 +7,7 @@ from triton.experimental.gluon import language as gl
 from triton.experimental.gluon.language.nvidia.hopper import mbarrier  # noqa: F401
 from triton.language.core import _aggregate as aggregate
 
+VERSION = triton.__version__
 FLOOR = tl.constexpr(2.5)
 NAN = gl.constexpr(tl.PropagateNan.ALL)
 WIDE = tl.constexpr(tl.float64)

@@ -52,10 +52,13 @@ def test_upstream_compiles_it_after_one_warning():
         for kernel in (first, *tuned.warmup(torch.float32, torch.float32, 5, grid=(1,))):
             ptx = kernel.asm["ptx"]
             print(type(kernel).__module__, "max.NaN.f32" in ptx, "f16" in ptx)
+        import gluon_kernels, triton
+        print(gluon_kernels.VERSION, triton.__version__)
     """
     done = run(script)
     expected = [f"triton.compiler.compiler True {is_half}" for is_half in (True, False, False)]
-    assert done.stdout.splitlines() == expected
+    theirs = importlib.metadata.version("triton").partition("+")[0]
+    assert done.stdout.splitlines() == [*expected, f"{theirs} {tinytriton.__version__}"]
     assert done.stderr.count("Gluon kernels run on upstream Triton") == 1
 
 
