@@ -32,7 +32,7 @@ _LAUNCH_OPTIONS = ("launch_pdl", "launch_cooperative_grid", "stream")
 _IGNORED_OPTIONS = (
     *("num_ctas", "enable_reflect_ftz", "sanitize_overflow"),
     *("ptx_version", "instrumentation_mode", "waves_per_eu", "matrix_instr_nonkdim", "kpack"),
-    *("sched4reg", "clc", "fpsan_homomorphic_casts", "min_shared_mem"),
+    *("sched4reg", "clc", "fpsan_homomorphic_casts", "min_shared_mem", "arch", "cluster_dims"),
 )
 _OPTIONS = frozenset(_TOOL_OPTIONS + _COMPILE_OPTIONS + _LAUNCH_OPTIONS + _IGNORED_OPTIONS)
 
