@@ -25,9 +25,10 @@ def blame(job: Job, run: Callable[[Job], Verdict]) -> str:
         for name in tinytriton.TILE_PASS_NAMES:
             if fails("interpreter", Variant(disable=job.variant.disable, stop_after=name)):
                 return f"it first fails after the pass `{name}`"
-    cures = [f"`{name}`" for name in tinytriton.OPTIMISATIONS if not fails_without(name)]
+    names = load_backend(job.backend).optimisations() or list(tinytriton.OPTIMISATIONS)
+    cures = [f"`{name}`" for name in names if not fails_without(name)]
     if cures:
         return f"turning off {' or '.join(cures)} cures it"
-    if fails_without(*tinytriton.OPTIMISATIONS):
+    if fails_without(*names):
         return "it fails with every optimisation off too"
     return "turning off all optimisations cures it, but no single one does"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import platform
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ class Variant:
     num_warps: int | None = None
     checks: frozenset[str] = frozenset()
     stop_after: str | None = None  # interpret the tile IR as it is after this pass
+    cpu: str | None = None  # an instruction set that is less than the host's
 
     def suits(self, case: Case) -> bool:
         """A case that chooses its warps keeps them, and only the plain run judges an error."""
@@ -43,7 +45,8 @@ def compiler_variants() -> list[Variant]:
 def cpu_variants() -> list[Variant]:
     import tinytriton
 
-    return _each_off(list(tinytriton.CPU_OPTIMISATIONS))
+    older = [Variant("sse4", cpu="sse4")] if platform.machine() in ("x86_64", "AMD64") else []
+    return _each_off(list(tinytriton.CPU_OPTIMISATIONS)) + older
 
 
 def _each_off(names: list[str]) -> list[Variant]:

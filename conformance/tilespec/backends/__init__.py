@@ -14,6 +14,7 @@ _BUILT_IN = {
     "interpreter": "tilespec.backends.host:Interpreter",
     "simulator": "tilespec.backends.host:Simulator",
     "cpu": "tilespec.backends.host:Cpu",
+    "aarch64": "tilespec.backends.host:Aarch64",
     "ptx": "tilespec.backends.host:Ptx",
     "cuda": "tilespec.backends.cuda:Cuda",
     "triton": "tilespec.backends.upstream:Triton",
@@ -38,7 +39,12 @@ def load_backend(name: str) -> Backend:
 
 
 def default_backends() -> list[str]:
-    return ["interpreter", "simulator", "ptx" if load_backend("cuda").unavailable() else "cuda"]
+    return [
+        "interpreter",
+        "simulator",
+        "cpu",
+        "ptx" if load_backend("cuda").unavailable() else "cuda",
+    ]
 
 
 def require_available(name: str) -> None:

@@ -81,6 +81,10 @@ class Backend(ABC):
         """What `--full` adds."""
         return []
 
+    def optimisations(self) -> list[str]:
+        """Those that blame may turn off."""
+        return []
+
     def prepare(self) -> None:  # noqa: B027
         """Called in the launching process, before the implementation is imported."""
 

@@ -30,6 +30,9 @@ class TinyTritonBackend(Backend):
     def variants(self) -> list[Variant]:
         return compiler_variants()
 
+    def optimisations(self) -> list[str]:
+        return list(tinytriton.OPTIMISATIONS)
+
     def launch(self, launch: Launch) -> None:
         with self.configured(launch):
             load_kernel(launch.kernel, self.implementation)[launch.grid](**launch.arguments)
@@ -45,6 +48,7 @@ class TinyTritonBackend(Backend):
         settings: dict[str, Any] = {
             "backend": self.runtime_backend,
             "arch": variant.arch,
+            "cpu": variant.cpu,
             "disable": variant.disable,
             "checks": launch.checks | variant.checks,
             "stop_after": variant.stop_after,
@@ -83,11 +87,6 @@ class Simulator(TinyTritonBackend):
         return _ON_THE_CPU | {"hardware-limits"}
 
 
-def _runs(arch: str, chip: int) -> bool:
-    """A name that ends in "a" is of one chip alone."""
-    return arch == f"sm_{chip}a" if arch.endswith("a") else int(arch.removeprefix("sm_")) <= chip
-
-
 class Cpu(TinyTritonBackend):
     runtime_backend = "cpu"
 
@@ -97,12 +96,56 @@ class Cpu(TinyTritonBackend):
     def variants(self) -> list[Variant]:
         return cpu_variants()
 
+    def optimisations(self) -> list[str]:
+        return list(tinytriton.CPU_OPTIMISATIONS)
 
-class Ptx(TinyTritonBackend):
+
+class _CompilesOnly(TinyTritonBackend):
+    computes = False
+
+    def launch(self, launch: Launch) -> None:
+        with self.configured(launch):
+            kernel = load_kernel(launch.kernel, self.implementation)
+            kernel.warmup(**launch.arguments, grid=launch.grid)
+
+    def call(self, launch: Launch, function: Callable[[str], None]) -> None:
+        """What it launches next may depend on results, so the interpreter computes them."""
+
+        package = importlib.import_module(self.implementation)
+
+        def compile_launched(event: Any) -> None:
+            if hasattr(event, "grid"):
+                event.kernel.prepare(self.runtime_backend)
+
+        interpreting = package.configure(backend="interpreter")
+        with self.configured(launch), interpreting, package.observe(compile_launched):
+            function("cpu")
+
+    def cannot_call(self, uses_torch: bool, needs_gpu: bool) -> str | None:
+        return "the host function needs a GPU" if needs_gpu else None
+
+
+class Aarch64(_CompilesOnly):
+    """Compiles whatever `cpu` would run for 64-bit Arm, on any host."""
+
+    runtime_backend = "cpu"
+
+    def capabilities(self) -> frozenset[str]:
+        return _EVERYWHERE | {"libdevice"}
+
+    @contextmanager
+    def configured(self, launch: Launch) -> Iterator[None]:
+        with super().configured(launch), tinytriton.configure(cpu="aarch64"):
+            yield
+
+    def variants(self) -> list[Variant]:
+        return []
+
+
+class Ptx(_CompilesOnly):
     """Compiles whatever `cuda` would run, and assembles it where ptxas is installed."""
 
     runtime_backend = "cuda"
-    computes = False
 
     def capabilities(self) -> frozenset[str]:
         libdevice = ["libdevice"] if tinytriton.libdevice_available() else []
@@ -117,23 +160,7 @@ class Ptx(TinyTritonBackend):
             if gpu.backend != "cuda" or not variant.arch or _runs(variant.arch, gpu.arch)
         ]
 
-    def launch(self, launch: Launch) -> None:
-        with self.configured(launch):
-            kernel = load_kernel(launch.kernel, self.implementation)
-            kernel.warmup(**launch.arguments, grid=launch.grid)
 
-    def call(self, launch: Launch, function: Callable[[str], None]) -> None:
-        """What it launches next may depend on results, so the interpreter computes them."""
-
-        package = importlib.import_module(self.implementation)
-
-        def compile_launched(event: Any) -> None:
-            if hasattr(event, "grid"):
-                event.kernel.prepare("cuda")
-
-        interpreting = package.configure(backend="interpreter")
-        with self.configured(launch), interpreting, package.observe(compile_launched):
-            function("cpu")
-
-    def cannot_call(self, uses_torch: bool, needs_gpu: bool) -> str | None:
-        return "the host function needs a GPU" if needs_gpu else None
+def _runs(arch: str, chip: int) -> bool:
+    """A name that ends in "a" is of one chip alone."""
+    return arch == f"sm_{chip}a" if arch.endswith("a") else int(arch.removeprefix("sm_")) <= chip

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-import tinytriton
+from tilespec.backends import load_backend
 from tilespec.fuzz.program import Program
 from tilespec.fuzz.trial import Outcome
 
@@ -23,7 +23,8 @@ class Summary:
         self._seeds = [first_seed, first_seed]
         self._started = time.monotonic()
         self._statuses = Counter(dict.fromkeys(["agreed", "too large", "failed"], 0))
-        self._applied = Counter(dict.fromkeys(tinytriton.OPTIMISATIONS, 0))
+        names = (name for backend in backends for name in load_backend(backend).optimisations())
+        self._applied = Counter(dict.fromkeys(names, 0))
         self._compile_seconds: list[float] = []
         self._assemblers: Counter[str] = Counter()
         self._failures: dict[tuple[str, str, str], list[int]] = {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import linecache
+import random
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -51,6 +52,12 @@ def as_run_on(backend: str, program: Program) -> tuple[str, int]:
 def variant_on(backend: str, program: Program) -> Variant:
     """For a target that it cannot run, a GPU runs its own without wgmma, which only Hopper has."""
     variant = program.variant
+    if backend == "cpu":  # it loses as many of its own optimisations as a GPU would of its
+        own = [
+            name for name in tinytriton.CPU_OPTIMISATIONS if name not in tinytriton.OPTIMISATIONS
+        ]
+        off = random.Random(program.seed).sample(own, min(len(own), len(variant.disable)))
+        return replace(variant, arch=None, disable=variant.disable.union(off))
     if not variant.arch or variant.arch in _targets_of(backend):
         return variant
     return replace(variant, arch=None, disable=variant.disable | {"wgmma"})

@@ -102,7 +102,7 @@ def results(function, inputs):
     return [kept.float(), *(leaf.grad.float() for leaf in leaves)]
 
 
-@pytest.mark.parametrize("backend", ["interpreter", "simulator"])
+@pytest.mark.parametrize("backend", ["interpreter", "simulator", "cpu"])
 @pytest.mark.parametrize(
     ("name", "dtype"),
     [*((name, "float32") for name in CHECKS), *((name, "bfloat16") for name in IN_BFLOAT16)],

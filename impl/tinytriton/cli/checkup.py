@@ -162,4 +162,13 @@ def _copy_on(backend: str) -> str:
         _copy[(4,)](source, target, 1000, 256)
     if wrong := np.count_nonzero(source != target):
         raise RuntimeError(f"a copy kernel got {wrong} of 1000 numbers wrong; please report it")
-    return "a copy kernel gives the right result"
+    return "a copy kernel gives the right result" + (_cpu() if backend == "cpu" else "")
+
+
+def _cpu() -> str:
+    from tinytriton.native.processors import processor
+    from tinytriton.runtime.native.threads import thread_count
+
+    chosen = processor(settings.current().cpu)
+    vectors = f"{8 * chosen.register_bytes}-bit vectors"
+    return f", on {chosen.name} with {vectors} and {thread_count()} threads"

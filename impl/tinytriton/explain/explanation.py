@@ -30,6 +30,7 @@ LISTINGS = {
     "llvm": "LLVM IR",
     "ptx": "PTX",
     "sass": "SASS",
+    "cpu": "CPU assembly",
 }
 _QUOTE_WIDTH = 44
 
@@ -48,6 +49,9 @@ class Explanation:
     def launch(self) -> str:
         variant, options = self.variant, self.kernel.options
         settings = f"{options.target.chip}, num_warps={options.num_warps}"
+        if variant.on_cpu:
+            native = self.kernel.native_code()
+            settings = f"{native.processor.name}, {native.scratch_bytes:,} bytes per thread"
         if options.disabled:
             settings += f", without {', '.join(sorted(options.disabled))}"
         if variant.grid is None:
@@ -75,14 +79,14 @@ class Explanation:
     def problem(self) -> str | None:
         """Why a kernel that the interpreter can run has no code for a GPU."""
         try:
-            _ = self.variant.problem or self.kernel.binary
+            _ = self.variant.problem or self.variant.on_cpu or self.kernel.binary
         except (KernelError, CompilerBugError) as error:
             return str(error)
         return self.variant.problem
 
     @cached_property
     def resources(self) -> Resources | None:
-        if self.problem:
+        if self.problem or self.variant.on_cpu:
             return None
         kernel, binary = self.kernel, self.kernel.binary
         spilled = binary.assembled.spill_stores if binary.assembled else 0
@@ -117,18 +121,26 @@ class Explanation:
 
     @property
     def steps(self) -> list[Step]:
-        return [] if self.problem else self.variant.steps
+        return [] if self.problem or self.variant.on_cpu else self.variant.steps
 
     @cached_property
     def tiles(self) -> list[Tile]:
         return find_tiles(self.steps[-1 - len(LOWERING)].kernel) if self.steps else []
+
+    @property
+    def stages(self) -> dict[str, str]:
+        """The LISTINGS that lead to the code that it ran as."""
+        absent = ("thread", "llvm", "ptx", "sass") if self.variant.on_cpu else ("cpu",)
+        return {name: title for name, title in LISTINGS.items() if name not in absent}
 
     def listing(self, name: str) -> list[Row]:
         """One of LISTINGS. It is empty if this kernel or this machine cannot give it."""
         kernel = self.kernel
         if name == "tile":
             return listings.ir_rows(kernel.tile_ir)
-        if self.problem:
+        if name == "cpu":
+            return self._cpu_listing()
+        if self.problem or name not in self.stages:
             return []
         match name:
             case "optimised":
@@ -141,6 +153,13 @@ class Explanation:
                 return listings.ptx_rows(kernel.binary.ptx, self.source)
         assembled = kernel.binary.assembled
         return listings.sass_rows(assembled.cubin, self.source) if assembled else []
+
+    def _cpu_listing(self) -> list[Row]:
+        try:
+            text = self.kernel.native_code().assembly(line_info=True)
+        except KernelError as error:
+            return [Row(line) for line in str(error).splitlines()]
+        return listings.assembly_rows(text, self.source)
 
     @property
     def compiles(self) -> list[tuple[int, int, str]]:

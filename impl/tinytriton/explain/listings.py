@@ -142,6 +142,11 @@ def ptx_rows(text: str, source: Source) -> list[Row]:
     return rows
 
 
+def assembly_rows(text: str, source: Source) -> list[Row]:
+    """A CPU's marks its source lines as PTX does."""
+    return [row for row in ptx_rows(text, source) if not re.match(r"\s+\.|\.L(tmp|func)", row.text)]
+
+
 def sass_rows(cubin: bytes, source: Source) -> list[Row]:
     """Empty without a disassembler that can read the cubin."""
     try:

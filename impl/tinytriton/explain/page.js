@@ -10,6 +10,7 @@ const ABOUT = {
   llvm: "The thread IR for LLVM, with an instruction for each register.",
   ptx: "NVIDIA's portable assembly, as LLVM wrote it.",
   sass: "The instructions that the GPU runs, as ptxas made them.",
+  cpu: "The instructions that the CPU runs.",
 };
 const MISSING = {
   sass: "SASS needs ptxas and nvdisasm: pip install nvidia-cuda-nvcc nvidia-cuda-nvdisasm",

@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 
 from tinytriton.explain.advice import LEADING
-from tinytriton.explain.explanation import LISTINGS, Explanation, explanations
+from tinytriton.explain.explanation import Explanation, explanations
 from tinytriton.explain.listings import Row
 from tinytriton.explain.recording import Recording
 from tinytriton.explain.source import Place, place_of
@@ -75,7 +75,7 @@ def _variant(about: Explanation) -> dict[str, Any]:
         ],
         "listings": [
             {"name": name, "title": title, "rows": rows(about.listing(name))}
-            for name, title in LISTINGS.items()
+            for name, title in about.stages.items()
         ],
         "passes": [
             {

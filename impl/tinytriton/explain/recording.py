@@ -27,6 +27,7 @@ class Variant:
     number: int  # among its kernel's variants, from 1
     launches: int = 0
     problem: str | None = None  # why it has no GPU code
+    on_cpu: bool = False  # it is explained as native code, and not as a GPU's
     # Of its first launch:
     grid: tuple[int, int, int] | None = None
     values: dict[str, Any] = field(default_factory=dict)  # by parameter; an array's address
@@ -46,6 +47,7 @@ class Recording:
     def __call__(self, event: events.Compilation | events.Launch) -> None:
         with self._lock:
             variant = self._variant(event.kernel)
+            variant.on_cpu = event.backend == "cpu"
             if isinstance(event, events.Launch):
                 self._launched(variant, event)
 
@@ -66,7 +68,9 @@ class Recording:
             return
         variant.grid, variant.values, variant.location = launch.grid, values, launch.location
         siblings = self.kernels[variant.kernel.function].values()
-        if variant.problem:
+        if variant.on_cpu:
+            variant.sample = Sample("Not counted: it ran on the CPU.")
+        elif variant.problem:
             variant.sample = Sample("Not counted: there is no GPU code.")
         elif sum(each.launches > 0 for each in siblings) > MAX_VARIANTS:
             variant.sample = Sample(f"Not counted: only {MAX_VARIANTS} variants of a kernel are.")
@@ -79,7 +83,7 @@ class Recording:
         self, variant: Variant, numbers: list[Any], grid: tuple[int, int, int], overlaps: Pairs
     ) -> tuple[Variant, list[ArrayShape]]:
         """The variant that a GPU would run. The interpreter checks no precondition."""
-        while not variant.problem:
+        while not (variant.problem or variant.on_cpu):
             kernel = variant.kernel
             try:
                 return variant, check_launch(

@@ -82,7 +82,7 @@ class _Writer:
 
     def advice(self) -> Iterator[str]:
         found = [a for a in self.about.advice if any(map(self.wanted, (a.place, *a.also)))]
-        if not self.about.problem:
+        if self.about.resources:
             yield "Advice" if found else "Advice: none."
         for advice in found[:LEADING]:
             where = self.label(advice.place)
@@ -136,7 +136,7 @@ class _Writer:
 
     def stages(self) -> Iterator[str]:
         about = self.about
-        sizes = {title: len(about.listing(name)) for name, title in LISTINGS.items()}
+        sizes = {title: len(about.listing(name)) for name, title in about.stages.items()}
         changed = [f"{s.name} (+{s.count('+')} -{s.count('-')})" for s in about.steps if s.diff]
         seconds = sum(about.kernel.timings.values())
         yield "Stages"

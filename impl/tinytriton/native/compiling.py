@@ -23,6 +23,7 @@ from tinytriton.schedule.induction import carry_scalars
 
 _FOR_GPUS = ("prefetch", "signs")
 _PASSES = (Pass("induction", carry_scalars), Pass("dce", eliminate_dead))
+_LINE_INFO = re.compile(r"^(\s*\.(loc|file|cfi_\w+)\b.*|\.Ltmp\d+:)\n", re.MULTILINE)
 _DECLARED = re.compile(r"^declare .*?@(?!llvm\.)([\w.]+)\(", re.MULTILINE)
 
 
@@ -48,9 +49,10 @@ class NativeCode:
         """The functions that it calls."""
         return _DECLARED.findall(self.llvm_ir)
 
-    def assembly(self) -> str:
+    def assembly(self, line_info: bool = False) -> str:
         with _optimised(self.llvm_ir, self.processor) as module:
-            return str(_machine(self.processor).emit_assembly(module))
+            text = str(_machine(self.processor).emit_assembly(module))
+        return text if line_info else _LINE_INFO.sub("", text)
 
 
 def compile_native(tile_ir: Kernel, context: Context, processor: Processor) -> NativeCode:

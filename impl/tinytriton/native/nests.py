@@ -82,6 +82,7 @@ def index_of(bits: Bits) -> Index:
 def visit(elements: Elements, step: Step, index: Index, action: Callable[[Index], T]) -> T:
     """Computes the fused ops at the index, and then does the root's work."""
     results = {op.result: evaluate(elements, op, index) for op in step.members}
+    elements.code.locate(step.root.location)
     outcome = action(index)
     for value, result in results.items():  # last, as a buffer may be one that the step reads
         if value in elements.plan.kept:
@@ -97,6 +98,7 @@ def keep(elements: Elements, value: Value, index: Index, result: Vector) -> None
 
 
 def evaluate(elements: Elements, op: Op, index: Index) -> Vector:
+    elements.code.locate(op.location)
     if op.name == "load":
         result = accesses.load(elements, op, index)
     elif op.name in ("atomic", "atomic_cas"):

@@ -82,6 +82,7 @@ class Program:
                 for value in filter(self._plan.kept.__contains__, op.results):
                     self._give_buffer(value)
             self._elements.width = 1
+            self._code.locate(step.root.location)
             self._write_step(step)
             for value in step.ends:
                 if value not in self._plan.owners and self._context.enabled("reuse-scratch"):

@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tinytriton.codegen.line_info import FUNCTION, LineInfo
 from tinytriton.codegen.writer import Writer
+from tinytriton.errors import Location
 from tinytriton.ir.types import F32, F64, I1, I32, I64, Element
 from tinytriton.numerics.casts import bits_of, numpy_dtype
 
@@ -239,6 +241,12 @@ class Code(Writer):
     def __init__(self, processor: Processor) -> None:
         super().__init__()
         self.processor = processor
+        self._line_info = LineInfo("kernel")
+
+    def locate(self, location: Location | None) -> None:
+        """Ties the instructions that follow to a source line."""
+        if location:
+            self.suffix = self._line_info.suffix(location.user)
 
     def constant(self, number: float, element: Element = I64) -> Vector:
         if element.kind == "float":
@@ -283,10 +291,17 @@ class Code(Writer):
     def function(self, name: str, parameters: str) -> str:
         # Without this, LLVM splits vectors to half of the widest registers.
         attributes = 'nounwind "min-legal-vector-width"="512"'
+        attributes += f" !dbg {FUNCTION}" if self.suffix else ""
         return "\n".join([f"define i64 @{name}({parameters}) {attributes} {{", *self.body(), "}"])
 
     def module(self, *functions: str) -> str:
-        return "\n".join([*self.globals.values(), *functions])
+        return "\n".join(
+            [
+                *self.globals.values(),
+                *functions,
+                *(self._line_info.metadata() if self.suffix else ()),
+            ]
+        )
 
     def external(self, symbol: str, result: Element, *scalars: Vector) -> Vector:
         """Calls a C function whose result depends on its arguments alone."""

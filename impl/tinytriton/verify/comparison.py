@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from tinytriton.analysis.effects import written_parameters
 from tinytriton.errors import CompilerBugError, KernelError
 from tinytriton.ir.core import Kernel
-from tinytriton.options import OPTIMISATIONS
+from tinytriton.options import CPU_OPTIMISATIONS, EVERY_OPTIMISATION, OPTIMISATIONS
 from tinytriton.pipeline import TILE_PASS_NAMES
 from tinytriton.runtime.arrays import Array
 from tinytriton.verify.copies import Region, Workspace, launch_instead, moved, regions_of, wait_for
@@ -43,7 +43,9 @@ class References:
 
     def __init__(self, kernel: CompiledKernel) -> None:
         self._kernel = kernel
-        self._options = replace(kernel.options, disabled=frozenset(OPTIMISATIONS), maxnreg=None)
+        # Two right versions of `exp` differ by more than rounding, so both sides use one.
+        off = frozenset(EVERY_OPTIMISATION) - {"vector-math"} | kernel.options.disabled
+        self._options = replace(kernel.options, disabled=off, maxnreg=None)
         self._tile_ir = _without(kernel.tile_ir, ("print", "assert", "assume"))
         self.rounding = Rounding(self._tile_ir, kernel.options.enable_fp_fusion)
         self.plain = kernel.rewritten(self._tile_ir, self._options, "to verify a launch")
@@ -117,7 +119,8 @@ class Comparison:
         off = ran.options.disabled
         if not self._goes_wrong(ran, off):
             return [], False
-        names = [name for name in OPTIMISATIONS if name not in off]
+        known = CPU_OPTIMISATIONS if self.call.backend == "cpu" else OPTIMISATIONS
+        names = [name for name in known if name not in off and name != "vector-math"]
         if self.call.backend == "interpreter":
             names = [name for name in names if name in TILE_PASS_NAMES]
         if cures := [name for name in names if self._goes_wrong(ran, off | {name}) is False]:
