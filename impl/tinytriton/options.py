@@ -42,6 +42,7 @@ CPU_OPTIMISATIONS = {
     "vector-loops": "take 16 elements at a time",
     "contiguous-access": "access neighbouring elements with one instruction",
     "unmasked-path": "do so under a mask too, wherever a vector's is all true",
+    "prefetch-rows": "fetch a later row of a tile while this one is accessed",
     "vector-math": "compute exp and its kin with polynomials on vectors",
     "blocked-dot": "keep a block of several rows of a dot's result in registers",
     "reuse-scratch": "give a dead tile's memory to a later one",

@@ -88,11 +88,23 @@ def _by_shape(
     context.applied("contiguous-access", op.location, "neighbouring lanes take one instruction")
     if is_masked:
         context.applied("unmasked-path", op.location, "a full vector takes no mask")
+    _prefetch(elements, op, index)
     stride = stride_of(elements, access.pointers, index)
     is_whole = stride.holds & elements.at(access.mask, index).all()
     if stride.step is not None:
         is_whole &= stride.step.equals(access.pointers.type.pointee.bytes)
     return elements.code.either(is_whole, lambda: whole(stride), otherwise, likely=True)
+
+
+def _prefetch(elements: Elements, op: Op, index: Index) -> None:
+    """Hardware sees no pattern in the short, distant rows of a tile. This never faults."""
+    context, pointers = elements.context, Access(op).pointers
+    later = tuple(bit._replace(source=elements.ahead.get(bit.source, bit.source)) for bit in index)
+    if later != index and pointers.op in elements.plan.recomputed and context.enabled("prefetch-rows"):
+        address = "ptr", _pointer(stride_of(elements, pointers, later).first)
+        kind = ("i32", int(op.name == "store")), ("i32", 3), ("i32", 1)
+        elements.code.call("void", "llvm.prefetch.p0", address, *kind)
+        context.applied("prefetch-rows", op.location, "a later row is fetched beside this one")
 
 
 def _pointer(address: Vector) -> str:

@@ -32,6 +32,7 @@ class Elements:
         self.scalars: dict[Value, Vector] = {}
         self.buffers: dict[Value, Buffer] = {}
         self.width = 1  # the lanes of the loop that is being written
+        self.ahead: dict[str, str] = {}  # the counter of a tile's rows, and that of a later row
         self.program_id: list[Vector] = []
         self.grid: list[Vector] = []
 

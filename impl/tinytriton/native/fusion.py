@@ -50,6 +50,7 @@ class Plan:
         self.steps: dict[Block, list[Step]] = {}
         self.kept: set[Value] = set()  # in buffers
         self.owners: dict[Value, Value] = {}  # a value, and the one whose buffer it uses
+        self.crossed: set[Value] = set()  # read across the axis along which they are written
         self.recomputed: dict[Op, int] = {}  # with the ops that that takes
         self._kernel, self._context = kernel, context
         self._facts, self._roots = analyse_axes(kernel), pointer_roots(kernel)
@@ -83,6 +84,8 @@ class Plan:
 
     def _classify(self, op: Op) -> None:
         cost = sum(self.recomputed.get(value.op, 0) for value in op.operands if value.op)
+        if op.name == "permute":
+            self.crossed.add(op.operands[0])
         if op.name in (*VIEWS, "const", "arange"):
             sources = self._sources_of(op.operands, op.name in ("reshape", "hint"))
         elif op.name in ELEMENTWISE and op.name != "math" and op.result.type.shape:
@@ -138,9 +141,9 @@ class Plan:
         if not readers[op.result] or not self._context.enabled("fuse-loops"):
             return None
         step = min(readers[op.result], key=lambda step: step.position)
-        if not readers[op.result][step] or (
-            op.name == "load" and not self._may_load(op, step, next_write)
-        ):
+        if not readers[op.result][step]:
+            return None
+        if op.name == "load" and not self._may_load(op, step, next_write):
             return None
         self._context.applied("fuse-loops", op.location, "it shares a loop with its first user")
         return step
@@ -150,6 +153,7 @@ class Plan:
         if next_write < step.position or (step.root.name in ("dot", "scan") and bits.start):
             return False
         if step.access and self.lane_bits(step.access).start != bits.start:
+            self.crossed.add(load.result)
             return False
         if step.root.name != "store":
             return True
@@ -172,6 +176,7 @@ class Plan:
                 loop = Loop(op)
                 arguments = [loop.carried_in(region)[position] for region in op.regions]
                 sharers, following = [loop.initial[position], *arguments], loop.following[position]
+                self.crossed.discard(following)  # it may be copied byte for byte
                 if self._may_overwrite(loop.body, arguments[-1], following):
                     sharers.append(following)
             else:

@@ -26,6 +26,7 @@ from tinytriton.native.indices import (
 )
 from tinytriton.native.vectors import Vector
 
+_VECTORS_AHEAD = 48
 T = TypeVar("T")
 Bits = Mapping[int, Bit]  # part of an index, by position
 
@@ -52,15 +53,19 @@ class Nest:
         # A loop for each axis lets LLVM hoist what a row shares. The lanes' own is innermost.
         axes = [list(bits) for _, bits in groupby(counted_bits, self._axes_of)]
         axes.sort(key=lambda bits: self._axes_of(bits[0]) != self._axes_of(self._start))
+        within_row = bool(axes) and self._axes_of(axes[0][0]) == self._axes_of(self._start)
+        rows_ahead = max(1, _VECTORS_AHEAD >> (len(axes[0]) if within_row else 0))
 
         def descend(known: Bits, depth: int) -> None:
+            def turn(counter: Vector) -> None:
+                if depth == 1 + within_row:
+                    self.elements.ahead[counter.text] = (counter + rows_ahead).text
+                descend({**known, **driven(axes[depth - 1], counter)}, depth - 1)
+
             if depth == 0:
                 body(known)
             else:
-                bits = axes[depth - 1]
-                self.elements.code.repeat(
-                    1 << len(bits), lambda at: descend({**known, **driven(bits, at)}, depth - 1)
-                )
+                self.elements.code.repeat(1 << len(axes[depth - 1]), turn)
 
         descend(dict(zip(self.lane_bits, lanes(len(self.lane_bits)), strict=True)), len(axes))
 

@@ -26,7 +26,7 @@ from tinytriton.native.frames import (
     nanoseconds,
 )
 from tinytriton.native.fusion import Plan, Step
-from tinytriton.native.indices import LANE_BITS
+from tinytriton.native.indices import LANE_BITS, log2
 from tinytriton.native.processors import Processor
 from tinytriton.native.vectors import Code, Vector
 from tinytriton.options import Context
@@ -94,9 +94,20 @@ class Program:
         if owner not in self._offsets:
             self._offsets[owner] = self.scratch.allocate(owner.type)
         start = self._code.offset("%scratch", self._code.constant(self._offsets[owner]))
-        has_panels = value.op and value.op.attrs.get("panels")
-        order = panel_order(self._elements, value.type) if has_panels else ()
+        order = () if value in self._plan.owners else self._order(value)
         self._elements.buffers[value] = Buffer(self._code, start, value.type.element, order)
+
+    def _order(self, value: Value) -> tuple[int, ...]:
+        """Of the bits of its index, in its buffer. Empty for row-major."""
+        op = value.op
+        if op and op.attrs.get("panels"):
+            return panel_order(self._elements, value.type)
+        if op and op.name == "load" and value in self._plan.crossed:
+            # In strips, a walk across the rows does not land in a few sets of the cache.
+            along = self._plan.lane_bits(op)
+            across = [at for at in range(log2(value.type.size)) if at not in along]
+            return (*along[:LANE_BITS], *across, *along[LANE_BITS:])
+        return ()
 
     def _write_step(self, step: Step) -> None:
         op, elements = step.root, self._elements
