@@ -150,7 +150,7 @@ def test_the_cpu_is_timed_beside_pytorch(tmp_path, monkeypatch):
         wrong={"body": RIGHT.replace("2 *", "3 *"), "blocks": [512]},
     )
     result = tilebench(
-        "run", cases, "--store", tmp_path, "--backend", "cpu", "--ablate", "licm,all",
+        "run", cases, "--store", tmp_path, "--backend", "cpu", "--ablate", "blocked-dot,all",
         "--measure", "compile,threads",
     )  # fmt: skip
     assert result.exit_code == 1, result.output
@@ -161,7 +161,7 @@ def test_the_cpu_is_timed_beside_pytorch(tmp_path, monkeypatch):
     good = kernels.iloc[0]
     assert good.reference.startswith("PyTorch") and len(good.ratios) >= 10 and good.instructions > 0
     ablated = rows[rows.kind == "ablation"].set_index("disabled")
-    assert ablated.status["licm"] == "identical" and ablated.hash["all"] != good.hash
+    assert ablated.status["blocked-dot"] == "identical" and ablated.hash["all"] != good.hash
     assert ablated.ratio["all"] > 0 and ablated.hash[""] == good.hash
     assert list(rows[rows.kind == "threads"].threads) == [1, 2]
     assert "frontend" in json.loads(rows[rows.kind == "compile"].stages.item())

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tilebench import load_history, profile_step
+from tilebench import cli, load_history, profile_step
 from tilebench.profiling import agreement, scripts
 from tilebench.profiling.agreement import Sample
 from tilebench.profiling.clocks import marked
@@ -131,6 +131,20 @@ def test_a_kernel_that_did_something_else_enters_no_figure(
     assert found == status and words in said
     assert "0.800x geometric mean of only 1 of 2" in squeezed(said)
     assert tilebench("report", "--store", tmp_path)[0] == status
+
+
+def test_a_night_gets_its_report_even_if_a_script_fails(
+    recorded, tilebench, nights, tmp_path, monkeypatch
+):
+    (script, *store), runs, _ = recorded
+    monkeypatch.setattr(cli, "_execute", lambda *_, **__: (0, nights.write(nights.kernel())))
+    command = "nightly", *store, "-w", "add-f32", "--profile", f"'{script}' --layers 2"
+    assert tilebench(*command)[0] == 0
+    assert "model.py --layers 2" in (tmp_path / "report.md").read_text()
+    runs["tinytriton", ""] = {}
+    status, said = tilebench(*command)
+    assert status == 2 and "launched no kernel" in said
+    assert "Commit c2 on" in (tmp_path / "report.md").read_text()
 
 
 def test_ablate_alone_means_each(recorded, tilebench):

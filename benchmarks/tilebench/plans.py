@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import tinytriton
 from tilebench import revisions, yardstick
 from tilebench.errors import BenchError
 from tilebench.measure.bare import BareDevice
+from tilebench.measure.contenders import optimisations_of
 from tilebench.measure.cpu_device import CpuDevice
 from tilebench.measure.device import Device
 from tilebench.measure.session import Setup
@@ -33,6 +33,7 @@ from tilebench.rows import (
     UPSTREAM,
 )
 from tilebench.workloads import SUITES, Workload, find_workloads, select, sweep_points
+from tinytriton import backends_available
 
 PARTS = ("sweeps", "compile", "launch", "ceilings", "interpreter")
 CPU_PARTS = ("compile", "launch", "ceilings", "threads", "memory")
@@ -169,13 +170,9 @@ def choose_backend(asked: str | None) -> str | None:
     chosen = select([CUDA, CPU], [asked.lower()], "backend that can be timed")
     if len(chosen) != 1:
         raise BenchError(f"one backend can be timed: {CUDA} or {CPU}")
-    if chosen[0] not in tinytriton.backends_available():
+    if chosen[0] not in backends_available():
         raise BenchError(f"the backend `{chosen[0]}` cannot run here; `tinytriton doctor` says why")
     return chosen[0]
-
-
-def optimisations_of(backend: str) -> list[str]:
-    return [*(tinytriton.CPU_OPTIMISATIONS if backend == CPU else tinytriton.OPTIMISATIONS)]
 
 
 def choose_ablations(asked: Sequence[str], backend: str) -> list[str]:
@@ -183,7 +180,7 @@ def choose_ablations(asked: Sequence[str], backend: str) -> list[str]:
 
 
 def find_device() -> type[Device] | None:
-    if CUDA not in tinytriton.backends_available():
+    if CUDA not in backends_available():
         return None
     return TorchDevice if importlib.util.find_spec("torch") else BareDevice
 

@@ -21,10 +21,11 @@ from tilebench import yardstick
 from tilebench.files import require_temporary_room
 from tilebench.judge.history import History
 from tilebench.judge.verdicts import REGRESSED
+from tilebench.measure.contenders import optimisations_of
 from tilebench.measure.cpu_device import thread_count
 from tilebench.measure.session import Session
 from tilebench.measure.sources import package_digest
-from tilebench.plans import Plan, optimisations_of
+from tilebench.plans import Plan
 from tilebench.rows import (
     BASE,
     COMPARISON,

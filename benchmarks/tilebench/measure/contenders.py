@@ -105,6 +105,12 @@ class Variant:
             yield
 
 
+def optimisations_of(backend: str, package: str = "tinytriton") -> list[str]:
+    """Those that can change the backend's code."""
+    compiler = importlib.import_module(package)
+    return [*(compiler.CPU_OPTIMISATIONS if backend == CPU else compiler.OPTIMISATIONS)]
+
+
 def _afresh(kernel: Any, jit: Any) -> Any:
     if inspect.isfunction(kernel.fn):
         return jit(kernel.fn)

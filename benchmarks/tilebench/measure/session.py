@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -16,7 +15,7 @@ import numpy as np
 from tilebench.errors import BenchError
 from tilebench.measure import compiling, on_device, on_host
 from tilebench.measure.checks import Checker
-from tilebench.measure.contenders import Variant
+from tilebench.measure.contenders import Variant, optimisations_of
 from tilebench.measure.device import Device
 from tilebench.measure.monitor import survey
 from tilebench.measure.sampling import CPU_EFFORTS, GPU_EFFORTS, Effort
@@ -282,7 +281,7 @@ class Session:
         groups = {}
         for whole in self._passed(workload):
             if whole.is_ours and names:
-                known = [*importlib.import_module(whole.package).OPTIMISATIONS, "all"]
+                known = [*optimisations_of(whole.backend, whole.package), "all"]
                 groups[whole] = [replace(whole, disabled=name) for name in known if name in names]
         return groups
 
