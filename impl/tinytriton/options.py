@@ -80,6 +80,7 @@ class Options:
     f32_default: str | None = None  # the precision of an fp32 dot that names none
     plain_globals: bool = False  # whether kernels may read globals that are not constexpr
     libdevice: Library | None = None  # None is the toolchain's
+    sanitize_overflow: bool = True  # whether `debug` asserts that integers do not wrap
 
 
 @dataclass(frozen=True)

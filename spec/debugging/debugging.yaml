@@ -92,6 +92,20 @@ inputs:
 outputs:
   out: {expect: [2**31 - 1, -2**31, -4], dtype: int32}
 ---
+title: A launch may keep its asserts and let integers wrap
+covers: [assert.overflow]
+kernel: |
+  @triton.jit
+  def kernel(out, n):
+      tl.device_assert(n > 0)
+      tl.store(out, n + 2)
+      tl.store(out + 1, n * 2)
+launch: {debug: true, sanitize_overflow: false}
+inputs:
+  n: 2**31 - 2
+outputs:
+  out: {expect: [-2**31, -4], dtype: int32}
+---
 title: Constants are printed at compile time
 covers: [print.static]
 kernel: |

@@ -72,7 +72,8 @@ def _move(pointer: Any, offset: Operand, backward: bool = False) -> tensor:
 def _arithmetic(name: str, a: Operand, b: Operand, sanitize: Any) -> tensor:
     type = promote_weakly(a, b)
     result = apply(name, a, b, type)
-    if current().options.debug and as_flag(sanitize, "sanitize_overflow"):
+    options = current().options
+    if options.debug and as_flag(sanitize, "sanitize_overflow") and options.sanitize_overflow:
         bits = type.primitive_bitwidth
         if type.is_int() and 1 < bits < 64:
             narrow = (convert(each, type, shape_of(each)) for each in (a, b))

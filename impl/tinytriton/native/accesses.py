@@ -100,7 +100,11 @@ def _prefetch(elements: Elements, op: Op, index: Index) -> None:
     """Hardware sees no pattern in the short, distant rows of a tile. This never faults."""
     context, pointers = elements.context, Access(op).pointers
     later = tuple(bit._replace(source=elements.ahead.get(bit.source, bit.source)) for bit in index)
-    if later != index and pointers.op in elements.plan.recomputed and context.enabled("prefetch-rows"):
+    if (
+        later != index
+        and pointers.op in elements.plan.recomputed
+        and context.enabled("prefetch-rows")
+    ):
         address = "ptr", _pointer(stride_of(elements, pointers, later).first)
         kind = ("i32", int(op.name == "store")), ("i32", 3), ("i32", 1)
         elements.code.call("void", "llvm.prefetch.p0", address, *kind)

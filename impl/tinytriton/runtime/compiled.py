@@ -211,7 +211,8 @@ class CompiledKernel(LikeTritonsCompiledKernel):
             constants = {k: a.value for k, a in self.arguments.items() if hasattr(a, "value")}
             if len(args) < len(names):
                 names = [name for name in names if name not in constants]
-            options = ("num_warps", "num_stages", "enable_fp_fusion", "maxnreg", "debug")
+            options = ["num_warps", "num_stages", "enable_fp_fusion", "maxnreg", "debug"]
+            options.append("sanitize_overflow")
             named = {name: getattr(self.options, name) for name in options} | constants
             named.update(zip(names, args, strict=False))
             return self.function[grid](**named, stream=stream)  # type: ignore[index]

@@ -25,12 +25,15 @@ from tinytriton.runtime.preconditions import GRID_LIMITS, Grid
 from tinytriton.runtime.variants import Variant, Variants
 
 _TOOL_OPTIONS = ("extern_libs", "ptx_options")
-_COMPILE_OPTIONS = ("num_warps", "num_stages", "enable_fp_fusion", "maxnreg", "debug")
+_COMPILE_OPTIONS = (
+    *("num_warps", "num_stages", "enable_fp_fusion", "maxnreg"),
+    *("debug", "sanitize_overflow"),
+)
 _LAUNCH_OPTIONS = ("launch_pdl", "launch_cooperative_grid", "stream")
 # Triton takes these too. They tune or check its code, or another vendor's, and change no result,
 # but for `enable_reflect_ftz`: it lets libdevice flush subnormals, which ours never does.
 _IGNORED_OPTIONS = (
-    *("num_ctas", "enable_reflect_ftz", "sanitize_overflow"),
+    *("num_ctas", "enable_reflect_ftz"),
     *("ptx_version", "instrumentation_mode", "waves_per_eu", "matrix_instr_nonkdim", "kpack"),
     *("sched4reg", "clc", "fpsan_homomorphic_casts", "min_shared_mem", "arch", "cluster_dims"),
 )

@@ -25,7 +25,7 @@ __all__ = ["ASTSource", "CompiledKernel", "LazyDict", "compile", "max_shared_mem
 
 _CODE_OPTIONS = (
     *("num_warps", "num_stages", "enable_fp_fusion", "maxnreg", "debug"),
-    *("extern_libs", "ptx_options"),
+    *("sanitize_overflow", "extern_libs", "ptx_options"),
 )
 _LAUNCH_OPTIONS = ("launch_pdl", "launch_cooperative_grid")
 
