@@ -47,3 +47,9 @@ def test_code_generation():
 def test_the_runtime():
     """The mock driver hands every call's arguments to the real bindings."""
     python("-m", "pytest", "-q", "runtime/test_mock_gpu.py", "-k", "not repeater")
+
+
+def test_code_for_the_cpu():
+    python(
+        "-m", "pytest", "-q", "native/test_native_launches.py", "-k", "prints or vectors or disk"
+    )
