@@ -17,6 +17,7 @@ class Descriptor:
     strides: list[int]
     block_shape: list[int]
     padding: str
+    round_f32_to_tf32: bool = False
 
     def for_implementation(self, implementation: str) -> Any:
         """Unchecked, as its base is still to be moved to the backend's memory."""
@@ -32,6 +33,8 @@ def descriptor(
     shape: Sequence[int] | None = None,
     strides: Sequence[int] | None = None,
     padding: str = "zero",
+    round_f32_to_tf32: bool = False,
 ) -> Descriptor:
     strides = strides or [stride // base.itemsize for stride in base.strides]
-    return Descriptor(base, [*(shape or base.shape)], [*strides], [*block_shape], padding)
+    shape = [*(shape or base.shape)]
+    return Descriptor(base, shape, [*strides], [*block_shape], padding, round_f32_to_tf32)

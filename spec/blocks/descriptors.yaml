@@ -177,3 +177,16 @@ inputs:
 outputs:
   high: {expect: "np.maximum(f64(high), f64(x)[:, :3, :24].max(0))"}
   low: {expect: "np.minimum(f64(low), f64(x)[:, :3, :24].min(0))"}
+---
+title: A descriptor rounds to tf32, ties to even, only if asked
+covers: [descriptor.tf32]
+kernel: |
+  @triton.jit
+  def kernel(source, out):
+      tl.store(out + tl.arange(0, 32), source.load([0]))
+params: {rounds: [false, true]}
+inputs:
+  x: np.append(1 + np.arange(28) / 4096, [-2 + 2**-12, -0.0, np.inf, np.nan]).astype(float32)
+  source: descriptor(x, [32], round_f32_to_tf32=rounds)
+outputs:
+  out: {expect: "np.round(x * 1024) / 1024 if rounds else x", dtype: float32}

@@ -107,6 +107,7 @@ class _Description:
             base = self._spell(f"{name}_base", argument.base)
             shape, strides = ([next(self._values) for _ in argument.shape] for _ in range(2))
             value = f"{[*argument.block_shape]}, {shape}, {strides}, {argument.padding!r}"
+            value += ", True" * argument.rounds_to_tf32
             self.traits.append(value)
             return f"descriptor({base}, {value})"
         is_constant = hasattr(argument, "value")

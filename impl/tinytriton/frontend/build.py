@@ -104,7 +104,9 @@ def _declare(name: str, argument: Argument, body: Block, divisors: list[int]) ->
         base = _declare(name, argument.base, body, divisors)
         shape = declare_all(f"{name}.shape", argument.shape)
         strides = declare_all(f"{name}.strides", argument.strides)
-        return tensor_descriptor(base, shape, strides, argument.block_shape, argument.padding)
+        made = tensor_descriptor(base, shape, strides, argument.block_shape, argument.padding)
+        made.rounds_to_tf32 = argument.rounds_to_tf32
+        return made
     body.args.append(Value(Type(argument.element), name=name))
     divisors.append(argument.divisor)
     type = dtypes.from_element(argument.element)

@@ -40,6 +40,7 @@ class DescriptorArgument:
     strides: tuple[RuntimeArgument, ...]
     block_shape: tuple[int, ...]
     padding: str = "zero"
+    rounds_to_tf32: bool = False
 
 
 Argument = RuntimeArgument | ConstantArgument | TupleArgument | DescriptorArgument

@@ -27,6 +27,7 @@ from tinytriton.language.conversion import (
     shape_of,
     to_tensor,
 )
+from tinytriton.language.operators import where
 from tinytriton.language.programs import multiple_of
 from tinytriton.language.shapes import positions
 from tinytriton.language.tiles import Composite, Shape, tensor
@@ -225,7 +226,7 @@ class tensor_descriptor(_Box):
         self.base, self.shape = base, _as(dtypes.int32, shape)
         self.strides = _as(dtypes.int64, (*strides[:-1], to_tensor(1)))
         self.block_type = dtypes.block_type(base.dtype.element_ty, block)
-        self.padding = padding
+        self.padding, self.rounds_to_tf32 = padding, False
 
     @property
     def dtype(self) -> dtypes.dtype:
@@ -259,9 +260,16 @@ class tensor_descriptor(_Box):
             raise error("shape", f"{block} is not a block of shape {list(pointers.shape)}", clause)
         return block
 
+    def _read(self, pointers: tensor, mask: Any, clause: str) -> tensor:
+        block = memory.load(pointers, mask, self._padding(self.padding, clause))
+        if not self.rounds_to_tf32:
+            return block
+        bits = bitcast(block, dtypes.uint32)
+        nearest_even = (bits + 0xFFF + (bits >> 13 & 1)) & 0xFFFFE000
+        return where(block == block, bitcast(nearest_even, dtypes.float32), block)
+
     def load(self, offsets: Any) -> tensor:
-        pointers, mask = self._at(offsets, "descriptor.load")
-        return memory.load(pointers, mask, self._padding(self.padding, "descriptor.load"))
+        return self._read(*self._at(offsets, "descriptor.load"), "descriptor.load")
 
     def store(self, offsets: Any, value: Any) -> None:
         pointers, mask = self._at(offsets, "descriptor.store")
@@ -269,8 +277,7 @@ class tensor_descriptor(_Box):
 
     def gather(self, x_offsets: Any, y_offset: Any) -> tensor:
         """Reads one row of the block's width at each of `x_offsets`."""
-        pointers, mask = self._rows(x_offsets, y_offset)
-        return memory.load(pointers, mask, self._padding(self.padding, "descriptor.gather"))
+        return self._read(*self._rows(x_offsets, y_offset), "descriptor.gather")
 
     def scatter(self, value: Any, x_offsets: Any, y_offset: Any) -> None:
         pointers, mask = self._rows(x_offsets, y_offset)

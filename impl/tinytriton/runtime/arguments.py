@@ -140,7 +140,8 @@ class Binding:
         base = self._array(Parameter(0, name), name, value.base)
         block = tuple(int(size) for size in value.block_shape)
         shape, strides = bind("shape", I32), bind("strides", I64)
-        return DescriptorArgument(base, shape, strides, block, value.padding)
+        rounds = bool(value.round_f32_to_tf32)
+        return DescriptorArgument(base, shape, strides, block, value.padding, rounds)
 
     def _number(
         self, parameter: Parameter, name: str, value: Any, element: Element | None = None
@@ -250,8 +251,8 @@ def _spell(argument: Argument) -> str:
             return f"={_spell_constant(value)}"
         case TupleArgument(items, named):
             return f"{getattr(named, '_fields', '')}({', '.join(map(_spell, items))})"
-        case DescriptorArgument(base, _, _, block_shape, padding):
-            return f"descriptor({_spell(base)}, {block_shape}, {padding})"
+        case DescriptorArgument(base, _, _, block_shape, padding, rounds):
+            return f"descriptor({_spell(base)}, {block_shape}, {padding}{', tf32' * rounds})"
 
 
 def _spell_constant(value: Any) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from tinytriton.ir.types import F32
 from tinytriton.runtime.arrays import describe
 from tinytriton.runtime.errors import launch_error
 
@@ -21,6 +22,7 @@ class TensorDescriptor:
     strides: Sequence[int]
     block_shape: Sequence[int]
     padding: str = "zero"
+    round_f32_to_tf32: bool = False
 
     def __post_init__(self) -> None:
         if problem := self._problem():
@@ -28,13 +30,13 @@ class TensorDescriptor:
 
     @staticmethod
     def from_tensor(
-        tensor: Any, block_shape: Sequence[int], padding: str = "zero"
+        tensor: Any, block_shape: Sequence[int], padding: str = "zero", round_f32_to_tf32: bool = False
     ) -> TensorDescriptor:
         if hasattr(tensor, "stride"):
             strides = tensor.stride()
         else:
             strides = [stride // tensor.itemsize for stride in tensor.strides]
-        return TensorDescriptor(tensor, tensor.shape, strides, block_shape, padding)
+        return TensorDescriptor(tensor, tensor.shape, strides, block_shape, padding, round_f32_to_tf32)
 
     def _problem(self) -> str | None:
         array, rank = describe(self.base), len(self.shape)
@@ -51,4 +53,6 @@ class TensorDescriptor:
             return f"needs its base and strides {list(self.strides[:-1])} aligned to 16 bytes"
         if self.padding != "zero" and (self.padding, array.element.kind) != ("nan", "float"):
             return f"pads with 'zero', or with 'nan' if it holds floats, not {self.padding!r}"
+        if self.round_f32_to_tf32 and array.element is not F32:
+            return "rounds to tf32 only if it holds float32"
         return None

@@ -55,7 +55,8 @@ def translated(value: Any) -> Any:
             return tinytriton.language.dtype(value.name)
         case "TensorDescriptor":
             parts = value.base, value.shape, value.strides, value.block_shape, value.padding
-            return tinytriton.tools.tensor_descriptor.TensorDescriptor(*parts)
+            rounds = getattr(value, "round_f32_to_tf32", False)
+            return tinytriton.tools.tensor_descriptor.TensorDescriptor(*parts, rounds)
     return value
 
 
