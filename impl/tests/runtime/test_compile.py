@@ -70,6 +70,20 @@ def test_declared_types_hold_in_tuples_and_descriptors(backend):
     assert out.tolist() == [(3 << 32) + 5 + i for i in range(4)]
 
 
+def test_a_declared_descriptor_pads_as_the_one_that_is_passed():
+    @triton.jit
+    def kernel(source, out):
+        tl.store(out + tl.arange(0, 8), source.load([0]))
+
+    compiled = triton.compile(ASTSource(kernel, {"source": "tensordesc<fp32[8]>", "out": "*fp32"}))
+    data, out = np.ones(4, np.float32), np.zeros(8, np.float32)
+    for padding, filler in 2 * [("nan", np.nan), ("zero", 0)]:
+        run(compiled, 1, TensorDescriptor.from_tensor(data, [8], padding), out)
+        np.testing.assert_array_equal(out, [1] * 4 + [filler] * 4)
+    with pytest.raises(triton.KernelError, match=r"blocks of \[8\], not \[4\]"):
+        run(compiled, 1, TensorDescriptor.from_tensor(data, [4]), out)
+
+
 def test_a_launchs_kernel_runs_again_as_it_was_compiled(monkeypatch):
     @triton.jit
     def bump(x, by, N: tl.constexpr):

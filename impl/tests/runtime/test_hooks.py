@@ -127,6 +127,17 @@ def test_an_override_of_prune_configs_decides():
     assert isinstance(caught.value, triton.TritonError)
 
 
+def test_an_override_of_bench_decides(gpu):
+    class Contrary(triton.runtime.Autotuner):
+        def _bench(self, *args, config, **kwargs):
+            return [-each for each in super()._bench(*args, config=config, **kwargs)]
+
+    gpu.cost = lambda kernel: kernel.arguments["BLOCK"].value
+    kernel, x = Contrary(fresh(accumulate), None, tuned().configs, ["n"]), gpu.tensor([1] * 64)
+    kernel[over(64)](x, x, 64)
+    assert kernel.best_config.kwargs == {"BLOCK": 64} and x.tolist() == [2] * 64
+
+
 def test_repr_names_the_code():
     def name(variant):
         return f"my.add-{variant.signature['x'][1:]}_{variant.constants['BLOCK']}"

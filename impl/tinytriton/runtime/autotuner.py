@@ -266,7 +266,10 @@ class Autotuner(_Wrapper):
             return [configs[at], *configs[:at], *configs[at + 1 :]], True
         if gpu is None or grid is None or backend.is_capturing(call):
             return configs, gpu is None
-        timings = self._time(configs, call, args, kwargs, grid)
+        if type(self)._bench is Autotuner._bench:
+            timings = self._time(configs, call, args, kwargs, grid)
+        else:
+            timings = self._time_by_subclass(configs, args, kwargs, grid)
         if not timings:
             return configs, timings is None
         ranked = sorted(timings, key=timings.__getitem__)
@@ -274,6 +277,19 @@ class Autotuner(_Wrapper):
         cache.store(entry, stored | {gpu: labels[best]})
         self._announce(key, ranked[0], timings, self.bench_time)
         return ranked, True
+
+    def _time_by_subclass(
+        self, configs: list[Config], args: Sequence[Any], kwargs: dict[str, Any], grid: Any
+    ) -> dict[Config, float]:
+        start, outer, self.nargs = time.perf_counter(), self.nargs, self._by_name(args, {})
+        try:
+            results = {c: self._bench(*args, config=c, grid=grid, **kwargs) for c in configs}
+        finally:
+            self.nargs, self.bench_time = outer, time.perf_counter() - start
+        self.configs_timings = {
+            c: t[0] if isinstance(t, Sequence) else t for c, t in results.items()
+        }
+        return self.configs_timings
 
     def _announce(
         self, key: Any, best: Config, timings: dict[Config, float], seconds: float | None

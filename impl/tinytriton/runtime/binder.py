@@ -357,7 +357,13 @@ def flatten(value: Any, values: list[Any]) -> Any:
         return kind, *[flatten(item, values) for item in value]
     if kind is TensorDescriptor:
         parts = value.base, *value.shape, *value.strides
-        return kind, flatten(parts, values), *value.block_shape, value.padding, value.round_f32_to_tf32
+        return (
+            kind,
+            flatten(parts, values),
+            *value.block_shape,
+            value.padding,
+            value.round_f32_to_tf32,
+        )
     if isinstance(value, constexpr | KernelFunction):
         return constexpr, key_of(value)
     if kind is int or (kind is not bool and isinstance(value, numbers.Integral)):

@@ -52,8 +52,10 @@ class Relauncher(launch.Plannable):
         self.pre_run_hooks, self.shortcuts = [], events.WarmTable()
         self._bind = Binder(kernel.name, self.params, self.shortcuts, self._launch).bind
         given = list(kernel.arguments.values())
-        varying = [each for each in given if type(each) is not ConstantArgument]
+        self._varying = [n for n, x in kernel.arguments.items() if type(x) is not ConstantArgument]
+        varying = [kernel.arguments[name] for name in self._varying]
         self._pickers = {len(each): _picker(each) for each in (varying, given)}
+        self._siblings: dict[str, Relauncher] = {}
 
     @untraced
     def start(self, grid: Any, stream: Any, args: Sequence[Any]) -> Any:
@@ -62,13 +64,32 @@ class Relauncher(launch.Plannable):
             names = self._original.arg_names
             message = f"{self.__name__} takes {len(names)} arguments, and got {len(args)}"
             raise launch_error(message, "arg.binding", f"it takes {', '.join(names)}")
-        values, options = self._pickers[len(args)](args), self._kernel.launch_options
+        try:
+            values, options = self._pickers[len(args)](args), self._kernel.launch_options
+        except _ReadsOtherwise:
+            return self._sibling(args).start(grid, stream, args)
         if stream is not None and stream != _current_stream():
             options = {**options, "stream": stream}
         return (self.shortcuts.repeater or self._bind)(grid, *values, **options)
 
     def run_verified(self, call: launch.Call, grid: Grid) -> CompiledKernel:
         return self._original.run_verified(call, grid)  # type: ignore[no-any-return]
+
+    def _sibling(self, args: Sequence[Any]) -> Relauncher:
+        """For descriptors that pad or round otherwise. A declared type does not say how."""
+        kernel = self._kernel
+        names = self._varying if len(args) == len(self._varying) else kernel.arguments
+        given = zip(names, args, strict=True)
+        changed = {name: _as_given(kernel.arguments[name], value) for name, value in given}
+        if (key := str([changed[name] for name in self._varying])) not in self._siblings:
+            arguments, reason = (
+                {**kernel.arguments, **changed},
+                "a descriptor pads or rounds otherwise",
+            )
+            other = CompiledKernel(kernel.function, arguments, kernel.options, reason=reason)
+            other.launch_options = kernel.launch_options
+            self._siblings[key] = Relauncher(other)
+        return self._siblings[key]
 
     def _launch(self, grid: Any, given: Sequence[Any], extra: Any, options: Any, key: Any) -> Any:
         placed = [_placed(*each) for each in zip(self.params, given, strict=True)]
@@ -98,6 +119,10 @@ class _OneVariant:
             other = CompiledKernel(first.function, arguments, retargeted, reason=reason)
             self._known[facts, options.target] = other
         return Variant(self._known[facts, options.target], Reads())
+
+
+class _ReadsOtherwise(Exception):
+    pass
 
 
 class _GpuAddress:
@@ -132,6 +157,14 @@ def _parts(argument: Argument) -> Sequence[Argument]:
     return ()
 
 
+def _as_given(argument: Argument, value: Any) -> Argument:
+    if isinstance(argument, DescriptorArgument) and isinstance(value, TensorDescriptor):
+        return replace(argument, padding=value.padding, rounds_to_tf32=value.round_f32_to_tf32)
+    if isinstance(argument, TupleArgument) and len(value) == len(argument.items):
+        return replace(argument, items=tuple(map(_as_given, argument.items, value)))
+    return argument
+
+
 def _leaves(name: str, argument: Argument) -> Iterator[tuple[str, RuntimeArgument]]:
     if isinstance(argument, RuntimeArgument):
         yield name, argument
@@ -155,6 +188,14 @@ def _flattened(arguments: Sequence[Argument], values: Any) -> Iterator[Any]:
         if isinstance(argument, RuntimeArgument):
             yield value
         elif isinstance(argument, DescriptorArgument) and isinstance(value, TensorDescriptor):
+            if tuple(value.block_shape) != argument.block_shape:
+                shapes = f"{list(argument.block_shape)}, not {list(value.block_shape)}"
+                raise launch_error(f"the kernel was compiled for blocks of {shapes}", "arg.binding")
+            if (value.padding, value.round_f32_to_tf32) != (
+                argument.padding,
+                argument.rounds_to_tf32,
+            ):
+                raise _ReadsOtherwise
             yield from _flattened(_parts(argument), (value.base, *value.shape, *value.strides))
         elif not isinstance(argument, ConstantArgument):
             yield from _flattened(_parts(argument), value)

@@ -30,13 +30,18 @@ class TensorDescriptor:
 
     @staticmethod
     def from_tensor(
-        tensor: Any, block_shape: Sequence[int], padding: str = "zero", round_f32_to_tf32: bool = False
+        tensor: Any,
+        block_shape: Sequence[int],
+        padding: str = "zero",
+        round_f32_to_tf32: bool = False,
     ) -> TensorDescriptor:
         if hasattr(tensor, "stride"):
             strides = tensor.stride()
         else:
             strides = [stride // tensor.itemsize for stride in tensor.strides]
-        return TensorDescriptor(tensor, tensor.shape, strides, block_shape, padding, round_f32_to_tf32)
+        return TensorDescriptor(
+            tensor, tensor.shape, strides, block_shape, padding, round_f32_to_tf32
+        )
 
     def _problem(self) -> str | None:
         array, rank = describe(self.base), len(self.shape)
