@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from tilespec.backends import load_backend
+from tilespec.expected_failures import load_expected_failures
 
 ROOT = Path(__file__).parents[2]
 INTERPRET = ("--backend", "interpreter")
@@ -126,6 +127,21 @@ def test_expected_failures_are_strict(write, command, tmp_path):
     assert "known.yaml:2: stale" in command("run", *options, status=2)
     write(known.replace("case.yaml, title: Cured", "gone.yaml, title: Cured"), "known.yaml")
     assert "known.yaml:2: stale" in command("run", *options, status=2)
+
+
+def test_expected_failures_are_chosen_by_version(write, command):
+    write(fill("Old") + fill("New", value="2"))
+    known = """
+        - {file: case.yaml, title: Old, versions: "<3.8", reason: It was wrong.}
+        - {file: case.yaml, title: New, where: n == 3, versions: ">=3.8,<3.9", reason: It stores 2.}
+        """
+    failures = load_expected_failures(write(known, "known.yaml"))
+    assert [each.is_about("3.8.0rc1+git7") for each in failures] == [False, True]
+    assert [each.is_about("3.7.1") for each in failures] == [True, False]
+    options = ("case.yaml", *INTERPRET, "--expected-failures", "interpreter=known.yaml")
+    assert "reports no version" in command("run", *options, status=2)
+    write(known.replace('"<3.8"', "3.8"), "known.yaml")
+    assert "`3.8` is no range of versions" in command("run", *options, status=2)
 
 
 def test_shards_split_a_run_and_their_results_merge(write, command, tmp_path):

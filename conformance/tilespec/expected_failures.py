@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import Field, ValidationError
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+from pydantic import Field, ValidationError, field_validator
 
 from tilespec.cases import Combination, explain_invalid
 from tilespec.errors import CaseError
@@ -22,6 +24,17 @@ class _Entry(Keys):
     """The combinations that fail, as an expression over the case's swept names."""
     sometimes: bool = False
     """The result depends on timing or on leftover memory, so a pass is no surprise."""
+    versions: str = ""
+    """The implementation's releases that fail, such as `>=3.7,<3.9`. By default all."""
+
+    @field_validator("versions", mode="before")
+    @classmethod
+    def _is_specifier(cls, text: object) -> object:
+        try:
+            SpecifierSet(str(text))
+        except ValueError:
+            raise ValueError(f"`{text}` is no range of versions: write one like '<3.9'") from None
+        return text
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,14 @@ class ExpectedFailure:
     path: Path
     line: int
     entry: _Entry
+
+    def is_about(self, version: str | None) -> bool:
+        """A build on the way to a release counts as that release."""
+        if not self.entry.versions:
+            return True
+        if version is None:
+            raise CaseError(self.path, self.line, "versions: this backend reports no version")
+        return Version(version).base_version in SpecifierSet(self.entry.versions)
 
     def covers(self, combination: Combination) -> bool:
         try:

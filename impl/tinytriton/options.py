@@ -51,6 +51,7 @@ EVERY_OPTIMISATION = (*OPTIMISATIONS, *(x for x in CPU_OPTIMISATIONS if x not in
 CPUS = ("host", "sse4", "avx2", "avx512", "aarch64")
 
 MAX_STAGES = 16
+LANGUAGES = ("3.6", "3.7", "3.8", "3.9")  # releases of Triton
 DOT_PRECISIONS = ("tf32", "ieee", "tf32x3", "bf16x3", "bf16x6")
 
 
@@ -79,6 +80,7 @@ class Options:
     disabled: frozenset[str] = frozenset()
     f32_default: str | None = None  # the precision of an fp32 dot that names none
     plain_globals: bool = False  # whether kernels may read globals that are not constexpr
+    language: str | None = None  # the one release whose rules are followed; None tries each
     libdevice: Library | None = None  # None is the toolchain's
     sanitize_overflow: bool = True  # whether `debug` asserts that integers do not wrap
 

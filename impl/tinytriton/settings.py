@@ -19,6 +19,7 @@ from tinytriton.options import (
     DEFAULT_TARGETS,
     DOT_PRECISIONS,
     EVERY_OPTIMISATION,
+    LANGUAGES,
     Library,
     is_on,
 )
@@ -42,6 +43,7 @@ _VARIABLES = (
     *("TRITON_KERNEL_DUMP", "TRITON_DUMP_DIR", "TINYTRITON_PRINT_COMPILES"),
     *("TINYTRITON_VERIFY_EVERY", "TRITON_ALLOW_NON_CONSTEXPR_GLOBALS", "TRITON_KERNEL_OVERRIDE"),
     *("TINYTRITON_VERIFY_IR", "TINYTRITON_CPU_THREADS", "TRITON_FORCE_DISABLE_FP_FUSION"),
+    "TINYTRITON_LANGUAGE",
 )
 VERIFY_EVERY = 100
 
@@ -73,6 +75,7 @@ class Settings:
     cpu: str = "host"  # one of CPUS
     cpu_threads: int | None = None  # None: one for each core that the process may use
     forbids_fp_fusion: bool = False  # whatever the launch says
+    language: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +103,7 @@ def configure(
     verify_ir: bool | None = None,
     cpu: str | None = None,
     cpu_threads: int | None = None,
+    language: str | None = None,
 ) -> Iterator[None]:
     """Override the environment inside a `with` block, for this thread alone."""
     items = dict(overrides.get().items)
@@ -133,6 +137,8 @@ def configure(
         items["cpu"] = _one_of(cpu, CPUS, "cpu")
     if cpu_threads is not None:
         items["cpu_threads"] = _positive(cpu_threads, "cpu_threads")
+    if language is not None:
+        items["language"] = _one_of(language, LANGUAGES, "language")
     token = overrides.set(_intern(tuple(sorted(items.items()))))
     try:
         yield
@@ -183,6 +189,7 @@ def _resolve(overridden: _Overrides, values: tuple[str | None, ...]) -> Settings
         "forbids_fp_fusion": is_on(env["TRITON_FORCE_DISABLE_FP_FUSION"]),
         "ptxas_options": env["PTXAS_OPTIONS"],
         "libdevice": library(env["TRITON_LIBDEVICE_PATH"], "TRITON_LIBDEVICE_PATH"),
+        "language": one("TINYTRITON_LANGUAGE", LANGUAGES),
         "plain_globals": is_on(env["TRITON_ALLOW_NON_CONSTEXPR_GLOBALS"]),
         "cpu": one("TINYTRITON_CPU", CPUS) or "host",
         "cpu_threads": _positive(threads, "TINYTRITON_CPU_THREADS") if threads else None,

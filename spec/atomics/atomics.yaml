@@ -374,3 +374,18 @@ params: {dtype: [int8, float32, int32]}
 constexpr: {TIME: -1 if dtype == int32 else 0}
 inputs: {flag: "np.zeros(1, dtype)"}
 error: {phase: compile}
+---
+title: A relaxed poll orders nothing
+covers: [atomic.poll, order.race]
+checks: [races]
+kernel: |
+  @triton.jit
+  def kernel(flag, data):
+      if tl.program_id(0) == 0:
+          tl.store(data, 5)
+          tl.atomic_store(flag, 1)
+      elif tl.atomic_poll(flag, 1, sem="relaxed"):
+          tl.store(data + 1, tl.load(data))
+grid: [2]
+inputs: {flag: "np.zeros(1, int32)", data: "np.zeros(2, int32)"}
+error: {phase: run, kind: race}

@@ -85,3 +85,22 @@ constexpr:
 inputs:
   x: {shape: [1], dtype: float32}
 error: {phase: compile, kind: type}
+---
+title: Every float8e4b15 widens exactly, and narrowing finds the nearest
+covers: [cast.e4b15]
+requires: [inline-ptx]
+kernel: |
+  @triton.jit
+  def kernel(x, values, codes):
+      i = tl.arange(0, 256)
+      tl.store(values + i, i.to(tl.uint8).to(tl.float8e4b15, bitcast=True).to(tl.float32))
+      tl.store(codes + i, tl.load(x + i).to(tl.float8e4b15).to(tl.uint8, bitcast=True))
+params: {dtype: [float16, float32]}
+inputs:
+  k: np.arange(128)
+  sizes: np.where(k < 8, k / 8, 1 + k % 8 / 8) * 2.0 ** (np.maximum(k // 8, 1) - 15)
+  x: (rng.normal(size=256) * 2.0 ** rng.integers(-18, 3, 256)).astype(dtype)
+  distance: np.abs(np.abs(f64(x))[:, None] - sizes[126::-1])
+outputs:
+  values: {expect: "np.concatenate([sizes, -sizes])", dtype: float32}
+  codes: {expect: 126 - distance.argmin(1) + 128 * np.signbit(x), dtype: uint8}

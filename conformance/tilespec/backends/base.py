@@ -77,6 +77,10 @@ class Backend(ABC):
         """What is under test, for the results: a version, and the hardware."""
         return self.implementation
 
+    def version(self) -> str | None:
+        """The implementation's release, which the `versions` of an expected failure select by."""
+        return None
+
     def variants(self) -> list[Variant]:
         """What `--full` adds."""
         return []

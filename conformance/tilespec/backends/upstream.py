@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.metadata
 import importlib.util
 import os
@@ -23,6 +24,13 @@ _UNFIT = {"OutOfResources": "resource", "CompileTimeAssertionFailure": "assert"}
 _COMPILER_FILES = ("compiler.py", "code_generator.py")
 
 
+@functools.cache
+def _installed_version() -> str | None:
+    """Read without importing Triton. PyTorch's builds of it have other names."""
+    (distribution, *_) = importlib.metadata.packages_distributions().get("triton", [None])
+    return importlib.metadata.version(distribution) if distribution else None
+
+
 class _Upstream(Backend):
     implementation = "triton"
     preload = ("torch",)
@@ -33,9 +41,11 @@ class _Upstream(Backend):
             f"it needs {' and '.join(missing)}: install the extra `upstream`" if missing else None
         )
 
+    def version(self) -> str | None:
+        return _installed_version()
+
     def describe(self) -> str:
-        (distribution, *_) = importlib.metadata.packages_distributions().get("triton", [None])
-        return f"Triton {importlib.metadata.version(distribution)}" if distribution else "Triton"
+        return f"Triton {self.version() or ''}".strip()
 
     def cannot_call(self, uses_torch: bool, needs_gpu: bool) -> str | None:
         return None if uses_torch else "Triton takes no NumPy arrays"
@@ -111,8 +121,11 @@ class TritonInterpreter(_Upstream):
         return _BOTH
 
     def unavailable(self) -> str | None:
+        if reason := super().unavailable():
+            return reason
         too_new = np.lib.NumpyVersion(np.__version__) >= "2.4.0"
-        return super().unavailable() or ("it needs NumPy below 2.4" if too_new else None)
+        is_unfit = too_new and (self.version() or "").startswith("3.6.")
+        return "Triton 3.6's interpreter needs NumPy below 2.4" if is_unfit else None
 
     def prepare(self) -> None:
         os.environ["TRITON_INTERPRET"] = "1"

@@ -114,7 +114,8 @@ class Plan:
         for name, path in paths.items():
             found[name] = defaultdict(list)
             for failure in load_expected_failures(path) if path else []:
-                found[name][failure.entry.file].append(failure)
+                if failure.is_about(load_backend(name).version()):
+                    found[name][failure.entry.file].append(failure)
         return found
 
     @cached_property

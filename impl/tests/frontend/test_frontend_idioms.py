@@ -7,6 +7,7 @@ import pytest
 from frontend_support import define, kernel_of
 
 import tinytriton
+import tinytriton.language as tl
 from tinytriton.runtime.autotuner import Autotuner
 
 
@@ -93,3 +94,29 @@ def test_a_view_with_a_zeroed_stride_reaches_its_whole_storage():
     assert base[0] == 3
     with pytest.raises(tinytriton.KernelError, match="out of bounds"):
         kernel[(1,)](base[:2], 3)
+
+
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [(None, [-3, 0]), ("3.6", [-3, 0]), ("3.8", [-4, 0]), ("3.9", [-4, 1])],
+)
+def test_a_named_release_decides_where_releases_disagree(language, expected):
+    body = "tl.store(out, -7 // tl.cdiv(4, 2))\ntl.store(out + 1, tl.load(x) == 0.1)"
+    kernel, x, out = kernel_of(body, "x, out"), np.full(1, 0.1, np.float16), np.zeros(2, np.int32)
+    kernel[(1,)](x, out)
+    with tinytriton.configure(language=language):
+        kernel[(1,)](x, out)
+    assert out.tolist() == expected
+
+
+def test_a_named_release_is_the_only_one_tried(monkeypatch):
+    monkeypatch.setenv("TINYTRITON_LANGUAGE", "3.6")
+    with pytest.raises(tinytriton.KernelError, match="must be known at compile time"):
+        kernel_of("tl.arange(0, tl.cdiv(7, 2))", "")[(1,)]()
+
+
+def test_atomic_accesses_carry_their_order_into_the_ptx():
+    kernel = kernel_of('tl.atomic_store(out, tl.atomic_load(x, scope="sys"))', "x, out")
+    with tinytriton.configure(backend="cuda", arch="sm_80"):
+        ptx = kernel.warmup(tl.int8, tl.float16).asm["ptx"]
+    assert "ld.acquire.sys.global.b8" in ptx and "st.release.gpu.global.b16" in ptx

@@ -21,7 +21,7 @@ from tinytriton.language import dtypes
 from tinytriton.language.blocks import tensor_descriptor
 from tinytriton.language.constants import constexpr, unwrap
 from tinytriton.language.conversion import constant
-from tinytriton.language.readings import READINGS
+from tinytriton.language.readings import readings
 from tinytriton.language.tiles import tensor
 from tinytriton.language.tracing import StatementHook, Trace
 from tinytriton.options import Options
@@ -43,7 +43,7 @@ def build_kernel(
     """
     reads, failures = reads or Reads(), list[tuple[Trace, KernelError]]()
     with reads.recording(options, statements.call):
-        for reading in READINGS:
+        for reading in readings(options.language):
             if any(reading & old.asked == old.reading & old.asked for old, _ in failures):
                 continue  # it would fail in the same way
             trace = Trace(Block(), options, statements.call)

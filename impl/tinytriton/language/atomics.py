@@ -48,7 +48,7 @@ def _emit(op: str, pointer: tensor, value: tensor, mask: tensor, ordering: Any) 
     return emit("atomic", (pointer, value, mask), value.dtype, value.shape, op=op, **ordering)
 
 
-def _float_extreme(op: str, pointer: tensor, value: tensor, mask: tensor, ordering: Any) -> tensor:
+def _float_extreme(op: str, pointer: tensor, value: tensor, mask: tensor, ordering: Any) -> Any:
     """Positive floats order as signed integers, and negative ones in reverse as unsigned ones."""
     signed, unsigned = (dtypes.get_int_dtype(value.element.bits, sign) for sign in (True, False))
     negative = bitcast(value, signed) < 0
@@ -69,7 +69,7 @@ def _operands(pointer: tensor, val: Any, mask: Any) -> tuple[tensor, tensor, ten
     return stretch(pointer, shape), value, test
 
 
-def update(op: str, pointer: Any, val: Any, mask: Any, sem: Any, scope: Any = None) -> tensor:
+def update(op: str, pointer: Any, val: Any, mask: Any, sem: Any, scope: Any = None) -> Any:
     """An atomic update, whatever the type."""
     pointer, ordering = as_pointer(pointer, f"tl.atomic_{op}", True), _ordering(sem, scope)
     orders_floats = op in ("min", "max") and pointer.dtype.element_ty.is_floating()
@@ -77,10 +77,10 @@ def update(op: str, pointer: Any, val: Any, mask: Any, sem: Any, scope: Any = No
     return emitter(op, *_operands(pointer, val, mask), ordering)
 
 
-def _atomic(op: str) -> Callable[..., tensor]:
+def _atomic(op: str) -> Callable[..., Any]:
     def function(
         pointer: Any, val: Any, mask: Any = None, sem: Any = None, scope: Any = None
-    ) -> tensor:
+    ) -> Any:
         check_type(op, as_pointer(pointer, f"tl.atomic_{op}", True).dtype.element_ty)
         return update(op, pointer, val, mask, sem, scope)
 
@@ -92,7 +92,7 @@ atomic_add, atomic_min, atomic_max, atomic_xchg = map(_atomic, ("add", "min", "m
 atomic_and, atomic_or, atomic_xor = map(_atomic, ("and", "or", "xor"))
 
 
-def atomic_cas(pointer: Any, cmp: Any, val: Any, sem: Any = None, scope: Any = None) -> tensor:
+def atomic_cas(pointer: Any, cmp: Any, val: Any, sem: Any = None, scope: Any = None) -> Any:
     """Stores `val` where memory holds the bits of `cmp`."""
     pointer = as_pointer(pointer, "tl.atomic_cas", writes=True)
     type, shape = pointer.dtype.element_ty, pointer.shape
@@ -109,7 +109,7 @@ def _to_numbers(pointer: Any, function: str, writes: bool = False) -> tensor:
     return checked
 
 
-def atomic_load(pointer: Any, mask: Any = None, sem: Any = None, scope: Any = None) -> tensor:
+def atomic_load(pointer: Any, mask: Any = None, sem: Any = None, scope: Any = None) -> Any:
     """Reads each element indivisibly, and by default acquires."""
     pointer, ordering = _to_numbers(pointer, "tl.atomic_load"), _ordering(sem, scope, "acquire")
     return memory.load(pointer, mask, None, None, None, True, **ordering)
@@ -141,7 +141,7 @@ def _deadline(timeout_ns: Any) -> Callable[[], Any]:
 
 def atomic_poll(
     pointer: Any, expected_value: Any, sem: Any = None, scope: Any = None, timeout_ns: Any = None
-) -> tensor:
+) -> Any:
     """Waits until each element has been seen to hold its value. False where time ran out."""
     pointer = as_pointer(pointer, "tl.atomic_poll")
     type, shape, trace = pointer.dtype.element_ty, pointer.shape, current()

@@ -170,7 +170,7 @@ def load(
     cache_modifier: Any = "",
     eviction_policy: Any = "",
     volatile: Any = False,
-) -> tensor:
+) -> Any:
     """Reads through pointers where `mask` holds, and gives `other` elsewhere; or reads a block."""
     if isinstance(pointer, block_pointer):
         _refuse_mixture("block.load", True, mask=mask, other=other)
@@ -318,7 +318,7 @@ def _descriptor(value: Any) -> tensor_descriptor:
     return value
 
 
-def load_tensor_descriptor(desc: Any, offsets: Any) -> tensor:
+def load_tensor_descriptor(desc: Any, offsets: Any) -> Any:
     return _descriptor(desc).load(offsets)
 
 

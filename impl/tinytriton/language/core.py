@@ -1,7 +1,6 @@
 """What libraries import from `triton.language.core`: the language, and the means to extend it."""
 
-# ruff: noqa: F401, F403
-from tinytriton.language.constants import constexpr
+# ruff: noqa: F401, F403, F405
 from tinytriton.language.constants import unwrap as _unwrap_if_constexpr
 from tinytriton.language.custom import extern_elementwise
 from tinytriton.language.dtypes import get_int_dtype

@@ -24,7 +24,7 @@ _WHOLE = slice(None)
 _MOST_HALVINGS = 2  # beyond it, one gather is cheaper than moving data between threads each time
 
 
-def gather(src: Any, index: Any, axis: Any) -> tensor:
+def gather(src: Any, index: Any, axis: Any) -> Any:
     """NumPy's `take_along_axis`."""
     x, index = as_tensor(src, "the source of tl.gather"), as_tensor(index, "the index of tl.gather")
     axis = as_axis(axis, len(x.shape), "the axis", "gather.values")
@@ -36,7 +36,7 @@ def gather(src: Any, index: Any, axis: Any) -> tensor:
     return _take(x, index, axis, index.shape[axis])
 
 
-def flip(x: Any, dim: Any = None) -> tensor:
+def flip(x: Any, dim: Any = None) -> Any:
     """Reverses one axis, by default the last."""
     x = as_tensor(x, "what is flipped")
     axis = as_axis(-1 if dim is None else dim, len(x.shape), "dim", "shape.flip")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tinytriton.language.checks import as_flag, as_int, describe
@@ -15,7 +15,13 @@ def _bounds(arg1: Any, arg2: Any, step: Any) -> tuple[Any, Any, Any]:
     return start, stop, 1 if step is None else step
 
 
-class static_range:
+class _Range:
+    def __iter__(self) -> Iterator[Any]:
+        message = "the ranges of triton.language are looped over only inside a kernel"
+        raise error("unsupported", message, "for.range", "use Python's range here")
+
+
+class static_range(_Range):
     """A range that is unrolled at compile time, so that its variable is a constant."""
 
     def __init__(self, arg1: Any, arg2: Any = None, step: Any = None) -> None:
@@ -23,7 +29,7 @@ class static_range:
         self.start, self.end, self.step = (as_int(b, "a bound of tl.static_range") for b in bounds)
 
 
-class range:
+class range(_Range):
     """Python's `range`, with hints that change only speed."""
 
     def __init__(

@@ -38,7 +38,7 @@ def _require(type: dtype, allowed: tuple[dtype, ...], function: str) -> dtype:
     return type
 
 
-def _function(name: str, allowed: tuple[dtype, ...] = _WIDE) -> Callable[[Any], tensor]:
+def _function(name: str, allowed: tuple[dtype, ...] = _WIDE) -> Callable[[Any], Any]:
     def function(x: Any) -> tensor:
         x = to_tensor(x)
         _require(x.dtype, allowed, name)
@@ -55,20 +55,20 @@ sqrt, rsqrt = map(_function, ("sqrt", "rsqrt"))
 sqrt_rn = _function("sqrt_rn", (dtypes.float32,))
 
 
-def sigmoid(x: Any) -> tensor:
+def sigmoid(x: Any) -> Any:
     x = to_tensor(x)
     _require(x.dtype, _WIDE, "sigmoid")
     return 1 / (1 + exp(-x))
 
 
-def abs(x: Any) -> tensor:
+def abs(x: Any) -> Any:
     x = to_tensor(x)
     if x.dtype.is_fp8():
         return bitcast(bitcast(x, dtypes.uint8) & 0x7F, x.dtype)
     return x if promote(x.dtype, x.dtype).is_int_unsigned() else emit_like("abs", x)
 
 
-def div_rn(x: Any, y: Any) -> tensor:
+def div_rn(x: Any, y: Any) -> Any:
     """`x / y`, correctly rounded."""
     a, b = operand(x), operand(y)
     for each in (a, b):
@@ -77,7 +77,7 @@ def div_rn(x: Any, y: Any) -> tensor:
     return apply("div", a, b, dtypes.float32)
 
 
-def fdiv(x: Any, y: Any, ieee_rounding: Any = False, approx: Any = False) -> tensor:
+def fdiv(x: Any, y: Any, ieee_rounding: Any = False, approx: Any = False) -> Any:
     """`x / y` for floats: approximate in fp32, unless `ieee_rounding`."""
     a, b = operand(x), operand(y)
     exact, type = as_flag(ieee_rounding, "ieee_rounding"), promote(dtype_of(a), dtype_of(b), True)
@@ -95,7 +95,7 @@ def fdiv(x: Any, y: Any, ieee_rounding: Any = False, approx: Any = False) -> ten
     return quotient if is_wide else convert(quotient, own, quotient.shape)
 
 
-def umulhi(x: Any, y: Any) -> tensor:
+def umulhi(x: Any, y: Any) -> Any:
     """The high half of the product of two integers, read as unsigned."""
     a, b = operand(x), operand(y)
     allowed = (dtypes.uint32, dtypes.int32, dtypes.uint64, dtypes.int64)
@@ -112,7 +112,7 @@ def _float_type(function: str, *values: Operand) -> dtype:
     return _require(type, (*_WIDE, dtypes.float16, dtypes.bfloat16), function)
 
 
-def fma(x: Any, y: Any, z: Any) -> tensor:
+def fma(x: Any, y: Any, z: Any) -> Any:
     """`x * y + z`, rounded once."""
     values = [operand(each) for each in (x, y, z)]
     type, shape = _float_type("fma", *values), common_shape(*values)
@@ -146,15 +146,15 @@ def _extreme(name: str, propagate_nan: Any, a: Operand, b: Operand) -> tensor:
     return apply(name, a, b, type)
 
 
-def minimum(x: Any, y: Any, propagate_nan: Any = PropagateNan.NONE) -> tensor:
+def minimum(x: Any, y: Any, propagate_nan: Any = PropagateNan.NONE) -> Any:
     return _ordering(partial(_extreme, "min", propagate_nan), x, y)
 
 
-def maximum(x: Any, y: Any, propagate_nan: Any = PropagateNan.NONE) -> tensor:
+def maximum(x: Any, y: Any, propagate_nan: Any = PropagateNan.NONE) -> Any:
     return _ordering(partial(_extreme, "max", propagate_nan), x, y)
 
 
-def clamp(x: Any, min: Any, max: Any, propagate_nan: Any = PropagateNan.NONE) -> tensor:
+def clamp(x: Any, min: Any, max: Any, propagate_nan: Any = PropagateNan.NONE) -> Any:
     """`x`, raised to `min` and then lowered to `max`."""
 
     def between(x: Operand, low: Operand, high: Operand) -> tensor:

@@ -41,7 +41,7 @@ def dot(
     allow_tf32: Any = None,
     max_num_imprecise_acc: Any = None,
     out_dtype: Any = _UNSAID,
-) -> tensor:
+) -> Any:
     """`acc + input @ other`, over any leading batch axes."""
     if out_dtype is None or out_dtype is _UNSAID:
         is_half = isinstance(acc, tensor) and acc.element is F16
@@ -119,7 +119,7 @@ def _check_accumulator(acc: tensor, type: dtype, shape: Shape) -> None:
         raise error("type", message, "dot.acc", hint)
 
 
-def _round_to_tf32(x: tensor) -> tensor:
+def _round_to_tf32(x: tensor) -> Any:
     bits = bitcast(x, dtypes.uint32)
     rounded = bitcast((bits & 0xFFFFE000) + ((bits & 0x1000) << 1), dtypes.float32)
     return where(x == x, rounded, x)
@@ -160,7 +160,7 @@ def dot_scaled(
     lhs_k_pack: Any = True,
     rhs_k_pack: Any = True,
     out_dtype: Any = dtypes.float32,
-) -> tensor:
+) -> Any:
     """A product of microscaled operands. Scales are [M, K / 32] and [N, K / 32], in e8m0."""
     for format in (lhs_format, rhs_format):
         as_choice(format, _SCALED_FORMATS, "a format of tl.dot_scaled", "dot.scaled")

@@ -35,7 +35,7 @@ def install() -> None:
         **{name: getattr(public, name) for name in _SAME_AS_FUNCTION.split()},
         **{name: _through_fp32(getattr(public, name)) for name in _ALSO_ON_16_BITS.split()},
         **{each.__name__: each for each in (item, logical_and, logical_or)},
-        "to": cast,
+        "to": public.cast,
         "T": property(transposed),
     }
     for name, method in methods.items():

@@ -82,7 +82,7 @@ def _arithmetic(name: str, a: Operand, b: Operand, sanitize: Any) -> tensor:
     return result
 
 
-def add(x: Any, y: Any, sanitize_overflow: Any = True) -> tensor:
+def add(x: Any, y: Any, sanitize_overflow: Any = True) -> Any:
     """`x + y`. With `debug=True`, integer overflow asserts unless `sanitize_overflow` is off."""
     a, b = operand(x), operand(y)
     if _is_pointer(a):
@@ -90,13 +90,13 @@ def add(x: Any, y: Any, sanitize_overflow: Any = True) -> tensor:
     return _move(b, a) if _is_pointer(b) else _arithmetic("add", a, b, sanitize_overflow)
 
 
-def sub(x: Any, y: Any, sanitize_overflow: Any = True) -> tensor:
+def sub(x: Any, y: Any, sanitize_overflow: Any = True) -> Any:
     """`x - y`."""
     a, b = operand(x), operand(y)
     return _move(a, b, True) if _is_pointer(a) else _arithmetic("sub", a, b, sanitize_overflow)
 
 
-def mul(x: Any, y: Any, sanitize_overflow: Any = True) -> tensor:
+def mul(x: Any, y: Any, sanitize_overflow: Any = True) -> Any:
     """`x * y`."""
     return _arithmetic("mul", operand(x), operand(y), sanitize_overflow)
 
@@ -177,7 +177,7 @@ def logical_or(x: Any, other: Any) -> tensor:
     return _logical("or", x, other)
 
 
-def where(condition: Any, x: Any, y: Any) -> tensor:
+def where(condition: Any, x: Any, y: Any) -> Any:
     """`x` where `condition` holds, else `y`. Both are evaluated everywhere."""
     test, a, b = operand(condition), operand(x), operand(y)
     same = isinstance(a, tensor) and isinstance(b, tensor) and a.element == b.element

@@ -22,11 +22,11 @@ def _on_grid(name: str, axis: Any) -> tensor:
     return emit(name, (), dtypes.int32, (), axis=axis)
 
 
-def program_id(axis: Any) -> tensor:
+def program_id(axis: Any) -> Any:
     return _on_grid("program_id", axis)
 
 
-def num_programs(axis: Any) -> tensor:
+def num_programs(axis: Any) -> Any:
     return _on_grid("num_programs", axis)
 
 
@@ -38,7 +38,7 @@ def cdiv(x: Any, div: Any) -> Any:
     return returned((x + div - 1 if isinstance(div, tensor) else x + (div - 1)) // div)
 
 
-def swizzle2d(i: Any, j: Any, size_i: Any, size_j: Any, size_g: Any) -> tuple[tensor, tensor]:
+def swizzle2d(i: Any, j: Any, size_i: Any, size_j: Any, size_g: Any) -> Any:
     """Renumbers a row-major grid so that groups of `size_g` rows are walked column by column."""
     index = to_tensor(i) * size_j + j
     group = to_tensor(size_g) * size_j

@@ -2,6 +2,8 @@
 
 # ruff: noqa: I001
 # fmt: off
+from typing import TYPE_CHECKING, Any
+
 from tinytriton.language.atomics import (
     atomic_add, atomic_and, atomic_cas, atomic_load, atomic_max, atomic_min, atomic_or, atomic_poll,
     atomic_store, atomic_xchg, atomic_xor,
@@ -10,14 +12,14 @@ from tinytriton.language.blocks import (
     advance, load, load_tensor_descriptor, make_block_ptr, make_tensor_descriptor, store,
     store_tensor_descriptor, tensor_descriptor,
 )
-from tinytriton.language.constants import TRITON_MAX_TENSOR_NUMEL, PropagateNan, const, constexpr
-from tinytriton.language.conversion import cast, to_tensor
+from tinytriton.language.constants import TRITON_MAX_TENSOR_NUMEL, PropagateNan
+from tinytriton.language.conversion import to_tensor
 from tinytriton.language.custom import inline_asm_elementwise
 from tinytriton.language.dtypes import (
-    bfloat16, block_type, constexpr_type, dtype, float8e4b8, float8e4b15, float8e4nv, float8e5,
-    float8e5b16, float16, float32, float64, int1, int8, int16, int32, int64, pi32_t, pointer_type,
-    str_to_ty, tensor_descriptor_type, tuple_type, uint8, uint16, uint32, uint64, void,
+    block_type, constexpr_type, dtype, float8e4b8, float8e4b15, float8e4nv, float8e5, float8e5b16,
+    pointer_type, str_to_ty, tensor_descriptor_type, tuple_type, void,
 )
+from tinytriton.language.e4b15 import cast
 from tinytriton.language.indexing import flip, gather
 from tinytriton.language.loops import condition, range, static_range
 from tinytriton.language.mapping import map_elementwise
@@ -46,6 +48,32 @@ from tinytriton.language.shapes import (
 from tinytriton.language.sorting import bitonic_merge, histogram, sort, topk
 from tinytriton.language.structures import aggregate_replace, slice, tuple
 from tinytriton.language.tiles import tensor
+
+# Kernels use these as annotations, of parameters that are no instances of them. For a like reason
+# the language's functions are declared to return Any: one variable may hold a number, then a tile.
+if TYPE_CHECKING:
+    const: Any
+    constexpr: Any
+    bfloat16: Any
+    float16: Any
+    float32: Any
+    float64: Any
+    int1: Any
+    int8: Any
+    int16: Any
+    int32: Any
+    int64: Any
+    pi32_t: Any
+    uint8: Any
+    uint16: Any
+    uint32: Any
+    uint64: Any
+else:
+    from tinytriton.language.constants import const, constexpr
+    from tinytriton.language.dtypes import (
+        bfloat16, float16, float32, float64, int1, int8, int16, int32, int64, pi32_t, uint8, uint16,
+        uint32, uint64,
+    )
 
 __all__ = [
     "TRITON_MAX_TENSOR_NUMEL",

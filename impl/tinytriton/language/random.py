@@ -42,7 +42,7 @@ def _integer(value: Any, what: str) -> tensor:
 
 def philox_impl(
     c0: Any, c1: Any, c2: Any, c3: Any, k0: Any, k1: Any, n_rounds: Any = N_ROUNDS_DEFAULT
-) -> Four:
+) -> Any:
     """Runs the rounds on a counter and a key of unsigned words."""
     word = _word(c0, "a counter").dtype
     *multipliers, step0, step1 = _PHILOX[word.primitive_bitwidth]
@@ -59,7 +59,7 @@ def philox_impl(
     return c0, c1, c2, c3
 
 
-def philox(seed: Any, c0: Any, c1: Any, c2: Any, c3: Any, n_rounds: Any = N_ROUNDS_DEFAULT) -> Four:
+def philox(seed: Any, c0: Any, c1: Any, c2: Any, c3: Any, n_rounds: Any = N_ROUNDS_DEFAULT) -> Any:
     """Four random words for a counter of four."""
     seed = cast(_integer(seed, "the seed"), dtypes.uint64)
     word = dtypes.get_int_dtype(_word(c0, "a counter").element.bits, signed=False)
@@ -68,7 +68,7 @@ def philox(seed: Any, c0: Any, c1: Any, c2: Any, c3: Any, n_rounds: Any = N_ROUN
     return philox_impl(c0, c1, c2, c3, cast(seed, word), high, n_rounds)
 
 
-def randint4x(seed: Any, offset: Any, n_rounds: Any = N_ROUNDS_DEFAULT) -> Four:
+def randint4x(seed: Any, offset: Any, n_rounds: Any = N_ROUNDS_DEFAULT) -> Any:
     """Four random uint32 for each offset."""
     offset = to_tensor(offset)
     zero = constant(0, dtypes.uint32, offset.shape)
@@ -76,38 +76,38 @@ def randint4x(seed: Any, offset: Any, n_rounds: Any = N_ROUNDS_DEFAULT) -> Four:
     return philox(seed, cast(offset, dtypes.uint32), high, zero, zero, n_rounds)
 
 
-def randint(seed: Any, offset: Any, n_rounds: Any = N_ROUNDS_DEFAULT) -> tensor:
+def randint(seed: Any, offset: Any, n_rounds: Any = N_ROUNDS_DEFAULT) -> Any:
     return randint4x(seed, offset, n_rounds)[0]
 
 
-def uint_to_uniform_float(x: Any) -> tensor:
+def uint_to_uniform_float(x: Any) -> Any:
     """Maps random words to fp32 in [0, 1)."""
     bits = _word(x, "a random word").element.bits
     signed = cast(x, dtypes.get_int_dtype(bits, signed=True), bitcast=True)
     return (signed ^ (signed >> bits - 1)) * _UNIT[bits]
 
 
-def rand(seed: Any, offset: Any, n_rounds: Any = N_ROUNDS_DEFAULT) -> tensor:
+def rand(seed: Any, offset: Any, n_rounds: Any = N_ROUNDS_DEFAULT) -> Any:
     """Uniform fp32 in [0, 1)."""
     return uint_to_uniform_float(randint(seed, offset, n_rounds))
 
 
-def rand4x(seed: Any, offsets: Any, n_rounds: Any = N_ROUNDS_DEFAULT) -> tuple[tensor, ...]:
+def rand4x(seed: Any, offsets: Any, n_rounds: Any = N_ROUNDS_DEFAULT) -> Any:
     return tuple(map(uint_to_uniform_float, randint4x(seed, offsets, n_rounds)))
 
 
-def pair_uniform_to_normal(u1: Any, u2: Any) -> tuple[tensor, tensor]:
+def pair_uniform_to_normal(u1: Any, u2: Any) -> Any:
     """The Box-Muller transform."""
     radius, angle = sqrt(-2.0 * log(maximum(1e-7, u1))), mul(math.tau, u2)
     return radius * cos(angle), radius * sin(angle)
 
 
-def randn(seed: Any, offset: Any, n_rounds: Any = N_ROUNDS_DEFAULT) -> tensor:
+def randn(seed: Any, offset: Any, n_rounds: Any = N_ROUNDS_DEFAULT) -> Any:
     """Standard normal fp32."""
     first, second = map(uint_to_uniform_float, randint4x(seed, offset, n_rounds)[:2])
     return pair_uniform_to_normal(first, second)[0]
 
 
-def randn4x(seed: Any, offset: Any, n_rounds: Any = N_ROUNDS_DEFAULT) -> tuple[tensor, ...]:
+def randn4x(seed: Any, offset: Any, n_rounds: Any = N_ROUNDS_DEFAULT) -> Any:
     u0, u1, u2, u3 = rand4x(seed, offset, n_rounds)
     return pair_uniform_to_normal(u0, u1) + pair_uniform_to_normal(u2, u3)

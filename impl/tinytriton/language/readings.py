@@ -17,7 +17,10 @@ TRITON_3_6 = Rule(0)
 TRITON_3_7 = Rule.RETURNED_CONSTANTS
 TRITON_3_9 = TRITON_3_7 | Rule.WEAK_CONSTANTS
 
-READINGS = (
-    *(TRITON_3_6, TRITON_3_7, TRITON_3_9),
-    *(release | Rule.UNPACKED_CONSTANTS for release in (TRITON_3_6, TRITON_3_7, TRITON_3_9)),
-)
+_BY_RELEASE = {"3.6": TRITON_3_6, "3.7": TRITON_3_7, "3.8": TRITON_3_7, "3.9": TRITON_3_9}
+
+
+def readings(release: str | None) -> list[Rule]:
+    """Those to try, in order: of one release, or of each."""
+    plain = [_BY_RELEASE[release]] if release else [TRITON_3_6, TRITON_3_7, TRITON_3_9]
+    return plain + [each | Rule.UNPACKED_CONSTANTS for each in plain]

@@ -138,11 +138,11 @@ def associative_scan(input: Any, axis: Any, combine_fn: Any, reverse: Any = Fals
     return tuple(results) if isinstance(input, tuple) else results[0]
 
 
-def _sum_combine(a: tensor, b: tensor) -> tensor:
+def _sum_combine(a: tensor, b: tensor) -> Any:
     return add(a, b, sanitize_overflow=False)
 
 
-def _prod_combine(a: tensor, b: tensor) -> tensor:
+def _prod_combine(a: tensor, b: tensor) -> Any:
     return mul(a, b, sanitize_overflow=False)
 
 
@@ -166,7 +166,7 @@ def _summand(x: tensor, dtype: Any) -> tensor:
     return x
 
 
-def sum(input: Any, axis: Any = None, keep_dims: Any = False, dtype: Any = None) -> tensor:
+def sum(input: Any, axis: Any = None, keep_dims: Any = False, dtype: Any = None) -> Any:
     """Narrow integers widen to 32 bits. Narrow floats add in fp32, and keep their type."""
     x = _summand(to_tensor(input), dtype)
     narrow = x.element.kind == "float" and x.element.bits == 16
@@ -260,7 +260,7 @@ def cumprod(input: Any, axis: Any = 0, reverse: Any = False, dtype: Any = None) 
     return _running(x, axis, _prod_combine, reverse, dtype, widens)
 
 
-def softmax(x: Any, dim: Any = None, keep_dims: Any = False, ieee_rounding: Any = False) -> tensor:
+def softmax(x: Any, dim: Any = None, keep_dims: Any = False, ieee_rounding: Any = False) -> Any:
     """Along `dim`, by default the first axis."""
     axis = 0 if dim is None else dim
     weights = exp(x - max(x, axis, keep_dims=True))

@@ -34,7 +34,7 @@ from tinytriton.language.tiles import emit, tensor
 from tinytriton.language.tracing import current, error
 
 
-def arange(start: Any, end: Any) -> tensor:
+def arange(start: Any, end: Any) -> Any:
     """The int32 tile start, start + 1, ..., end - 1."""
     start, end = as_int(start, "the start of tl.arange"), as_int(end, "the end of tl.arange")
     call = f"tl.arange({describe(start)}, {describe(end)})"
@@ -56,7 +56,7 @@ def positions(shape: tuple[int, ...], axis: int) -> tensor:
     return with_shape(arange(0, shape[axis]), thin)
 
 
-def full(shape: Any, value: Any, dtype: Any) -> tensor:
+def full(shape: Any, value: Any, dtype: Any) -> Any:
     """A tile with `value` in every element."""
     shape, value, type = as_shape(shape), operand(value), as_dtype(dtype, "the tile's dtype")
     if not isinstance(value, tensor):
@@ -68,23 +68,23 @@ def full(shape: Any, value: Any, dtype: Any) -> tensor:
     return convert(with_shape(value, ()), type, shape)
 
 
-def zeros(shape: Any, dtype: Any) -> tensor:
+def zeros(shape: Any, dtype: Any) -> Any:
     return full(shape, 0, dtype)
 
 
-def zeros_like(input: Any) -> tensor:
+def zeros_like(input: Any) -> Any:
     x = as_tensor(input, "the argument of tl.zeros_like")
     return constant(0, x.dtype, x.shape)
 
 
-def broadcast(input: Any, other: Any) -> tuple[tensor, tensor]:
+def broadcast(input: Any, other: Any) -> Any:
     """Both, in their common shape."""
     a, b = operand(input), operand(other)
     shape = common_shape(a, b)
     return convert(a, dtype_of(a), shape), convert(b, dtype_of(b), shape)
 
 
-def broadcast_to(input: Any, *shape: Any) -> tensor:
+def broadcast_to(input: Any, *shape: Any) -> Any:
     x, target = to_tensor(input), as_shape(spread(shape))
     if len(x.shape) not in (0, len(target)) or not fits(x.shape, target):
         hint = "the ranks must be equal, and only axes of size 1 grow; x[:, None] adds one"
@@ -94,7 +94,7 @@ def broadcast_to(input: Any, *shape: Any) -> tensor:
     return stretch(x, target)
 
 
-def reshape(input: Any, *shape: Any, can_reorder: Any = False) -> tensor:
+def reshape(input: Any, *shape: Any, can_reorder: Any = False) -> Any:
     """The same elements, in row-major order, in another shape."""
     x, target = to_tensor(input), as_shape(spread(shape))
     if math.prod(target) != x.numel:
@@ -103,21 +103,21 @@ def reshape(input: Any, *shape: Any, can_reorder: Any = False) -> tensor:
     return with_shape(x, target)
 
 
-def view(input: Any, *shape: Any) -> tensor:
+def view(input: Any, *shape: Any) -> Any:
     return reshape(input, *shape)
 
 
-def ravel(x: Any, can_reorder: Any = False) -> tensor:
+def ravel(x: Any, can_reorder: Any = False) -> Any:
     x = to_tensor(x)
     return with_shape(x, (x.numel,))
 
 
-def item(input: Any) -> tensor:
+def item(input: Any) -> Any:
     """The only element of a tile, as a scalar."""
     return reshape(input, ())
 
 
-def expand_dims(input: Any, axis: Any) -> tensor:
+def expand_dims(input: Any, axis: Any) -> Any:
     """Adds an axis of size 1 at each position of the result that `axis` names."""
     x, given = to_tensor(input), as_tuple(axis)
     rank = len(x.shape) + len(given)
@@ -128,12 +128,12 @@ def expand_dims(input: Any, axis: Any) -> tensor:
     return with_shape(x, within_limit(tuple(1 if i in axes else next(sizes) for i in range(rank))))
 
 
-def unsqueeze(x: Any, dim: Any) -> tensor:
+def unsqueeze(x: Any, dim: Any) -> Any:
     """Adds an axis of size 1, which is axis `dim` of the result."""
     return expand_dims(x, as_int(dim, "dim"))
 
 
-def squeeze(x: Any, dim: Any) -> tensor:
+def squeeze(x: Any, dim: Any) -> Any:
     """Drops an axis of size 1."""
     x = as_tensor(x, "what is squeezed")
     axis = as_axis(dim, len(x.shape), "dim", "shape.squeeze")
@@ -142,7 +142,7 @@ def squeeze(x: Any, dim: Any) -> tensor:
     return with_shape(x, x.shape[:axis] + x.shape[axis + 1 :])
 
 
-def permute(input: Any, *dims: Any) -> tensor:
+def permute(input: Any, *dims: Any) -> Any:
     """Axis i of the result is axis dims[i] of `input`."""
     x = as_tensor(input, "what is permuted")
     order = tuple(as_int(axis, "an axis") for axis in spread(dims))
@@ -155,7 +155,7 @@ def permute(input: Any, *dims: Any) -> tensor:
     return emit("permute", [x], x.dtype, tuple(x.shape[axis] for axis in order), order=order)
 
 
-def trans(input: Any, *dims: Any) -> tensor:
+def trans(input: Any, *dims: Any) -> Any:
     """As `permute`; by default it swaps the last two axes."""
     if spread(dims):
         return permute(input, *dims)
@@ -166,12 +166,12 @@ def trans(input: Any, *dims: Any) -> tensor:
     return permute(input, (*range(rank - 2), rank - 1, rank - 2))
 
 
-def transposed(x: tensor) -> tensor:
+def transposed(x: tensor) -> Any:
     """`x.T`."""
     return permute(x, 1, 0)
 
 
-def join(a: Any, b: Any) -> tensor:
+def join(a: Any, b: Any) -> Any:
     """Stacks two tiles along a new last axis."""
     x, y = broadcast(a, b)
     if x.element != y.element:
@@ -180,7 +180,7 @@ def join(a: Any, b: Any) -> tensor:
     return emit("join", (x, y), x.dtype, within_limit((*x.shape, 2)))
 
 
-def split(a: Any) -> tuple[tensor, tensor]:
+def split(a: Any) -> Any:
     """Undoes `join`."""
     x = as_tensor(a, "what is split")
     if x.shape[-1:] != (2,):
@@ -190,13 +190,13 @@ def split(a: Any) -> tuple[tensor, tensor]:
     return tensor(low, x.dtype), tensor(high, x.dtype)
 
 
-def interleave(a: Any, b: Any) -> tensor:
+def interleave(a: Any, b: Any) -> Any:
     """Alternates the elements of two tiles along the last axis."""
     pairs = join(a, b)
     return with_shape(pairs, (*pairs.shape[:-2], math.prod(pairs.shape[-2:])))
 
 
-def cat(input: Any, other: Any, can_reorder: Any = False, dim: Any = 0) -> tensor:
+def cat(input: Any, other: Any, can_reorder: Any = False, dim: Any = 0) -> Any:
     """The elements of one tile, then those of another, along `dim`."""
     a, b = to_tensor(input), to_tensor(other)
     if not a.shape or a.shape != b.shape:

@@ -90,13 +90,13 @@ def _first_sorted(x: tensor, count: int, descending: bool) -> tensor:
     return _from_keys(keys, x, descending)
 
 
-def sort(x: Any, dim: Any = None, descending: Any = False) -> tensor:
+def sort(x: Any, dim: Any = None, descending: Any = False) -> Any:
     """Sorts along the last axis."""
     x = _last_axis(x, dim, "sort.values")
     return _first_sorted(x, x.shape[-1], as_flag(descending, "descending"))
 
 
-def topk(x: Any, k: Any, dim: Any = None, descending: Any = True) -> tensor:
+def topk(x: Any, k: Any, dim: Any = None, descending: Any = True) -> Any:
     """The first `k` of `sort`. Types widen as in `max`."""
     x, k = _last_axis(x, dim, "sort.topk"), as_int(k, "k")
     if not is_power_of_two(k) or k > x.shape[-1]:
@@ -106,13 +106,13 @@ def topk(x: Any, k: Any, dim: Any = None, descending: Any = True) -> tensor:
     return _first_sorted(x, k, as_flag(descending, "descending"))
 
 
-def bitonic_merge(x: Any, dim: Any = None, descending: Any = False) -> tensor:
+def bitonic_merge(x: Any, dim: Any = None, descending: Any = False) -> Any:
     """Sorts rows that rise and then fall, or fall and then rise."""
     x, descending = _last_axis(x, dim, "sort.merge"), as_flag(descending, "descending")
     return _from_keys(_merge(_to_keys(x, descending), x.shape[-1]), x, descending)
 
 
-def histogram(input: Any, num_bins: Any, mask: Any = None) -> tensor:
+def histogram(input: Any, num_bins: Any, mask: Any = None) -> Any:
     """How many elements equal 0, 1, ..., num_bins - 1. Others are not counted."""
     x, (bins,) = as_tensor(input, "what is counted"), as_shape(as_int(num_bins, "num_bins"))
     if len(x.shape) != 1:

@@ -50,14 +50,17 @@ class tensor:
     if TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any: ...
+        def __index__(self) -> int: ...
         def _binary(self, other: Any) -> tensor: ...
         def _unary(self) -> tensor: ...
 
         __add__ = __sub__ = __mul__ = __truediv__ = __floordiv__ = __mod__ = _binary
-        __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __and__ = __or__ = __xor__ = _binary
-        __lshift__ = __rshift__ = __lt__ = __le__ = __gt__ = __ge__ = __getitem__ = _binary
+        __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rfloordiv__ = __rmod__ = _binary
+        __and__ = __or__ = __xor__ = __lshift__ = __rshift__ = _binary
+        __rand__ = __ror__ = __rxor__ = __rlshift__ = __rrshift__ = _binary
+        __lt__ = __le__ = __gt__ = __ge__ = __getitem__ = _binary
         __eq__ = __ne__ = _binary  # type: ignore[assignment]
-        __neg__ = __invert__ = _unary
+        __neg__ = __pos__ = __invert__ = _unary
 
 
 class Composite:

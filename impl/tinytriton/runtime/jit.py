@@ -113,11 +113,16 @@ class JITFunction(launch.Plannable, KernelInterface, LikeTritonsJITFunction):
 
     @functools.cached_property
     def _binder(self) -> Callable[..., Any]:
-        variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
-        if any(each.kind in variadic for each in self.signature.parameters.values()):
-            message = f"{self.__name__} takes *args or **kwargs, so only kernels can call it"
-            raise launch_error(message, "arg.binding", "pass a tuple", "unsupported")
-        return Binder(self.__name__, self.params, self.shortcuts, self._launch).bind
+        for each, declared in zip(self.params, self.signature.parameters.values(), strict=True):
+            is_starred = declared.kind is inspect.Parameter.VAR_POSITIONAL
+            if declared.kind is inspect.Parameter.VAR_KEYWORD or (is_starred and each.is_constexpr):
+                message = f"{self.__name__} takes {declared}, so only kernels can call it"
+                raise launch_error(message, "arg.binding", "pass a tuple", "unsupported")
+        bind = Binder(self.__name__, self.params, self.shortcuts, self._launch).bind
+        if self.starred is None:
+            return bind
+        # No repeater gets ahead of this, as none is made for a launch that passes a tuple.
+        return lambda grid, /, *args, **kwargs: bind(grid, *self.gathered(args), **kwargs)
 
     def _launch(self, grid: Any, given: Any, extra: Any, options: Any, key: Any) -> Any:
         """The general path, inside the hooks."""

@@ -77,6 +77,7 @@ class Plannable(KernelFunction):
 
     def plan(self, /, *args: Any, **kwargs: Any) -> Call:
         """The call that these arguments make, not yet compiled or launched."""
+        args = self.gathered(args)
         given = [*args[: len(self.params)]]
         given += [kwargs.pop(each.name, _default(each)) for each in self.params[len(given) :]]
         given = [
@@ -84,6 +85,17 @@ class Plannable(KernelFunction):
             for parameter, value in zip(self.params, given, strict=True)
         ]
         return Call(self, given, args[len(given) :], kwargs)
+
+    @functools.cached_property
+    def starred(self) -> int | None:
+        """The position of its `*args`, if it has one."""
+        declared = enumerate(self.signature.parameters.values())
+        return next((num for num, each in declared if each.kind is each.VAR_POSITIONAL), None)
+
+    def gathered(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Positional arguments, with one tuple for those that `*args` takes."""
+        at = self.starred
+        return args if at is None or len(args) < at else (*args[:at], args[at:])
 
     @functools.cached_property
     def params(self) -> list[Parameter]:
@@ -228,6 +240,7 @@ class Call:
             disabled=self.settings.disable,
             f32_default=self.settings.f32_default,
             plain_globals=self.settings.plain_globals,
+            language=self.settings.language,
             libdevice=settings.library(libdevice, "extern_libs") or self.settings.libdevice,
             **chosen,
         )

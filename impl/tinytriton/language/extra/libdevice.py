@@ -124,7 +124,7 @@ for _name, _form, _symbol in _routines():
 __all__ = sorted(OVERLOADS)
 
 
-def __getattr__(name: str) -> Callable[..., tensor]:
+def __getattr__(name: str) -> Callable[..., Any]:
     """Functions are made on first use, to keep importing quick."""
     if name not in OVERLOADS:
         raise AttributeError(f"libdevice has no function {name}")

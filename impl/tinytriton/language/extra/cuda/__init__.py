@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from tinytriton.language import dtypes
 from tinytriton.language.extra.cuda import libdevice
-from tinytriton.language.tiles import emit, emit_effect, tensor
+from tinytriton.language.tiles import emit, emit_effect
 from tinytriton.language.tracing import current
 from tinytriton.targets import WARP_SIZE
 
@@ -24,12 +26,12 @@ def gdc_launch_dependents() -> None:
     emit_effect("grid_dependency", action="launch_dependents")
 
 
-def globaltimer() -> tensor:
+def globaltimer() -> Any:
     """The device's clock, in nanoseconds."""
     return emit("special", (), dtypes.int64, (), register="globaltimer")
 
 
-def smid() -> tensor:
+def smid() -> Any:
     """The multiprocessor that runs this program."""
     return emit("special", (), dtypes.int32, (), register="smid")
 
