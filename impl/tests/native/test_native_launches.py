@@ -29,13 +29,24 @@ def test_host_arrays_still_default_to_the_interpreter(monkeypatch):
     assert {event.backend for event in events} == {"interpreter"}
 
 
-def test_warm_launches_see_a_new_overlap(general):
-    kernel, x, out = fresh(increment), torch.arange(128), torch.zeros(128, dtype=torch.int64)
+@pytest.mark.parametrize("library", [np, torch])
+def test_warm_launches_see_a_new_overlap(general, library):
+    kernel, x, out = fresh(increment), library.arange(128), library.arange(64) * 0
     for _ in range(WARM):
-        kernel[(1,)](x[:64], out[:64], 64)
-    assert len(general) <= 2 and torch.equal(out[:64], x[:64] + 1)
+        kernel[(1,)](x[:64], out, 64)
+    assert len(general) <= 2 and out.tolist() == [*range(1, 65)]
     kernel[(1,)](x[:64], x[16:80], 64)
-    assert torch.equal(x[16:80], torch.arange(1, 65))
+    assert x[16:80].tolist() == [*range(1, 65)]
+
+
+def test_a_warm_launch_does_not_write_a_read_only_array():
+    kernel, x, out = fresh(increment), np.zeros(64), np.zeros(64)
+    for _ in range(3):
+        kernel[(1,)](x, out, 64)
+    out.flags.writeable = False
+    with pytest.raises(triton.KernelError, match="`out` is a read-only array"):
+        kernel[(1,)](x + 1, out, 64)
+    assert (out == 1).all()
 
 
 def test_a_warm_launch_does_not_follow_a_meta_tensor():

@@ -34,6 +34,13 @@ _FIRST_PAGE = 4096
 
 # Classes whose instances a warm launch may read with `data_ptr()`.
 torch_classes: set[type] = set()
+# And NumPy's own, once one has been seen, which it reads with `plain_address`.
+numpy_classes: set[type] = set()
+
+
+def plain_address(array: Any) -> int:
+    """Raises unless it is writable and C-contiguous."""
+    return ctypes.addressof(ctypes.c_char.from_buffer(array))
 
 
 class ArrayError(Exception):
@@ -221,6 +228,7 @@ def _from_torch(tensor: Any, element: Element | None) -> Array:
 def _from_interface(value: Any, interface: dict[str, Any], element: Element | None) -> Array:
     import numpy as np
 
+    numpy_classes.add(np.ndarray)
     kind = getattr(value, "dtype", None)  # a type string cannot name bfloat16
     kind = kind if isinstance(kind, np.dtype) else np.dtype(interface["typestr"])
     if not isinstance(interface.get("data"), tuple):

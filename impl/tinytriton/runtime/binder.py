@@ -32,7 +32,7 @@ from tinytriton.language.constants import constexpr
 from tinytriton.runtime import events
 from tinytriton.runtime import specialisation as rule
 from tinytriton.runtime.arguments import Parameter, constants_among
-from tinytriton.runtime.arrays import torch_classes
+from tinytriton.runtime.arrays import numpy_classes, plain_address, torch_classes
 from tinytriton.runtime.events import WarmTable
 from tinytriton.runtime.packing import NARROW_FLOATS, Launcher
 from tinytriton.runtime.specialisation import DIVISORS, LOW_BITS, classify
@@ -353,6 +353,9 @@ def flatten(value: Any, values: list[Any]) -> Any:
     if kind in torch_classes:
         values.append(value.data_ptr())
         return value.dtype, value.get_device(), DIVISORS[values[-1] & LOW_BITS], value.numel() >> 31
+    if kind in numpy_classes:
+        values.append(plain_address(value))
+        return kind, value.dtype, DIVISORS[values[-1] & LOW_BITS]
     if isinstance(value, tuple):
         return kind, *[flatten(item, values) for item in value]
     if kind is TensorDescriptor:
@@ -385,6 +388,7 @@ _HELPERS: dict[str, Any] = {
     "plain": PLAIN_TYPES,
     "flatten": flatten,
     "spanned": spanned,
+    "plain_address": plain_address,
     **rule.INLINE_NAMES,
     "constant": key_of,
     "torch_classes": torch_classes,

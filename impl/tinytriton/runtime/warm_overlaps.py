@@ -6,10 +6,10 @@ The text is in the binder's notation, where `$value3` is the address of argument
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tinytriton.analysis.apart import has_fixed_footprint
-from tinytriton.runtime.arrays import Array, torch_classes
+from tinytriton.runtime.arrays import Array, numpy_classes, torch_classes
 from tinytriton.runtime.preconditions import Pairs
 from tinytriton.runtime.tensor_descriptor import TensorDescriptor
 
@@ -32,9 +32,8 @@ class OverlapTest:
     def conditions(self) -> list[str]:
         """For any launch with the same key."""
         conditions = [
-            f"($high{at} := ($low{at} := {address}) + "
-            f"({name}.nbytes if {name}.is_contiguous() else $spanned({name}))) is not None"
-            for at, (name, address) in self._tensors.items()
+            f"($high{at} := ($low{at} := {each.address}) + {each.size}) is not None"
+            for at, each in self._tensors.items()
             if any(at in pair for pair in self._watched)
         ]
         for i, j in self._watched:
@@ -46,7 +45,7 @@ class OverlapTest:
         """For a launch with the grid and the integers of the one with these tensors and numbers."""
 
         def distance(i: int, j: int) -> str:
-            return f"{self._tensors[j][1]} - {self._tensors[i][1]}"
+            return f"{self._tensors[j].address} - {self._tensors[i].address}"
 
         conditions = [
             f"{distance(i, j)} == {values[j].data_ptr() - values[i].data_ptr()}"
@@ -72,7 +71,7 @@ class HostTest(OverlapTest):
         return [*dict.fromkeys(self._on_host() + super().repeating(values))]
 
     def _on_host(self) -> list[str]:
-        return [f"({address} or {name}.is_cpu)" for name, address in self._tensors.values()]
+        return [f"({x.address} or {x.name}.is_cpu)" for x in self._tensors.values()]
 
 
 def spanned(tensor: Any) -> int:
@@ -83,10 +82,21 @@ def spanned(tensor: Any) -> int:
     return max(0, last + 1) * tensor.element_size()  # type: ignore[no-any-return]
 
 
-def _tensors(value: Any, name: str, address: str | None = None) -> Iterator[tuple[str, str]]:
-    """Expressions for each tensor in an argument, and for its address."""
+class _Expressions(NamedTuple):
+    name: str
+    address: str
+    size: str  # in bytes
+
+
+def _tensors(value: Any, name: str, address: str | None = None) -> Iterator[_Expressions]:
+    """Of each array in an argument."""
     if type(value) in torch_classes:
-        yield name, address or f"{name}.data_ptr()"
+        size = f"({name}.nbytes if {name}.is_contiguous() else $spanned({name}))"
+        yield _Expressions(name, address or f"{name}.data_ptr()", size)
+    elif type(value) in numpy_classes:
+        yield _Expressions(
+            name, f"{address}[0]" if address else f"$plain_address({name})", f"{name}.nbytes"
+        )
     elif isinstance(value, TensorDescriptor):
         yield from _tensors(value.base, f"{name}.base")
     elif isinstance(value, tuple):
