@@ -115,7 +115,7 @@ def _devices() -> list[cuda.Device]:
 
 def _gpus() -> str:
     if cuda.why_no_gpu():
-        raise _Missing("kernels run on the interpreter and the simulator")
+        raise _Missing("kernels run on the CPU")
     return "; ".join(f"{each.name}, running {each.target(None).arch} code" for each in _devices())
 
 
