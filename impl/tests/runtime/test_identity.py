@@ -226,7 +226,7 @@ def test_a_launch_sees_a_change(name, path, gpu, cold, traces, monkeypatch):
     expression, change, *setup = (CHANGES | TRACED)[name]
     names = define(expression, *setup, patch=monkeypatch)
     kernel, out = names["kernel"], np.zeros(1, "f") if path == "general" else gpu.tensor([0])
-    monkeypatch.setattr("tinytriton.codegen.assemble.assemble", lambda *_: None)  # for speed
+    monkeypatch.setattr("tinytriton.codegen.toolchain.find_ptxas", lambda: None)  # for speed
     for names["n"] in (2, 3, 2):
         exec(change, names)
         for again in range(3):
