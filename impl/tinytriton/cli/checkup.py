@@ -120,7 +120,7 @@ def _gpus() -> str:
 
 
 def _bindings() -> str:
-    """Timing is where bindings for CUDA 13 need more than most CUDA 12 drivers have."""
+    """Timing is where bindings for CUDA 13 can need more than a CUDA 12 driver has."""
     if cuda.why_no_gpu():
         raise _Missing("there is no driver to check them against")
     with Stopwatch(cuda.get_device(0), 0) as stopwatch:
