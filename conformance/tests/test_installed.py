@@ -15,7 +15,7 @@ def test_the_wheel_runs_its_own_spec_outside_the_checkout(command, tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path)  # which comes first on the command's path
         assert {name.split("/")[0] for name in archive.namelist() if "dist-info" not in name} == {
-            "tinytriton", "tilespec", "tilebench",
+            "tinytriton", "tinytriton-stubs", "tilespec", "tilebench",
         }  # fmt: skip
     options = ("-k", "load-store.yaml and masks", "--per-case", 1, "--output", "matrix.html")
     printed = command("run", *options, "-vv", status=0)

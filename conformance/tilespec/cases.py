@@ -15,7 +15,6 @@ from typing import Any
 
 from pydantic import ValidationError
 
-import tinytriton
 from tilespec.errors import CaseError, suggest
 from tilespec.expressions import BUILT_IN, evaluate
 from tilespec.importing import without_prefixes
@@ -219,6 +218,16 @@ def _find_host_function(
     return source, reference
 
 
+def _check_names_of_checks(case: Case) -> None:
+    import tinytriton  # not at the top: a mutant's process must import its own copy first
+
+    try:
+        with tinytriton.configure(checks=case.spec.checks):
+            pass
+    except tinytriton.SettingsError as error:
+        raise case.mistake(str(error), "checks") from None
+
+
 def _check_keys(case: Case) -> None:
     spec = case.spec
     if spec.outputs and spec.error:
@@ -226,12 +235,8 @@ def _check_keys(case: Case) -> None:
     for key in ("grid", "launch", "config") if spec.call else ():
         if key in spec.model_fields_set:
             raise case.mistake(f"`{key}` is for a kernel: a host function chooses its own", key)
-    try:
-        if spec.checks:
-            with tinytriton.configure(checks=spec.checks):
-                pass
-    except tinytriton.SettingsError as error:
-        raise case.mistake(str(error), "checks") from None
+    if spec.checks:
+        _check_names_of_checks(case)
     if spec.gradients and not (spec.call and spec.outputs):
         raise case.mistake(
             "`gradients` needs a host function to `call`, and `outputs`", "gradients"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ class Variant:
     num_warps: int | None = None
     checks: frozenset[str] = frozenset()
     stop_after: str | None = None  # interpret the tile IR as it is after this pass
-    cpu: str | None = None  # an instruction set that is less than the host's
+    cpu: str | None = field(default=None, repr=False)  # an instruction set below the host's
 
     def suits(self, case: Case) -> bool:
         """A case that chooses its warps keeps them, and only the plain run judges an error."""

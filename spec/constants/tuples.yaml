@@ -155,8 +155,6 @@ covers: [tuple.named, call.values]
 kernel: |
   from typing import NamedTuple
 
-  import torch
-
   class Closure(NamedTuple):
       fn: object
       captured: object
@@ -175,13 +173,11 @@ kernel: |
       v = given.fn(tl.load(x + i), *given.captured)
       tl.store(out + i, apply(Closure(affine, (x, 2)), apply(given, v)))
 
-  def twice(x, bias):
-      out = torch.empty_like(x)
+  def twice(x, bias, out):
       kernel[(1,)](x, out, Closure(affine, (bias, 3)))
-      return out
 call: twice
 inputs:
   x: {shape: [8], dtype: int32}
   bias: np.array([5], int32)
 outputs:
-  out: {expect: "((x * 3 + 5) * 3 + 5) * 2 + x[0]"}
+  out: {expect: "((x * 3 + 5) * 3 + 5) * 2 + x[0]", dtype: int32}

@@ -225,8 +225,6 @@ outputs:
 title: A kernel takes any number of arguments
 covers: [arg.binding]
 kernel: |
-  import torch
-
   @triton.jit
   def kernel(out, *terms):
       total = 0
@@ -234,13 +232,11 @@ kernel: |
           total += tl.load(terms[k]) * terms[k + 1]
       tl.store(out, total)
 
-  def weighted(x):
-      out = torch.empty_like(x)
+  def weighted(x, out):
       kernel[(1,)](out)
       kernel[(1,)](out[1:], x, 2, x[1:], 10, num_warps=2)
-      return out
 call: weighted
 inputs:
   x: np.array([3, 4], int32)
 outputs:
-  out: {expect: [0, 46]}
+  out: {expect: [0, 46], dtype: int32}

@@ -58,7 +58,7 @@ def test_loops_are_judged_by_the_work_that_they_last_did(teams):
 def test_a_bad_count_is_named(monkeypatch):
     monkeypatch.setenv("TINYTRITON_CPU_THREADS", "0")
     with pytest.raises(triton.SettingsError, match="TINYTRITON_CPU_THREADS cannot be '0'"):
-        increments_rightly(16)
+        increments_rightly()
 
 
 def test_every_program_of_three_axes_runs_once():

@@ -18,7 +18,7 @@ def needs(*names):
 def test_ligers_norms_activations_and_losses_match_pytorch(tmp_path):
     checks = Path(__file__).with_name("liger_checks.py")
     said = python(tmp_path, *RUN, "-m", "pytest", "-q", "--noconftest", "--tb=short", str(checks))
-    assert "36 passed" in said
+    assert "54 passed" in said
 
 
 @needs("torch")

@@ -34,7 +34,8 @@ def term(batch=1, **constants):
 @pytest.mark.parametrize("batch", [1, 2])
 def test_the_default_precision_of_a_dot(backend, batch, monkeypatch):
     monkeypatch.setenv("TINYTRITON_BACKEND", backend)
-    for setting, expected in [("", 4096), ("ieee", 4097), ("tf32", 4096), ("tf32x3", 4097)]:
+    tf32 = 4097 if backend == "cpu" else 4096  # a CPU gains nothing by cutting the operands
+    for setting, expected in [("", tf32), ("ieee", 4097), ("tf32", tf32), ("tf32x3", 4097)]:
         monkeypatch.setenv("TRITON_F32_DEFAULT", setting)
         assert term(batch) == expected
 

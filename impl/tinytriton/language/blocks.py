@@ -266,7 +266,7 @@ class tensor_descriptor(_Box):
             return block
         bits = bitcast(block, dtypes.uint32)
         nearest_even = (bits + 0xFFF + (bits >> 13 & 1)) & 0xFFFFE000
-        return where(block == block, bitcast(nearest_even, dtypes.float32), block)
+        return to_tensor(where(block == block, bitcast(nearest_even, dtypes.float32), block))
 
     def load(self, offsets: Any) -> tensor:
         return self._read(*self._at(offsets, "descriptor.load"), "descriptor.load")
