@@ -43,6 +43,7 @@ CPU_OPTIMISATIONS = {
     "contiguous-access": "access neighbouring elements with one instruction",
     "unmasked-path": "do so under a mask too, wherever a vector's is all true",
     "prefetch-rows": "fetch a later row of a tile while this one is accessed",
+    "streaming-stores": "write a large output past the caches",
     "vector-math": "compute exp and its kin with polynomials on vectors",
     "blocked-dot": "keep a block of several rows of a dot's result in registers",
     "reuse-scratch": "give a dead tile's memory to a later one",

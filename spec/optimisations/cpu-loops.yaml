@@ -130,3 +130,20 @@ inputs:
   c: {shape: [M, N], dtype: int32}
 outputs:
   c: {expect: c + a.astype(int32) @ b.astype(int32)}
+---
+title: A long row is stored under a mask with holes, at any alignment
+covers: [optimise.streaming-stores]
+kernel: |
+  @triton.jit
+  def kernel(x, out, offset):
+      i = tl.program_id(0) * 256 + tl.arange(0, 256)
+      tl.store(out + offset + i, tl.load(x + i) + 1, mask=i % 100 != 0)
+params:
+  offset: [0, 3]
+grid: [2]
+inputs:
+  x: {shape: [512], dtype: int32}
+outputs:
+  out:
+    expect: np.pad(x + 1, (offset, 0))
+    mask: np.pad(np.arange(512) % 100 != 0, (offset, 0))

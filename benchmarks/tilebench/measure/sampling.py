@@ -48,7 +48,7 @@ GPU_EFFORTS = Efforts(
     ablating=Effort(fewest=10, seconds=0.25),
 )
 # A CPU's samples are longer and noisier, and only a rival in the same rounds cancels the noise.
-_ON_CPU = Effort(seconds=2, standard_error=0.004, slow_rounds=(20, 10), samples=1)
+_ON_CPU = Effort(seconds=5, standard_error=0.004, slow_rounds=(20, 10), samples=1)
 CPU_EFFORTS = Efforts(
     tuning=Effort(fewest=7, most=15, seconds=1, samples=1),
     timing=_ON_CPU,

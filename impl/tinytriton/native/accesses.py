@@ -16,6 +16,7 @@ from tinytriton.native.buffers import Buffer
 from tinytriton.native.casts import bits_of, is_narrow
 from tinytriton.native.elements import Elements
 from tinytriton.native.indices import Index
+from tinytriton.native.streaming import ALIGNMENT
 from tinytriton.native.strides import Stride, stride_of
 from tinytriton.native.vectors import Code, Vector, llvm_type
 
@@ -49,10 +50,11 @@ def load(elements: Elements, op: Op, index: Index) -> Vector:
 
     if width == 1:
         return code.either(mask, single, other)[0]
+    _prefetch(elements, op, index)
     return _by_shape(elements, op, index, whole, lambda: code.either(mask.any(), apart, other))[0]
 
 
-def store(elements: Elements, op: Op, index: Index) -> None:
+def store(elements: Elements, op: Op, streams: Vector | None, index: Index) -> None:
     code, access, width = elements.code, Access(op), elements.width
     values, mask = elements.at(access.values, index).spread(width), elements.at(access.mask, index)
 
@@ -62,14 +64,26 @@ def store(elements: Elements, op: Op, index: Index) -> None:
         code.repeat(width, lambda at: code.store(_pointer(addresses.load(at)), cells.load(at)))
 
     def whole(stride: Stride) -> None:
-        code.store(
-            _pointer(stride.first), values.lane(width - 1) if stride.step is None else values
-        )
+        pointer = _pointer(stride.first)
+        if stride.step is None:
+            code.store(pointer, values.lane(width - 1))
+        elif streams is None:
+            code.store(pointer, values)
+        else:
+            code.either(
+                streams & (stride.first & ALIGNMENT - 1).equals(0),
+                lambda: code.stream(pointer, values, ALIGNMENT),
+                lambda: code.store(pointer, values),
+            )
 
     if width == 1:
         code.when(mask, lambda: code.store(_pointer(elements.at(access.pointers, index)), values))
+        return
+    if streams is None:
+        _prefetch(elements, op, index)
     else:
-        _by_shape(elements, op, index, whole, lambda: code.when(mask.any(), apart))
+        code.when(~streams, lambda: _prefetch(elements, op, index))
+    _by_shape(elements, op, index, whole, lambda: code.when(mask.any(), apart))
 
 
 def _by_shape(
@@ -88,7 +102,6 @@ def _by_shape(
     context.applied("contiguous-access", op.location, "neighbouring lanes take one instruction")
     if is_masked:
         context.applied("unmasked-path", op.location, "a full vector takes no mask")
-    _prefetch(elements, op, index)
     stride = stride_of(elements, access.pointers, index)
     is_whole = stride.holds & elements.at(access.mask, index).all()
     if stride.step is not None:

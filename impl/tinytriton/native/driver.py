@@ -115,6 +115,7 @@ def run(code: Code, launch: Record) -> Vector:
         lambda: [zero + Status.NO_MEMORY],
     )
     _c(code, "free", memory)
+    code.do("fence seq_cst")  # for the stores that were streamed
     launch.update("add", Launch.WORK, thread[Thread.SPENT] + _FUEL - thread[Thread.FUEL])
     code.when(status.differs(0), lambda: _stop(launch, thread, status))
     return status

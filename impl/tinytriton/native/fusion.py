@@ -16,7 +16,13 @@ from dataclasses import dataclass, field
 
 from tinytriton.analysis.apart import assume_apart
 from tinytriton.analysis.axes import analyse_axes
-from tinytriton.analysis.effects import is_plain_load, may_overlap, may_write, pointer_roots
+from tinytriton.analysis.effects import (
+    is_fence,
+    is_plain_load,
+    may_overlap,
+    may_write,
+    pointer_roots,
+)
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tile_ops import CONTROL, ELEMENTWISE, SHAPES
 from tinytriton.ir.views import LOOPS, Access, Dot, Loop
@@ -73,6 +79,17 @@ class Plan:
             return range(0)
         axis = max(range(len(shape)), key=lambda axis: (runs[axis], shape[axis] > 1, axis))
         return bits_of_axis(shape, axis)
+
+    def needs_no_buffer(self, value: Value) -> bool:
+        """Whether any of its elements can be computed from scalars alone."""
+        return not self._sources_of([value])
+
+    def is_read_only_afterwards(self, store: Op) -> bool:
+        """Whether the kernel neither loads from that argument nor signals to other programs."""
+        roots = {op: self._roots[pointers] for op, pointers in self._accesses.items()}
+        loads = (op for op in roots if op.name == "load")
+        is_loaded = any(may_overlap(roots[op], roots[store]) for op in loads)
+        return not (is_loaded or any(map(is_fence, self._kernel.body.ops)))
 
     def _sources_of(self, values: list[Value], in_place: bool = True) -> Sources:
         found: Sources = {}

@@ -24,6 +24,7 @@ from tinytriton.native.indices import (
     lanes,
     log2,
 )
+from tinytriton.native.streaming import should_stream
 from tinytriton.native.vectors import Vector
 
 _VECTORS_AHEAD = 48
@@ -140,8 +141,9 @@ def write_elementwise(elements: Elements, step: Step) -> None:
 
 
 def write_store(elements: Elements, step: Step) -> None:
+    streams = should_stream(elements, step.root)
     nest = Nest(elements, step, step.root.operands[0].type.shape)
-    nest.each(lambda index: accesses.store(elements, step.root, index))
+    nest.each(lambda index: accesses.store(elements, step.root, streams, index))
 
 
 def write_assembly(elements: Elements, step: Step) -> None:

@@ -281,6 +281,10 @@ class Code(Writer):
     def store(self, pointer: str, value: Vector) -> None:
         self.do(f"store {value}, ptr {pointer}, align {value.element.bytes}")
 
+    def stream(self, pointer: str, value: Vector, alignment: int) -> None:
+        """A store that goes past the caches."""
+        self.do(f"store {value}, ptr {pointer}, align {alignment}, !nontemporal !{{i32 1}}")
+
     def remember(self, key: Hashable, value: Vector) -> None:
         """Until the branch or the loop that is being written ends."""
         self._available[key] = value  # type: ignore[index, assignment]
