@@ -130,6 +130,23 @@ def test_a_descriptor_from_the_host(compile):
     assert_close(compile(function)(x), x + 1)
 
 
+@pytest.mark.parametrize("backend", ["aot_eager", pytorch_support.backend])
+def test_a_descriptor_keeps_its_padding(backend):
+    @triton.jit
+    def kernel(source, target):
+        target.store([0, 0], source.load([4, 0]))
+
+    def function(x):
+        out = torch.empty_like(x)
+        source = TensorDescriptor.from_tensor(x + 1, [8, 16], padding="nan")
+        kernel[(1,)](source, TensorDescriptor.from_tensor(out, [8, 16]))
+        return out
+
+    x = randn(8, 16)
+    expected = torch.cat([x[4:] + 1, torch.full_like(x[4:], torch.nan)])
+    assert_close(torch.compile(function, backend=backend)(x), expected, equal_nan=True)
+
+
 @dataclasses.dataclass(frozen=True)
 class Settings:
     shift: int = 4

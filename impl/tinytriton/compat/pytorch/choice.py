@@ -20,8 +20,8 @@ OPTION = "use_tinytriton"
 VARIABLE = "TINYTRITON_UPSTREAM_INDUCTOR"
 NO_CPP_WRAPPER = "TinyTriton's kernels cannot be launched from C++ (`cpp_wrapper`, AOTInductor)"
 
-# The modules that Inductor writes to time a fusion do not parse on the CPU.
-_FOR_CPU = {"cpu_backend": "triton", "benchmark_epilogue_fusion": False}
+# The modules that Inductor writes to time a fusion do not parse on the CPU. Newer name first.
+_TIMES_FUSIONS = ("benchmark_template_fusion", "benchmark_epilogue_fusion")
 
 
 def backend(
@@ -39,7 +39,8 @@ def backend(
     if inductor.config.get("cpp_wrapper", torch._inductor.config.cpp_wrapper):
         raise RuntimeError(f"{NO_CPP_WRAPPER}: turn that off, or use the default backend")
     if _is_on_cpu(graph):  # beside a GPU's kernels, the odd scalar is left to C++
-        inductor.config = _FOR_CPU | inductor.config
+        timing = next(name for name in _TIMES_FUSIONS if hasattr(torch._inductor.config, name))
+        inductor.config = {"cpu_backend": "triton", timing: False} | inductor.config
     return inductor(graph, inputs)
 
 

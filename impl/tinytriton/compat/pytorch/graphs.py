@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import inspect
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -75,9 +76,7 @@ def adapt_builder(module: Any) -> None:
         variables = sys.modules["torch._dynamo.variables.functions"]
         if not any(str(each.__module__).startswith(OURS) for each in type(value).__mro__):
             if _is_descriptor_maker(value):
-                if has_upstream():  # the generated code takes this to be loaded
-                    importlib.__import__("triton.tools.tensor_descriptor")
-                return variables.CreateTMADescriptorStableVariable()
+                return _descriptor_maker(variables)
             return original(self, value)
         _ready_runtime()
         from tinytriton.runtime.autotuner import Autotuner
@@ -94,6 +93,28 @@ def adapt_builder(module: Any) -> None:
 def _is_descriptor_maker(value: Any) -> bool:
     module = sys.modules.get(f"{OURS}.runtime.tensor_descriptor")
     return module is not None and value is module.TensorDescriptor.from_tensor
+
+
+def _descriptor_maker(variables: Any) -> Any:
+    """Dynamo's stand-in for `TensorDescriptor.from_tensor`."""
+    from tinytriton.runtime.tensor_descriptor import TensorDescriptor
+
+    kind = variables.CreateTMADescriptorStableVariable
+    if "factory" in inspect.signature(kind.__init__).parameters:
+        return kind(TensorDescriptor, TensorDescriptor.from_tensor)
+    if has_upstream():  # the generated code takes this to be loaded
+        importlib.__import__("triton.tools.tensor_descriptor")
+    maker = kind()
+
+    # These older releases would drop the padding and the rounding without a word.
+    @hooks.around(maker, "call_function")
+    def _(original: Original, tracer: Any, args: Any, kwargs: Any) -> Any:
+        if len(args) + len(kwargs) > 2:
+            problem = "a graph holds only the tensor and the block shape of a descriptor"
+            variables.DynamoTritonHOPifier().raise_unsupported(problem)
+        return original(tracer, args, kwargs)
+
+    return maker
 
 
 def _ready_runtime() -> None:

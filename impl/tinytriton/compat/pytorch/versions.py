@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-OLDEST, NEWEST = (2, 11), (2, 14)
+OLDEST, NEWEST = (2, 11), (2, 16)
 OVERRIDE = "TINYTRITON_ANY_TORCH"
 
 

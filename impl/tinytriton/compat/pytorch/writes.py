@@ -54,7 +54,7 @@ def _example(value: Any, descriptor: Any) -> Any:
     import torch
 
     if descriptor:
-        _, (block,) = descriptor
+        _, (block, *_) = descriptor
         strides = [16] * (len(block) - 1) + [1]
         block = [int(size) for size in block]
         return TensorDescriptor(tinytriton.MockTensor(value.dtype), block, strides, block)
