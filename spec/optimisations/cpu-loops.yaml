@@ -147,3 +147,23 @@ outputs:
   out:
     expect: np.pad(x + 1, (offset, 0))
     mask: np.pad(np.arange(512) % 100 != 0, (offset, 0))
+---
+title: Every element of a long axis is reduced once, and the first of equals wins
+covers: [optimise.vector-loops]
+kernel: |
+  @triton.jit
+  def kernel(x, sums, places, AXIS: tl.constexpr):
+      long, short = tl.arange(0, 8192), tl.arange(0, 2)
+      if AXIS == 0:
+          tile = tl.load(x + long[:, None] * 2 + short[None, :])
+      else:
+          tile = tl.load(x + short[:, None] * 8192 + long[None, :])
+      tl.store(sums + short, tl.sum(tile, AXIS))
+      tl.store(places + short, tl.argmax(tile, AXIS))
+constexpr:
+  AXIS: [0, 1]
+inputs:
+  x: rng.integers(0, 3000, (2, 8192) if AXIS else (8192, 2)).astype(int32)
+outputs:
+  sums: {expect: "x.sum(AXIS, dtype=int32)"}
+  places: {expect: x.argmax(AXIS), dtype: int32}

@@ -160,3 +160,15 @@ def test_explain_shows_the_assembly_by_line():
     assert "vector-math" in summary and "CPU assembly" in summary and "PTX" not in summary
     assert "sub" in as_text(recording, ["cpu"], [line])
     assert "CPU assembly" in as_html(recording)
+
+
+@pytest.mark.parametrize("disable", [[], ["vector-loops"]])
+def test_a_long_sum_does_not_drift(disable):
+    @triton.jit
+    def total(x, out):
+        tl.store(out, tl.sum(tl.load(x + tl.arange(0, 1 << 20))))
+
+    x, out = np.full(1 << 20, 0.1, np.float32), np.zeros(1, np.float32)
+    with triton.configure(disable=disable):
+        total[(1,)](x, out)
+    assert out[0] == pytest.approx(x.sum(dtype=np.float64), rel=1e-5)

@@ -9,6 +9,8 @@ from tinytriton.native.indices import LANE, Bit, Index, bits_of_axis
 from tinytriton.native.nests import Bits, Nest, driven, index_of, keep, visit
 from tinytriton.native.vectors import Vector
 
+_RUN_BITS = 8
+
 
 class _Along:
     """What a reduction and a scan share."""
@@ -48,12 +50,20 @@ class _Along:
 def write_reduction(elements: Elements, step: Step) -> None:
     along = _Along(elements, step)
 
-    def reduce(outer: Bits) -> None:
-        def accumulate(turn: Vector, totals: list[Vector]) -> list[Vector]:
-            index = index_of({**outer, **driven(along.looped, turn)})
-            return along.continued(turn, totals, along.read(index))
+    def total_over(positions: list[int], known: Bits) -> list[Vector]:
+        """In runs, and then over the runs: the error of a sum grows with its length."""
+        if not positions:
+            return along.read(index_of(known))
+        split = (len(positions) - 1) // _RUN_BITS * _RUN_BITS
 
-        totals = elements.code.loop(1 << len(along.looped), accumulate, along.nothing)
+        def accumulate(turn: Vector, totals: list[Vector]) -> list[Vector]:
+            run = total_over(positions[:split], {**known, **driven(positions[split:], turn)})
+            return along.continued(turn, totals, run)
+
+        return elements.code.loop(1 << len(positions) - split, accumulate, along.nothing)
+
+    def reduce(outer: Bits) -> None:
+        totals = total_over(along.looped, outer)
         for bit in reversed(along.lanes):
             halves = [
                 [n for n in range(totals[0].width) if n >> bit & 1 == half] for half in (0, 1)
