@@ -15,8 +15,10 @@ from sass import left_operand_writers, overwritten_registers
 import tinytriton as triton
 import tinytriton.language as tl
 from tinytriton.codegen import toolchain
+from tinytriton.codegen.assemble import assemble
 from tinytriton.codegen.disassemble import get_sass
 from tinytriton.codegen.ptx import compile_to_ptx
+from tinytriton.options import Target
 
 OTHERS = [Path(each) for each in os.environ.get("OTHER_PTXAS", "").split(os.pathsep) if each]
 needs_tools = pytest.mark.skipif(
@@ -145,3 +147,10 @@ def test_an_llvm_that_drops_the_launch_bounds_is_refused():
     ignored = kernel.llvm_ir.replace("!nvvm.annotations", "!unknown.annotations")
     with pytest.raises(triton.KernelError, match=r"llvmlite \S+ drops the launch bounds"):
         compile_to_ptx(ignored, kernel.options)
+
+
+def test_one_that_is_killed_is_no_bug_of_ours(install):
+    path = install("first", "13.0")
+    path.write_text(path.read_text() + '[ "$1" = --version ] || kill -9 $$\n')
+    with pytest.raises(ChildProcessError, match="ptxas was killed, perhaps for lack of memory"):
+        assemble("", Target("sm_90a"))

@@ -18,6 +18,7 @@ from tinytriton.options import Target
 __all__ = ["Assembled", "assemble"]
 
 _ELF_TABLES = struct.Struct("<32x2Q6x4H")  # in the header of a 64-bit ELF file
+_STOPPING_SIGNALS = {2: "interrupted", 9: "killed, perhaps for lack of memory", 15: "terminated"}
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,8 @@ def _run(ptxas: Path, ptx: str, target: Target) -> tuple[bytes, str]:
             errors="replace",
         )
         log = (done.stdout + done.stderr).strip()
+        if cause := _STOPPING_SIGNALS.get(-done.returncode):
+            raise ChildProcessError(f"ptxas was {cause}")
         if done.returncode:
             Path(folder, "room").write_text(ptx, encoding="utf-8")  # raises if that was the cause
             raise _failure(ptx, log)
