@@ -43,7 +43,6 @@ def operators() -> dict[str, Any]:
     from torch.testing._internal.common_methods_invocations import op_db
 
     def is_wanted(name: str) -> bool:
-
         return not name.startswith(LIBRARIES) and not any(word in name for word in UNREPEATABLE)
 
     return {op.full_name: op for op in op_db if is_wanted(op.full_name)}
@@ -108,9 +107,9 @@ def main() -> int:
     arguments, start = parser.parse_args(), time.monotonic()
     os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
     warnings.simplefilter("ignore")
-    # Workers start from a process that has done the imports, and has not touched the GPU.
+    # Workers start from a process that has not touched the GPU, as importing Inductor would.
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["tinytriton", "torch._inductor.compile_fx"])
+    context.set_forkserver_preload(["tinytriton", "torch"])
     pool = ProcessPoolExecutor(arguments.jobs, context, warnings.simplefilter, ("ignore",))
     names = arguments.k or pool.submit(list_operators).result()
     jobs = {pool.submit(check, name): name for name in names}

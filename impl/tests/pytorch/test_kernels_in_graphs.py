@@ -238,3 +238,14 @@ def test_inductors_helpers_in_a_kernel():
 
     x = torch.tensor([1.0, -9.0, 2.0, 3.0], device=DEVICE)
     assert function(x).item() == compiled(function)(x).item() == 3
+
+
+def test_a_descriptor_as_triton_3_6_makes_it_in_a_graph():
+    @triton.jit
+    def kernel(source, out):
+        tl.store(out + tl.arange(0, 16), source.load([0]))
+
+    x, out = randn(12), randn(16)
+    fields = {"base": x, "shape": [12], "strides": [1], "block_shape": [16], "padding": "zero"}
+    kernel[(1,)](type("TensorDescriptor", (), fields)(), out)
+    assert_close(out, torch.nn.functional.pad(x, (0, 4)))

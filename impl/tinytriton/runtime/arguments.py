@@ -140,7 +140,7 @@ class Binding:
         base = self._array(Parameter(0, name), name, value.base)
         block = tuple(int(size) for size in value.block_shape)
         shape, strides = bind("shape", I32), bind("strides", I64)
-        rounds = bool(value.round_f32_to_tf32)
+        rounds = bool(getattr(value, "round_f32_to_tf32", False))  # Triton 3.6's has none
         return DescriptorArgument(base, shape, strides, block, value.padding, rounds)
 
     def _number(
