@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 from tinytriton.compat.pytorch import choice, hooks
@@ -17,6 +18,7 @@ from tinytriton.options import Options
 
 Original = Callable[..., Any]
 
+OPTIONS_GLOBAL = "_tinytriton_launch_options"
 _HEADER = f"""
 import {OURS} as triton
 import {OURS}.language as tl
@@ -43,14 +45,38 @@ def adapt_wrapper(module: Any) -> None:
     def _(original: Original, kernel: Any, *args: Any, **kwargs: Any) -> Any:
         from tinytriton.compat.pytorch.sources import standalone
 
+        if isinstance(kernel, _WithOptions):
+            return f"{standalone(kernel.plain)}\n{OPTIONS_GLOBAL} = {kernel.options!r}\n"
         return standalone(kernel) if is_ours(kernel) else original(kernel, *args, **kwargs)
 
     @hooks.around(module.PythonWrapperCodegen, "define_user_defined_triton_kernel")
-    def _(original: Original, self: Any, kernel: Any, *args: Any, **kwargs: Any) -> Any:
+    def _(
+        original: Original, self: Any, kernel: Any, configs: Any, given: Any, *args: Any, **kw: Any
+    ) -> Any:
         # Our kernels stay ours, whoever compiles the rest of the graph.
         takes_it = is_ours(translated(kernel) if choice.is_chosen() else kernel)
+        options = tuple((name, x) for name, x in given.items() if name not in kernel.arg_names)
+        if options and is_ours(kernel):
+            kernel = _with_options(kernel, options)
         with module.config.patch({choice.OPTION: takes_it}):
-            return original(self, kernel, *args, **kwargs)
+            return original(self, kernel, configs, given, *args, **kw)
+
+
+class _WithOptions:
+    """A kernel with the options of its launch, which Inductor before 2.14 would drop."""
+
+    def __init__(self, plain: Any, options: tuple[tuple[str, Any], ...]) -> None:
+        self.plain, self.options = plain, dict(options)
+        # Inductor tells kernels apart by this object.
+        self.fn = FunctionType(
+            plain.fn.__code__, plain.fn.__globals__, closure=plain.fn.__closure__
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.plain, name)
+
+
+_with_options = functools.cache(_WithOptions)
 
 
 def adapt_templates(module: Any) -> None:

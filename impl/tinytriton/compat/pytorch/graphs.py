@@ -11,7 +11,7 @@ from typing import Any
 import tinytriton
 from tinytriton.compat.pytorch import choice, hooks
 from tinytriton.compat.pytorch.foreign import translated
-from tinytriton.compat.pytorch.imports import OURS, has_upstream, is_ours
+from tinytriton.compat.pytorch.imports import OURS, bare, has_upstream, is_ours
 
 Original = Callable[..., Any]
 
@@ -30,7 +30,7 @@ def adapt_operator(module: Any) -> None:
 
     @hooks.around(module, "identify_accessed_tensors" if is_newer else "identify_mutated_tensors")
     def _(original: Original, kernel: Any, arguments: Any, descriptors: Any) -> Any:
-        if not (is_ours(kernel) or (choice.is_chosen() and is_ours(translated(_bare(kernel))))):
+        if not (is_ours(kernel) or (choice.is_chosen() and is_ours(translated(bare(kernel))))):
             return original(kernel, arguments, descriptors)
         from torch._inductor.dependencies import ReadWrites, StarDep
         from torch.utils._ordered_set import OrderedSet
@@ -51,7 +51,13 @@ def adapt_operator(module: Any) -> None:
 
     @hooks.around(module.TracingTritonHOPifier, "call_HOP")
     def _(original: Original, self: Any, variable: Any, grids: Any, given: Any, *rest: Any) -> Any:
-        return original(self, variable, grids, given | _defaults(variable.kernel, given), *rest)
+        given = given | _defaults(variable.kernel, given)
+        if is_ours(variable.kernel):
+            from tinytriton.compat.pytorch.obstacles import why_writes_collide
+
+            if problem := why_writes_collide(variable.kernel, given):
+                self.raise_unsupported(problem)
+        return original(self, variable, grids, given, *rest)
 
 
 def adapt_variables(module: Any) -> None:
@@ -62,8 +68,15 @@ def adapt_variables(module: Any) -> None:
         kernel = variable.kernel
         given |= {name: ConstantVariable(x) for name, x in _defaults(kernel, given).items()}
         if is_ours(kernel):
+            from tinytriton.compat.pytorch.obstacles import (
+                example_of,
+                why_not_captured,
+                why_writes_collide,
+            )
+
             known = {n: x.as_python_constant() for n, x in given.items() if x.is_python_constant()}
-            if problem := _why_not_captured(kernel, known):
+            examples = {name: example_of(each) for name, each in given.items()} | known
+            if problem := why_not_captured(kernel, known) or why_writes_collide(kernel, examples):
                 self.raise_unsupported(problem)  # a graph break, after which it runs as written
         return original(self, variable, grids, given, *rest)
 
@@ -83,11 +96,22 @@ def adapt_builder(module: Any) -> None:
 
         if isinstance(value, tinytriton.JITFunction | Autotuner) and is_ours(value):
             self.install_guards(module.GuardBuilder.ID_MATCH)
+            _guard_globals(value, self.source)
             return variables.TritonKernelVariable(value, None, None, source=self.source)
         if isinstance(value, tinytriton.language.dtype):
             self.install_guards(module.GuardBuilder.ID_MATCH)
             return module.ConstantVariable(value)
         return original(self, value)
+
+
+def _guard_globals(kernel: Any, source: Any) -> None:
+    """Inductor writes their values into its code, so a change needs a new graph."""
+    from torch._dynamo.guards import GuardBuilder, install_guard
+    from torch._dynamo.source import AttrSource
+
+    while kernel is not bare(kernel):
+        kernel, source = kernel.fn, AttrSource(source, "fn")
+    install_guard(AttrSource(source, "cache_key").make_guard(GuardBuilder.EQUALS_MATCH))
 
 
 def _is_descriptor_maker(value: Any) -> bool:
@@ -129,38 +153,10 @@ def _ready_runtime() -> None:
         vars(function).pop("_torchdynamo_disable", None)
 
 
-def _bare(kernel: Any) -> Any:
-    """The jit function inside its wrappers."""
-    return _bare(kernel.fn) if hasattr(kernel.fn, "run") else kernel
-
-
 def _defaults(kernel: Any, given: Mapping[str, Any]) -> dict[str, Any]:
     """Those that the launch relies on. Inductor would leave them out."""
     if not is_ours(kernel):
         return {}
     tuned = {name for config in getattr(kernel, "configs", ()) for name in config.kwargs}
-    missing = (x for x in _bare(kernel).params if x.name not in {*given, *tuned})
+    missing = (x for x in bare(kernel).params if x.name not in {*given, *tuned})
     return {each.name: each.default for each in missing if each.has_default}
-
-
-def _why_not_captured(kernel: Any, constants: Mapping[str, Any]) -> str | None:
-    """What would be lost on the way through a graph and Inductor's generated source."""
-    import torch._inductor.config
-
-    from tinytriton.compat.pytorch.sources import is_literal, standalone
-
-    function = _bare(kernel)
-    if torch._inductor.config.cpp_wrapper:
-        return choice.NO_CPP_WRAPPER
-    if function.pre_run_hooks or "stream" in constants.keys() - function.arg_names:
-        return f"the launch of {function.__name__} has a hook or a stream of its own"
-    declared = {each.name for each in function.params if each.is_constexpr}
-    for config in (constants, *(each.kwargs for each in getattr(kernel, "configs", ()))):
-        for name, value in config.items():
-            if not is_literal(value) or (isinstance(value, tuple) and name not in declared):
-                return f"`{name}` of {function.__name__} is {value!r}, which a graph cannot hold"
-    try:
-        standalone(function)
-    except tinytriton.KernelError as error:
-        return str(error)
-    return None

@@ -39,6 +39,11 @@ def is_ours(kernel: Any) -> bool:
     return _is_our("JITFunction", kernel)
 
 
+def bare(kernel: Any) -> Any:
+    """The jit function inside its wrappers."""
+    return bare(kernel.fn) if hasattr(kernel.fn, "run") else kernel
+
+
 def serve_pytorch() -> None:
     previous = builtins.__import__
 

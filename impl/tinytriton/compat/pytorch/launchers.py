@@ -14,6 +14,7 @@ from typing import Any
 import tinytriton
 from tinytriton.compat.pytorch import hooks
 from tinytriton.compat.pytorch.foreign import translated
+from tinytriton.compat.pytorch.generated import OPTIONS_GLOBAL
 from tinytriton.compat.pytorch.imports import is_ours
 
 Original = Callable[..., Any]
@@ -34,6 +35,7 @@ class Variant:
         self._options = autotuner._create_compile_options(config, meta)
         if autotuner.custom_kernel:
             _restore_meaning(autotuner.fn, meta)
+            self._options |= autotuner.fn.__globals__.get(OPTIONS_GLOBAL, {})
         self._compiled: Any = None
         compiled = self.load(autotuner.fn)
         self.kernel = SimpleNamespace(hash=compiled.hash, n_regs=None, n_spills=None, shared=0)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import tinytriton
 from tinytriton.analysis.effects import written_parameters
@@ -39,6 +40,36 @@ def tensors_written(
     if not found:
         raise problems[0]
     return [x for x in tensors_among(arguments) if any(it is None or x in it for it in found)]
+
+
+class Described(NamedTuple):
+    """A descriptor, as a graph holds it."""
+
+    base: Any
+    block_shape: Any
+
+
+def colliding_writes(kernel: Any, arguments: Mapping[str, Any]) -> list[str]:
+    """The written arguments that may share elements with another written one."""
+    described = {n: x for n, x in arguments.items() if isinstance(x, Described | TensorDescriptor)}
+    arguments = {**arguments, **{name: each.base for name, each in described.items()}}
+    if not _overlapping(tensors_among(arguments), arguments):
+        return []
+    blocks = {name: ("stable", (each.block_shape,)) for name, each in described.items()}
+    return _overlapping(tensors_written(kernel, arguments, blocks), arguments)
+
+
+def _overlapping(names: list[str], tensors: Mapping[str, Any]) -> list[str]:
+    from torch._C._dynamo.guards import compute_overlapping_tensors
+    from torch._subclasses.functional_tensor import mb_unwrap_functional_tensor
+
+    def overlap(pair: tuple[str, str]) -> bool:
+        a, b = (mb_unwrap_functional_tensor(tensors[name]) for name in pair)
+        is_shared = a.untyped_storage()._cdata == b.untyped_storage()._cdata
+        return is_shared and bool(compute_overlapping_tensors([a, b], symbolic=True))
+
+    pairs = filter(overlap, itertools.combinations(names, 2))
+    return list(dict.fromkeys(itertools.chain(*pairs)))
 
 
 def tensors_among(arguments: Mapping[str, Any]) -> list[str]:
