@@ -63,7 +63,7 @@ def adapt_wrapper(module: Any) -> None:
 
 
 class _WithOptions:
-    """A kernel with the options of its launch, which Inductor before 2.14 would drop."""
+    """A kernel with the options of its launch, which older releases of Inductor drop."""
 
     def __init__(self, plain: Any, options: tuple[tuple[str, Any], ...]) -> None:
         self.plain, self.options = plain, dict(options)
