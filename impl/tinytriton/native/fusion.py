@@ -66,7 +66,9 @@ class Plan:
         self._accesses = {
             op: Access(op).pointers for op in kernel.body.walk() if op.name in ("load", "store")
         }
+        self._loaded = {self._roots[x] for op, x in self._accesses.items() if op.name == "load"}
         stage(kernel.body)
+        self._has_fence = any(map(is_fence, kernel.body.ops))  # a staged `copy` counts as one
         for op in kernel.body.walk():
             self._classify(op)
         self._plan(kernel.body)
@@ -86,10 +88,8 @@ class Plan:
 
     def is_read_only_afterwards(self, store: Op) -> bool:
         """Whether the kernel neither loads from that argument nor signals to other programs."""
-        roots = {op: self._roots[pointers] for op, pointers in self._accesses.items()}
-        loads = (op for op in roots if op.name == "load")
-        is_loaded = any(may_overlap(roots[op], roots[store]) for op in loads)
-        return not (is_loaded or any(map(is_fence, self._kernel.body.ops)))
+        written = self._roots[self._accesses[store]]
+        return not (self._has_fence or any(may_overlap(read, written) for read in self._loaded))
 
     def _sources_of(self, values: list[Value], in_place: bool = True) -> Sources:
         found: Sources = {}
