@@ -17,6 +17,7 @@ from tinytriton.interpreter.state import Batch, Monitor
 from tinytriton.interpreter.tiles import gathered, movement
 from tinytriton.interpreter.values import Pointers, Tile, element_at, first_true, numbers, spread
 from tinytriton.ir.core import Kernel, Op
+from tinytriton.ir.levels import DEFINITIONS
 from tinytriton.ir.tile_ops import CONTROL, MEMORY, SHAPES
 from tinytriton.ir.views import named, steering
 from tinytriton.numerics.casts import Array, is_float, widen
@@ -110,11 +111,12 @@ class MaskedLanes(_Tracer):
         labels = [self.labels(tile) for tile in operands]
         if op.name in MEMORY:
             mask = mask_of(op, operands)
-            self._refuse(batch, op, np.where(mask, labels[0], 0), "in an address")
-            checked = [mask] if op.name == "load" else operands[1:]
-            for tile, own in zip(checked, labels[1:], strict=False):
-                use = "in a mask" if tile is mask else "in a stored value"
-                self._refuse(batch, op, own if tile is mask else np.where(mask, own, 0), use)
+            for name, own in zip(DEFINITIONS[op.name].operands, labels, strict=True):
+                if name == "mask":
+                    self._refuse(batch, op, own, "in a mask")
+                elif name != "other":
+                    use = "in an address" if name == "pointers" else "in a stored value"
+                    self._refuse(batch, op, np.where(mask, own, 0), use)
         elif op.name in ("if", "for", "assert") or op in self._loop_tests:
             deciding = labels[: len(steering(op))] if op.name == "for" else labels
             self._refuse(batch, op, reduce(np.maximum, deciding), "to make a decision")
