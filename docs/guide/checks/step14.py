@@ -63,7 +63,8 @@ def check_one_tile_of_keys():
 
 
 def check_several_tiles_of_keys():
-    _attend(16, 48, "When the peak grows, fade both the total and acc by exp(old - new).")
+    hint = "When the peak grows, fade both the total and acc by exp(old - new), and keep the new."
+    _attend(16, 48, hint)
 
 
 def check_ragged_edges():

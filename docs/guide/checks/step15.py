@@ -20,7 +20,10 @@ def check_wrong_results_are_found():
     got = _wrong(
         a=right, near={0: -101.05, 1: 0.05}, low={0: -102.0, 1: 0.0}, high={0: -100.0, 1: 0.2}
     )
-    hint = "Each element may be off, either way, by absolute + relative * abs(expected)."
+    hint = (
+        "`tolerance` is (relative, absolute). "
+        "Each element may be off, either way, by relative * abs(expected) + absolute."
+    )
     same("the wrong versions", got, ["low", "high"], hint)
     hint = "Every comparison with a NaN is false: ask whether each is near, not whether it is far."
     same("a version that gives a NaN", _wrong(a={0: math.nan, 1: 0.0}), ["a"], hint)
