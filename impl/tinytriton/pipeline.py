@@ -27,6 +27,10 @@ from tinytriton.passes.signs import mark_non_negative
 from tinytriton.passes.unroll import unroll_loops
 from tinytriton.schedule.bulk import use_bulk_copies
 from tinytriton.schedule.cleanup import drop_unused
+from tinytriton.schedule.debug_barriers import drop_barriers
+from tinytriton.schedule.deepening import deepen_rings
+from tinytriton.schedule.gathers import gather_in_producer
+from tinytriton.schedule.half_sums import sum_in_halves
 from tinytriton.schedule.hoisting import start_dots_early
 from tinytriton.schedule.induction import carry_scalars
 from tinytriton.schedule.instructions import choose_instructions
@@ -34,8 +38,14 @@ from tinytriton.schedule.multicast import pair_blocks
 from tinytriton.schedule.overlap import overlap_dots
 from tinytriton.schedule.persistent import make_persistent
 from tinytriton.schedule.ping_pong import take_turns
-from tinytriton.schedule.pipelining import pipeline_loops, prefetch_the_rest
+from tinytriton.schedule.pipelining import pipeline_loops
+from tinytriton.schedule.prefetching import prefetch_the_rest
+from tinytriton.schedule.squeezing import squeeze_accesses
+from tinytriton.schedule.swapping import swap_operands
+from tinytriton.schedule.unpacking import unpack_integers
 from tinytriton.schedule.warp_specialize import specialise_warps
+from tinytriton.schedule.warps import with_fewer_warps
+from tinytriton.schedule.whole_tiles import skip_masks
 
 Observer = Callable[[str, Kernel], None]
 
@@ -61,20 +71,28 @@ TILE_PASSES = (
 TILE_PASS_NAMES = tuple(step.name for step in TILE_PASSES)
 
 SCHEDULING = (
+    Pass("drop-barriers", drop_barriers),
+    Pass("squeeze", squeeze_accesses),
+    Pass("unpack", unpack_integers),
+    Pass("swap-operands", swap_operands),
     Pass("instructions", choose_instructions, "scheduled"),
+    Pass("half-sums", sum_in_halves, "scheduled"),
     Pass("bulk-copies", use_bulk_copies, "scheduled"),
+    Pass("producer-copies", gather_in_producer, "scheduled"),
     Pass("induction", carry_scalars, "scheduled"),  # bulk-copies reads the loops as written
     Pass("cleanup", drop_unused, "scheduled"),
     Pass("hoisting", start_dots_early, "scheduled"),
     Pass("persistent", make_persistent, "scheduled"),
     Pass("multicast", pair_blocks, "scheduled"),
     Pass("pipeline", pipeline_loops, "scheduled"),
-    Pass("prefetch-operands", prefetch_the_rest, "scheduled"),
     Pass("warp-specialize", specialise_warps, "scheduled"),
     Pass("cleanup", drop_unused, "scheduled"),
+    Pass("prefetch-operands", prefetch_the_rest, "scheduled"),
     Pass("layouts", assign_layouts, "laid-out"),
+    Pass("deepen", deepen_rings, "laid-out"),
     Pass("overlap", overlap_dots, "laid-out"),  # after layouts, whose conversions also read slots
     Pass("ping-pong", take_turns, "laid-out"),
+    Pass("skip-masks", skip_masks, "laid-out"),
 )
 
 LOWERING = (
@@ -95,7 +113,8 @@ def optimise(kernel: Kernel, context: Context, stop_after: str | None = None) ->
 def lower(kernel: Kernel, context: Context, observe: Observer | None = None) -> Kernel:
     """Thread IR. While it needs too much shared memory, it is scheduled again more frugally."""
     optimised = _optimised(kernel, TILE_PASSES, context, observe)
-    limit, attempt = context.options.target.shared_bytes, replace(context, remarks=[])
+    limit = context.options.target.shared_bytes
+    attempt = replace(with_fewer_warps(optimised, context), remarks=[])
     while True:
         lowered = run_passes(SCHEDULING, optimised.clone(), attempt, observe)
         rings = [op for op in lowered.body.walk() if op.name == "ring"]
@@ -105,8 +124,8 @@ def lower(kernel: Kernel, context: Context, observe: Observer | None = None) -> 
             break
         if slots > 1:
             attempt = replace(attempt, remarks=[], max_stages=slots - 1)
-        elif lowered.launch.tensor_maps:
-            attempt = attempt.without("tma", "tma-store")
+        elif lowered.launch.tensor_maps or slots:
+            attempt = attempt.without("tma", "tma-store", "producer-copies")
         else:
             raise _too_large(lowered, limit)
     if attempt.max_stages < MAX_STAGES:

@@ -24,7 +24,7 @@ MAX_ATOMS = 400
 MAX_CONDITIONS = 200
 
 UNBOUNDED = 1 << 63
-_MOVES = ("broadcast", "reshape", "permute", "hint")
+_MOVES = ("broadcast", "reshape", "permute", "hint", "convert")
 
 
 class NotAffineError(Exception):
@@ -311,7 +311,7 @@ def _call(name: str, a: Polynomial, b: Polynomial, type: str) -> Polynomial:
 
 def _rearranged(op: Op, form: Form) -> Form:
     """Renames the tile indices. The conditions hold of all elements, wherever those move."""
-    if op.name in ("broadcast", "hint"):
+    if op.name in ("broadcast", "hint", "convert"):
         return form
     old, new = op.operands[0].type.shape, op.result.type.shape
     mapping = {index_atom(axis, size): ZERO for axis, size in enumerate(old) if size > 1}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tinytriton.analysis.polynomials import Polynomial
+from tinytriton.analysis.polynomials import Polynomial, is_dynamic
 from tinytriton.analysis.ranges import Preconditions, Ranges
 from tinytriton.ir.records import record
 from tinytriton.ir.tensor_maps import ArrayShape, UnqualifiedError
@@ -59,7 +59,8 @@ class ImpliedArray:
         offset = ranges.value(self.offset) * size
         self._require_aligned(offset, f"an offset of {offset} bytes is not a multiple of 16")
         starts = ranges.divisor(self.dimensions[0].coordinate) * size
-        self._require_aligned(starts, "a tile's rows may start off a 16-byte boundary")
+        if not is_dynamic(self.dimensions[0].coordinate):  # or else the compiler has proved it
+            self._require_aligned(starts, "a tile's rows may start off a 16-byte boundary")
         if self.preconditions.optimisation == "tma-store":  # it writes whole units of 16 bytes
             self._require_aligned(extents[0] * size, "the rows end off a 16-byte boundary")
         return ArrayShape(offset, extents, strides)

@@ -17,6 +17,7 @@ class Atom(NamedTuple):
     program_id        the program's place along axis `number`
     index             an element's place along tile axis `number`, from 0 to operands[0]
     counter           the finished iterations of loop `number`, from 0 to operands[0]
+    value             a scalar that only the running kernel knows: see `guards.py`
     div rem min max   that op on two scalars of the type named `type`
     select            operands[0] if operands[2] is not negative, and otherwise operands[1]
     """
@@ -29,7 +30,7 @@ class Atom(NamedTuple):
     @property
     def is_fixed(self) -> bool:
         """Whether one launch gives it one value."""
-        return self.kind not in ("program_id", "index", "counter") and all(
+        return self.kind not in ("program_id", "index", "counter", "value") and all(
             operand.is_fixed for operand in self.operands
         )
 
@@ -160,6 +161,10 @@ def is_index(atom: Atom) -> bool:
 
 def varies(atom: Atom) -> bool:
     return not atom.is_fixed
+
+
+def is_dynamic(polynomial: Polynomial) -> bool:
+    return any(atom.kind == "value" for atom in polynomial.nested_atoms())
 
 
 def _terms(value: Polynomial | int) -> tuple[Term, ...]:

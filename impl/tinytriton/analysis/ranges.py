@@ -115,6 +115,8 @@ class Ranges:
                 return (int(self.grid[atom.number]),) * 2
             case "program_id":
                 return self.up_to(atom, max(int(self.grid[atom.number]) - 1, 0))
+            case "value":
+                return -(1 << 64), 1 << 64
             case "index":
                 return 0, self.bounds(atom.operands[0])[1]
             case "counter":

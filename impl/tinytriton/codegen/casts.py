@@ -8,7 +8,7 @@ from tinytriton.codegen.emitter import Emitter, translates
 from tinytriton.codegen.packing import Registers, llvm_type
 from tinytriton.codegen.writer import Register
 from tinytriton.ir.core import Op
-from tinytriton.ir.types import BF16, F8E4, F8E5, F16, F32, F64, I1, Element
+from tinytriton.ir.types import BF16, F8E4, F8E5, F16, F32, F64, I1, U8, Element
 from tinytriton.targets import Feature
 
 PAIR_TYPES: dict[Element, str] = {F16: "<2 x half>", BF16: "<2 x bfloat>"}
@@ -17,6 +17,7 @@ _FP8_FORMATS: dict[Element, tuple[int, int, float]] = {  # mantissa bits, bias, 
     F8E4: (3, 7, 448.0),
     F8E5: (2, 15, 57344.0),
 }
+_TO_LOW_BYTES, _TO_HIGH_BYTES = 0x4140, 0x1404  # selectors of `prmt`
 
 
 def float_literal(value: float) -> str:
@@ -44,6 +45,10 @@ def convert(
         test = f"fcmp une {wide} 0.0" if source.kind == "float" else f"icmp ne {wide} 0"
         return [pure(f"{test}, {x}") for x in xs]
     if target.kind != "float":
+        if source is U8 and target.bits == 16 and len(xs) > 1 and e.packing.are_halves(xs):
+            return e.packing.repack(
+                [_spread_bytes(e, x) for x in e.packing.repack(xs, 8, 16)], 32, 16
+            )
         if source.kind != "float":
             return [
                 e.integers.resize(x, source.bits, target.bits, source.kind == "int") for x in xs
@@ -59,6 +64,12 @@ def convert(
         return [e.writer.call("float", "llvm.nvvm.d2f.rz", ("double", x)) for x in xs]
     opcode = {F32: "fpext", F64: "fptrunc"}.get(source) or f"{_sign(source)}itofp"  # type: ignore[arg-type]
     return [pure(f"{opcode} {wide} {x} to {wanted}") for x in xs]
+
+
+def _spread_bytes(e: Emitter, pair: Register, selector: int = _TO_LOW_BYTES) -> Register:
+    """Moves each of two bytes into its own half of a word."""
+    wide = e.packing.low_halves.get(pair) or e.integers.resize(pair, 16, 32)
+    return e.writer.call("i32", "llvm.nvvm.prmt", ("i32", wide), ("i32", 0), ("i32", selector))
 
 
 def _sign(integer: Element) -> str:
@@ -115,8 +126,7 @@ def _fp8_to_f16(e: Emitter, xs: Registers, source: Element) -> Registers:
             function = f"llvm.nvvm.{_FP8_NAMES[source]}x2.to.f16x2.rn"
             words.append(e.packing.bitcast(e.writer.call(pair, function, ("i16", x)), pair, "i32"))
             continue
-        wide = e.integers.resize(x, 16, 32)
-        word = e.writer.call("i32", "llvm.nvvm.prmt", ("i32", wide), ("i32", 0), ("i32", 0x1404))
+        word = _spread_bytes(e, x, _TO_HIGH_BYTES)
         words.append(word if source is F8E5 else _rescale_e4m3(e, word))  # e5m2 is an f16's top
     return e.packing.repack(words, 32, 16)[: len(xs)]
 

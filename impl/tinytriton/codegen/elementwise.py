@@ -50,7 +50,7 @@ def _arithmetic(e: Emitter, op: Op, *operands: Registers) -> Registers:
     element, packing, columns = op.result.type.element, e.packing, _aligned(operands)
     width, count = element.bits, len(columns[0])
     if element.kind != "float":
-        if op.name in ("and", "or", "xor") and all(packing.is_packed(c, width) for c in columns):
+        if op.name in ("and", "or", "xor") and _go_in_words(e, columns, width):
             words = [packing.repack(column, width, 32) for column in columns]
             return packing.repack(_each(_integer(e, op.name, 32, False), *words), 32, width)
         signed = element.kind == "int" and not op.attrs.get("non_negative")
@@ -75,6 +75,12 @@ def _arithmetic(e: Emitter, op: Op, *operands: Registers) -> Registers:
         return packing.repack(results, 32, 16)[:count]
     singles = [convert(e, column, element, F32) for column in columns]
     return convert(e, _each(_float(e, op, "float"), *singles), F32, element)
+
+
+def _go_in_words(e: Emitter, columns: list[Registers], width: int) -> bool:
+    """Halves that meet a constant are on their way to being floats, which come in pairs."""
+    is_pattern = width == 16 and isinstance(columns[1][0], int) and len(columns[0]) % 2 == 0
+    return is_pattern or all(e.packing.is_packed(column, width) for column in columns)
 
 
 def _foldable(e: Emitter, x: Register) -> Register:

@@ -8,7 +8,7 @@ serialise `wgmma`.
 from __future__ import annotations
 
 from tinytriton.codegen.emitter import Emitter, groups, spread, translates
-from tinytriton.codegen.packing import Registers, llvm_type
+from tinytriton.codegen.packing import Registers
 from tinytriton.codegen.pinning import has_left_in_registers, pin
 from tinytriton.codegen.writer import Asm, Register, braces
 from tinytriton.ir.core import Op
@@ -18,10 +18,17 @@ _DEPTHS = {"f16": 16, "bf16": 16, "tf32": 8, "s8": 32, "u8": 32, "e4m3": 32, "e5
 _NEW_LINE = "\\0A\\09"
 
 
-def _accumulators(asm: Asm, op: Op, acc: Registers, size: int) -> list[str]:
-    type = llvm_type(op.result.type.element)
-    names = [asm.result(type, x) for x in spread(acc, op.result.type.size)]
+def _accumulators(e: Emitter, asm: Asm, op: Op, acc: Registers | None, size: int) -> list[str]:
+    """Each fragment of `size` elements. Without `acc`, they start undefined."""
+    element, count = op.result.type.element, op.result.type.size
+    type, units = e.packing.to_units(spread(acc or [0], count), element)
+    names = [asm.result(type, x if acc else "undef") for x in units]
+    size //= count // len(units)
     return [braces(names[start : start + size]) for start in range(0, len(names), size)]
+
+
+def _sums(e: Emitter, op: Op, units: Registers) -> Registers:
+    return e.packing.from_units(units, op.result.type.element, op.result.type.size)
 
 
 def _fragments(asm: Asm, words: Registers, size: int, used: set[int]) -> dict[int, str]:
@@ -38,12 +45,12 @@ def _types(op: Op) -> tuple[str, str]:
 @translates("mma")
 def _mma(e: Emitter, op: Op, a: Registers, b: Registers, acc: Registers) -> Registers:
     asm, steps, (total, factors) = e.asm(), op.attrs["steps"], _types(op)
-    sums = _accumulators(asm, op, acc, 4)
+    sums = _accumulators(e, asm, op, acc, 4)
     left = _fragments(asm, a, 4, {step[0] for step in steps})
     right = _fragments(asm, b, 2, {step[1] for step in steps})
     name = f"mma.sync.aligned.m16n8k{_DEPTHS[op.attrs['a_type']]}.row.col.{total}.{factors}.{total}"
     lines = [f"{name} {sums[c]}, {left[i]}, {right[j]}, {sums[c]};" for i, j, c in steps]
-    return asm.emit(_NEW_LINE.join(lines), removable=True)
+    return _sums(e, op, asm.emit(_NEW_LINE.join(lines), removable=True))
 
 
 def _immediates(op: Op, a_in_registers: bool) -> str:
@@ -73,9 +80,8 @@ def _wgmma(
     (keep,), in_registers = accumulate, has_left_in_registers(op)
     if op in e.pinned:
         pin(e.writer, list(groups(spread(a, 4), 4)))
-    if keep == 0 and len({c for _, _, c in steps}) * n // 2 == op.result.type.size:
-        acc = ["undef"]
-    sums = _accumulators(asm, op, acc, n // 2)
+    overwrites = keep == 0 and len({c for _, _, c in steps}) * n // 2 == op.result.type.size
+    sums = _accumulators(e, asm, op, None if overwrites else acc, n // 2)
     left = _fragments(asm, a, 4, {step[0] for step in steps}) if in_registers else {}
     name = f"wgmma.mma_async.sync.aligned.m64n{n}k{_DEPTHS[op.attrs['a_type']]}.{total}.{factors}"
     lines, started, immediates = ["wgmma.fence.sync.aligned;"], set(), _immediates(op, in_registers)
@@ -87,7 +93,7 @@ def _wgmma(
             f"{{ {setup}{name} {sums[c]}, {left.get(i, 'left')}, right, {scale}{immediates}; }}"
         )
         started.add(c)
-    return asm.emit(_NEW_LINE.join([*lines, "wgmma.commit_group.sync.aligned;"]))
+    return _sums(e, op, asm.emit(_NEW_LINE.join([*lines, "wgmma.commit_group.sync.aligned;"])))
 
 
 @translates("wgmma_wait")

@@ -66,6 +66,12 @@ class Packing:
         fills_words = 1 < width < 32 and len(registers) * width % 32 == 0
         return fills_words and all(pair in self._wholes or pair[0] == pair[1] for pair in pairs)
 
+    def are_halves(self, registers: Registers) -> bool:
+        """Whether each two neighbours came from one register."""
+        return all(
+            pair in self._wholes for pair in zip(registers[::2], registers[1::2], strict=False)
+        )
+
     def to_units(self, registers: Registers, element: Element) -> tuple[str, Registers]:
         """The registers that the hardware holds the elements in, and their type."""
         width = _unit_bits(element, len(registers))

@@ -15,13 +15,18 @@ _PLAIN = {
     "copy_commit": "cp.async.commit_group;",
     "copy_wait": "cp.async.wait_group {pending};",
     "tma_commit": "cp.async.bulk.commit_group;",
-    "tma_wait": "cp.async.bulk.wait_group.read {pending};",
 }
 
 
 @translates(*_PLAIN)
 def _plain(e: Emitter, op: Op) -> None:
     e.asm().emit(_PLAIN[op.name].format_map(op.attrs))
+
+
+@translates("tma_wait")
+def _tma_wait(e: Emitter, op: Op) -> None:
+    only_reads = "" if op.attrs.get("landed") else ".read"
+    e.asm().emit(f"cp.async.bulk.wait_group{only_reads} {op.attrs['pending']};")
 
 
 @translates("barrier")
@@ -61,6 +66,21 @@ def _mbarrier_arrive(e: Emitter, op: Op, address: Registers, mask: Registers) ->
         f"{asm.guard(mask[0])}mbarrier.arrive{modifier}.shared::cta.b64 _, "
         f"{e.address(asm, address[0])}{operand};"
     )
+
+
+@translates("mbarrier_arrive_copies")
+def _mbarrier_arrive_copies(e: Emitter, op: Op, address: Registers) -> None:
+    asm = e.asm()
+    asm.emit(f"cp.async.mbarrier.arrive.noinc.shared::cta.b64 {e.address(asm, address[0])};")
+
+
+@translates("mbarrier_complete")
+def _mbarrier_complete(e: Emitter, op: Op, address: Registers, mask: Registers) -> None:
+    """The instruction is relaxed, so a fence makes it a release."""
+    asm = e.asm()
+    operands = f"{e.address(asm, address[0])}, {op.attrs['bytes']}"
+    complete = f"mbarrier.complete_tx.relaxed.cta.shared::cta.b64 {operands};"
+    asm.emit(f"fence.acq_rel.cta; {asm.guard(mask[0])}{complete}")
 
 
 @translates("mbarrier_wait")

@@ -42,6 +42,12 @@ class LaunchDescription(NamedTuple):
     tensor_maps: tuple[TensorMapSpec, ...] = ()  # passed after the kernel's parameters
     preconditions: Checks | None = None
     apart: tuple[Apart, ...] = ()
+    min_programs: int = 0  # in the grid, for its blocks of fewer warps to fill a GPU
+
+    @property
+    def has_checks(self) -> bool:
+        """Whether a launch whose arguments lie apart may still not qualify."""
+        return bool(self.tensor_maps or self.preconditions or self.min_programs or self.persistent)
 
     def stated(self) -> dict[str, Any]:
         """The fields that differ from their defaults; a block of threads also states its bytes."""

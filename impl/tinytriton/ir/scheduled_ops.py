@@ -36,6 +36,19 @@ BOXES = {
         array=StridedArray,
         paired=FLAG,
     ),
+    "guarded_load": define(
+        "pointers mask is_box *coordinates",
+        "a load with 0 where masked off. If the scalar `is_box`, that is this box of the array",
+        effects=READS,
+        array=StridedArray,
+    ),
+    "gathered_load": define(
+        "pointers mask",
+        "a load with 0 where masked off, which producer warps copy in vectors along `axis`",
+        effects=READS,
+        axis=int,
+    ),
+    "stores_landed": action("", "waits until every warp's bulk stores have reached memory"),
     "box_store": action(
         "values *coordinates",
         "each warp sends its rows through that many `buffers` in shared memory",
@@ -45,15 +58,19 @@ BOXES = {
     ),
 }
 
+FETCHES = ("box_load", "guarded_load", "gathered_load")  # the loads that go to a producer
+
 RINGS = {
     "ring": action(
         "",
         "`bytes` per slot. If `signalled`, mbarriers pass the slots between a producer and its "
-        "consumers. If `paired`, the partner block fills them too",
+        "consumers. If `paired`, the partner block fills them too. Each of its `copiers`, a "
+        "number of threads, must `ring_submit` each slot",
         results=1,
         slots=int,
         bytes=int,
         signalled=FLAG,
+        copiers=optional(int),
         paired=FLAG,
     ),
     "slot": define("ring index", "the tile at that offset of a slot", offset=int),
@@ -72,9 +89,11 @@ RINGS = {
 BULK = {
     "roles": action(
         "",
-        "runs each region on its own `warps`, with that many `registers` per thread",
+        "runs each region on its own `warps`, with that many `registers` per thread. "
+        "That many `blocks` should fit on a multiprocessor",
         regions=MANY,
         warps=tuple,
+        blocks=optional(int),
         registers=optional(tuple),
     ),
     "ring_reserve": action(
@@ -86,8 +105,17 @@ BULK = {
         array=StridedArray,
         paired=FLAG,
     ),
+    "ring_submit": action("ring index", "the slot may be full once this thread's copies land"),
+    "ring_stand_in": action(
+        "ring index", "waits for every copy, and counts them as a bulk load of `bytes`", bytes=int
+    ),
     "ring_drain": action("ring", "waits until every slot is empty"),
-    "ring_acquire": action("ring", "waits for a full slot; gives its index", results=1),
+    "ring_acquire": action(
+        "ring",
+        "waits for a full slot, and then has a proxy fence if `fenced`; gives its index",
+        results=1,
+        fenced=FLAG,
+    ),
     "ring_release": action(
         "ring *index",
         "empties the slot, after a proxy fence if `fenced`. If `lagging`, it empties the slot of "

@@ -93,6 +93,8 @@ SYNCHRONISATION = {
     "mbarrier_arrive": action(
         "address mask", "on the partner's, if so marked", expect_bytes=optional(int), partner=FLAG
     ),
+    "mbarrier_arrive_copies": action("address", "each thread arrives once its copies have landed"),
+    "mbarrier_complete": action("address mask", "counts `bytes`, as a bulk load would", bytes=int),
     "mbarrier_wait": action("address parity", "until the phase with that parity has completed"),
 }
 
@@ -133,7 +135,12 @@ BULK = {
     ),
     "tma_store": action("address mask *coordinates", map=int),
     "tma_commit": action(),
-    "tma_wait": action("", "until all but that many groups have read their data", pending=int),
+    "tma_wait": action(
+        "",
+        "until all but that many groups have read their data, and with `landed` written it too",
+        pending=int,
+        landed=FLAG,
+    ),
 }
 
 EFFECTS = {

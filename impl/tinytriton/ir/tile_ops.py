@@ -95,9 +95,11 @@ COMBINING = {
     "dot": define(
         "a b acc",
         "acc + a @ b at rank 2, or 3 with a batch axis first. acc is f32, f64 or i32. 'tf32' "
-        "truncates f32 operands to 10 mantissa bits. `imprecise` is max_num_imprecise_acc, for fp8",
+        "truncates f32 operands to 10 mantissa bits. `imprecise` is max_num_imprecise_acc, for "
+        "fp8. If `half`, the result is rounded to f16 next, and partial sums may be too",
         precision=optional("tf32", "ieee"),
         imprecise=optional(int),
+        half=FLAG,
     ),
     "hint": define(
         "a",

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from tinytriton.ir.core import Op
 from tinytriton.ir.levels import DEFINITIONS
 from tinytriton.ir.tile_ops import COMPARISONS, ELEMENTWISE, MEMORY
-from tinytriton.ir.types import F32, F64, I1, I32, I64, Pointer, Type
+from tinytriton.ir.types import F16, F32, F64, I1, I32, I64, Pointer, Type
 
 INTEGERS = ("int", "uint")
 _KINDS = {
@@ -80,7 +80,8 @@ def _dot(op: Op) -> bool:
         len(a) == len(b) in (2, 3)
         and (a[:-2], a[-1]) == (b[:-2], b[-2])
         and acc == result == (*a[:-1], b[-1])
-        and op.operands[2].type.element is op.result.type.element in (F32, F64, I32)
+        and op.operands[2].type.element is op.result.type.element
+        and op.result.type.element in ((F16, F32) if op.attrs.get("half") else (F32, F64, I32))
     )
 
 

@@ -62,6 +62,8 @@ def dot(
             message = f"max_num_imprecise_acc is {limit}, above the inner size {a.shape[-1]}"
             raise error("value", message, "dot.fp8")
         attrs = {"imprecise": limit} if limit > 0 else {}
+    if a.element is F16 and type.element is F16:
+        attrs = {"half": True}
     if a.element is F32 and "x" in precision:
         total = _dot_in_pieces(a, b, total, precision)
     else:

@@ -18,6 +18,7 @@ from tinytriton.options import Context
 from tinytriton.targets import WARP_SIZE, Feature
 
 GLOBAL_ACCESSES = ("load", "store", "atomic", "atomic_cas", "copy_tile")
+MIN_COPY_BYTES = 4
 _TRITON_DIVISOR = 16  # the only one that Triton learns of an argument
 _ENOUGH_BYTES = 64  # a warp that touches runs this long wastes little bandwidth
 _MAX_RUN_BYTES = 32  # longer runs per thread leave gaps between neighbouring lanes
@@ -148,6 +149,8 @@ def coalesced_layouts(
             share = max(1, math.prod(shape) // (warps * WARP_SIZE))
             if are_copies or context.enabled("coalesce"):
                 share = min(share, vector if are_copies else shared_vector)
+            if are_copies:  # in a small tile, several threads then copy the same bytes
+                share = max(share, MIN_COPY_BYTES // Access(op).pointers.type.pointee.bytes)
             layouts[op] = blocked(shape, warps, axis, share)
             if len(axes := combined.get(math.prod(shape), set())) == 1 and not are_copies:
                 [bits] = axes

@@ -9,13 +9,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from tinytriton.analysis.flow import control_flows
-from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.analysis.slices import backward_slice, flows_of
+from tinytriton.ir.core import Block, Op, Value
 from tinytriton.ir.tile_ops import ELEMENTWISE
 from tinytriton.ir.views import Access, Dot, Loop
 from tinytriton.layout import dots
 from tinytriton.layout.accesses import Pattern, coalesced_layouts, is_good_enough
-from tinytriton.layout.combining import combined_bits
+from tinytriton.layout.combining import combined_bits, shared_out
 from tinytriton.layout.linear import Layout, Shape, axis_bits, blocked, log2, renaming
+from tinytriton.layout.patches import patch_layouts
 from tinytriton.layout.shared import SharedLayout
 from tinytriton.options import Context
 from tinytriton.targets import MMA, WARP_SIZE
@@ -28,7 +30,7 @@ _MAX_CARRIED_COPIES = 32  # registers, for a vector that is carried as its users
 class Anchors:
     def __init__(
         self,
-        kernel: Kernel,
+        body: Block,
         patterns: dict[Op, Pattern],
         context: Context,
         demands: dict[Value, Layout] | None = None,
@@ -42,16 +44,19 @@ class Anchors:
         # For an op that cannot follow its result's layout, the layout of each operand.
         self.needs: dict[Op, list[AnyLayout | None]] = {}
         self._from_dots: set[Value] = set()
-        self._coalesced = coalesced_layouts(patterns, combined_bits(kernel.body), context)
-        ops = list(kernel.body.walk())
+        self._coalesced = coalesced_layouts(patterns, combined_bits(body), context)
+        ops = list(body.walk())
         self._spread = _feeding_broadcasts(ops)
+        self._ever_spread = _ever_feeding_broadcasts(ops)
+        self._may_share_out = context.enabled("shuffle") and context.enabled("split-reductions")
+        self._patches = patch_layouts(ops, self.warps) if context.enabled("patches") else {}
         self._usual = {
             Access(op).pointers.type.shape: self._coalesced[op] for op in reversed(patterns)
-        }
+        } | self._patches
         self._is_chained = sum(op.name == "dot" for op in ops) > 1 or any(
             op.name == "reduce" for op in ops
         )
-        self._visit(kernel.body)
+        self._visit(body)
 
     def usual(self, shape: Shape) -> Layout:
         """For a tile that needs a layout and has no reason to prefer one."""
@@ -83,7 +88,13 @@ class Anchors:
     def _strongest(self, values: Iterable[Value]) -> Value | None:
         """The one whose layout the others should be converted to."""
         held = [value for value in values if isinstance(self.layouts.get(value), Layout)]
-        return max(held, key=lambda v: (v in self._from_dots, v.type.element.bits), default=None)
+        return max(held, key=self._strength, default=None)
+
+    def _strength(self, value: Value) -> tuple[bool, int, int]:
+        """Threads can drop copies without any exchange, so the layout with the fewest wins."""
+        layout = self.layouts[value]
+        assert isinstance(layout, Layout)
+        return value in self._from_dots, -layout.count, value.type.element.bits
 
     def _held(self, values: Iterable[Value]) -> Layout | None:
         source = self._strongest(values)
@@ -173,6 +184,8 @@ class Anchors:
         kept = [axis for axis in range(len(shape)) if axis != op.attrs["axis"]]
         names = renaming(shape, op.results[0].type.shape, [(a, i) for i, a in enumerate(kept)])
         self.needs[op] = [layout] * len(op.operands)
+        if self._may_share_out and self._ever_spread.isdisjoint(op.results):
+            layout = shared_out(layout, axis_bits(shape, op.attrs["axis"]))
         for result in op.results:
             self._anchor(result, layout.renamed(names), op.operands)
 
@@ -239,7 +252,12 @@ class Anchors:
         """Carried tiles take the layout that the body gives them, so that no iteration converts."""
         body, initial = Loop(op).body, Loop(op).initial
         for result, value in zip(op.results, initial, strict=True):
-            if result not in self.layouts:  # an enclosing loop may have been here before
+            if result in self.layouts:  # an enclosing loop has been here before
+                continue
+            if value.type.shape in self._patches and value not in self._from_dots:
+                self._anchor(result, self._patches[value.type.shape])
+                self.context.applied("patches", op.location, "each thread carries a patch")
+            else:
                 self._inherit(result, [value])
         for _ in range(2):
             before = [self.layouts.get(result) for result in op.results]
@@ -273,10 +291,6 @@ class Anchors:
                 self._inherit(argument, [result])
             self._visit(region)
 
-    def _roles(self, op: Op) -> None:
-        for region in op.regions:
-            self._visit(region)
-
 
 _RULES: dict[str, Callable[[Anchors, Op], None]] = {
     **dict.fromkeys(("load", "store", "atomic", "atomic_cas", "copy_tile"), Anchors._access),
@@ -293,7 +307,6 @@ _RULES: dict[str, Callable[[Anchors, Op], None]] = {
     "if": Anchors._if,
     "for": Anchors._loop,
     "while": Anchors._loop,
-    "roles": Anchors._roles,
 }
 
 
@@ -308,6 +321,12 @@ def _feeding_broadcasts(ops: list[Op]) -> set[Value]:
             flows = control_flows(op)
             found.update([source for source, target in flows if target in found])
     return found
+
+
+def _ever_feeding_broadcasts(ops: list[Op]) -> set[Value]:
+    """The same, through any number of iterations and branches."""
+    spread = [op.operands[0] for op in ops if op.name == "broadcast"]
+    return set(backward_slice(spread, lambda op: op.name in KEEPS_LAYOUT, flows_of(ops)).values)
 
 
 def operand_layout(op: Op, layout: Layout) -> Layout:

@@ -17,14 +17,26 @@ MAX_REGISTERS = 1024  # of one tile; far beyond what a thread has, so the rest i
 
 
 def assign_layouts(kernel: Kernel, context: Context) -> None:
-    patterns = Patterns(kernel, context).in_block(kernel.body)
-    rewriter = _Rewriter(Anchors(kernel, patterns, context), patterns)
-    rewriter.collect_demands(kernel.body)
+    patterns = Patterns(kernel, context)
+    roles = next((op for op in kernel.body.ops if op.name == "roles"), None)
+    if roles is None:
+        kernel.body = _laid_out(kernel.body, patterns, context)
+        return
+    for number, warps in enumerate(roles.attrs["warps"]):
+        own = replace(context, options=replace(context.options, num_warps=warps))
+        roles.regions[number] = _laid_out(roles.regions[number], patterns, own)
+
+
+def _laid_out(body: Block, finder: Patterns, context: Context) -> Block:
+    patterns = finder.in_block(body)
+    rewriter = _Rewriter(Anchors(body, patterns, context), patterns)
+    rewriter.collect_demands(body)
     if undecided := rewriter.anchors.undecided:
-        demands = {v: d for v in undecided for d in rewriter.demands[v] if isinstance(d, Layout)}
-        rewriter = _Rewriter(Anchors(kernel, patterns, context, demands), patterns)
-        rewriter.collect_demands(kernel.body)
-    kernel.body = rewriter.rewrite(kernel.body)
+        wanted = [(v, d) for v in undecided for d in rewriter.demands[v] if isinstance(d, Layout)]
+        demands = dict(sorted(wanted, key=lambda pair: pair[1].count))  # the most copies win
+        rewriter = _Rewriter(Anchors(body, patterns, context, demands), patterns)
+        rewriter.collect_demands(body)
+    return rewriter.rewrite(body)
 
 
 class _Rewriter:
@@ -56,11 +68,10 @@ class _Rewriter:
             needs = self.anchors.needs[op]
         elif isinstance(layout, Layout):
             needs = [operand_layout(op, layout)] * len(op.operands)
-        else:  # a tile becomes a scalar, an assumption or a copy's destination
-            needs = [
-                value.type.layout or blocked(value.type.shape, self.anchors.warps)
-                for value in op.operands
-            ]
+        elif op.name == "bulk_load":
+            needs = [value.type.layout for value in op.operands]
+        else:  # a tile becomes a scalar or an assumption
+            needs = [blocked(value.type.shape, self.anchors.warps) for value in op.operands]
         return [need if v.type.shape else None for v, need in zip(op.operands, needs, strict=True)]
 
     def collect_demands(self, block: Block) -> None:
@@ -96,7 +107,11 @@ class _Rewriter:
 
     def copy(self, op: Op, layout: AnyLayout | None, is_flexible: bool) -> Op:
         needs = self.operand_layouts(op, layout)
-        operands = [self.versions[pair] for pair in zip(op.operands, needs, strict=True)]
+        pairs = zip(op.operands, needs, strict=True)
+        # A role takes the kernel's parameters and rings as they are.
+        operands = [
+            self.versions[v, need] if need else self.versions.get((v, None), v) for v, need in pairs
+        ]
         new = Op(op.name, operands, (), dict(op.attrs), map(self.rewrite, op.regions), op.location)
         if op in self.patterns:
             new.attrs["pattern"] = self.patterns[op]

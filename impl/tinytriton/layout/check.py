@@ -21,8 +21,17 @@ _ONE_LAYOUT = KEEPS_LAYOUT | {*MEMORY, "scan", "asm", "print"}
 
 def verify_layouts(kernel: Kernel, level: Level, warps: int) -> None:
     """Raises CompilerBugError."""
+    roles = [op for op in kernel.body.ops if op.name == "roles"]
+    own = {
+        inner: count
+        for op in roles
+        for region, count in zip(op.regions, op.attrs["warps"], strict=True)
+        for inner in region.walk()
+    }
     for op in kernel.body.walk():
-        if not all(_holds(value.type, warps) for value in op.results if value.type.layout):
+        if not all(
+            _holds(value.type, own.get(op, warps)) for value in op.results if value.type.layout
+        ):
             raise malformed(kernel.name, level, op, "a layout does not hold each element once")
         if level == "laid-out" and not _gets_its_layouts(op):
             raise malformed(kernel.name, level, op, "an operand has the wrong layout")

@@ -36,6 +36,16 @@ def with_warps_off(layout: Layout, bits: Bases, vector: int) -> Layout:
     return Layout(inside + without(sorted(layout.warps + repeats), warps), layout.lanes, warps)
 
 
+def shared_out(layout: Layout, bits: Bases) -> Layout:
+    """After a reduction over those bits, each lane has its own part of the result, not a copy.
+
+    Each exchange then moves half as many registers as the one before.
+    """
+    kept = sorted(without(layout.registers, bits))
+    lanes = tuple(kept.pop() if bit in bits and kept else bit for bit in layout.lanes)
+    return Layout(without(layout.registers, lanes), lanes, layout.warps).dropping(bits)
+
+
 def with_neighbours_together(layout: Layout, bits: Bases) -> Layout:
     """Gives the lowest of those bits to registers. Which rows a warp reads makes no difference."""
     old = [bit for bit in layout.bits if bit in bits]

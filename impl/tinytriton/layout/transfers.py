@@ -9,6 +9,8 @@ from typing import NamedTuple
 from tinytriton.layout.linear import LANE_BITS, Bases, Layout, log2, padded, without
 from tinytriton.layout.shared import BANK_ROW_BYTES, CHUNK_BYTES
 
+MAX_SCRATCH_BYTES = 16 * 1024  # a larger tile changes its layout in rounds, where it can
+
 Offsets = Mapping[int, int]  # the byte offset of each index bit
 
 

@@ -67,4 +67,8 @@ def _lifetimes(body: Block) -> dict[Op, _Lifetime]:
         return outer
 
     visit(body, 0)
+    producers = [region for op in body.ops if op.name == "roles" for region in op.regions[1:]]
+    for op in (each for region in producers for each in region.walk()):
+        if op in lifetimes:  # the producer may be anywhere, whatever the consumers are doing
+            lifetimes[op].start, lifetimes[op].end = 0, sys.maxsize
     return lifetimes

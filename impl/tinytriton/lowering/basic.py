@@ -98,9 +98,11 @@ def lower_role(emit: Lowering, source: Block, lowered: Block) -> Block:
 def _roles(emit: Lowering, op: Op) -> None:
     emit.op("fence", kind="proxy")  # the copy engine must see the mbarriers initialised
     emit.op("cluster_barrier" if emit.in_cluster else "barrier")
-    emit.op(
-        "roles", (), (), [lower_role(emit, region, Block()) for region in op.regions], **op.attrs
-    )
+    regions = []
+    for region, warps in zip(op.regions, op.attrs["warps"], strict=True):
+        emit.warps = warps
+        regions.append(lower_role(emit, region, Block()))
+    emit.op("roles", (), (), regions, **op.attrs)
 
 
 RULES: dict[str, Rule] = {

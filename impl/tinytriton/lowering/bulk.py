@@ -66,7 +66,7 @@ def _bulk_load(
         offsets = span(tuple(shared.plain_offsets[bit] for bit in bits))
         for element, offset in zip(span(bits), offsets, strict=True):
             coordinates = _shifted(emit, array, corner, shared.shape, element)
-            operands = [emit.moved(start, offset).address, full, emit.is_first_lane, *coordinates]
+            operands = [emit.moved(start, offset).address, full, emit.is_leader, *coordinates]
             emit.op("tma_load", operands, map=number, **attrs)
 
     if not op.attrs.get("paired"):
@@ -138,6 +138,11 @@ def _box_store(emit: Lowering, op: Op, value: Value, *origin: Value) -> None:
         emit.op("tma_commit")
 
 
+def _stores_landed(emit: Lowering, op: Op) -> None:
+    emit.op("tma_wait", pending=0, landed=True)
+    emit.op("barrier")
+
+
 def finish_bulk_stores(emit: Lowering) -> None:
     """Shared memory must outlive the copies that read it."""
     if emit.has_made("staging"):
@@ -145,4 +150,8 @@ def finish_bulk_stores(emit: Lowering) -> None:
         emit.touches(emit.op("tma_wait", pending=0), staging, writes=False)
 
 
-RULES: dict[str, Rule] = {"bulk_load": _bulk_load, "box_store": _box_store}
+RULES: dict[str, Rule] = {
+    "bulk_load": _bulk_load,
+    "box_store": _box_store,
+    "stores_landed": _stores_landed,
+}

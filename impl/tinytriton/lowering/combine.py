@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tinytriton.ir.core import Op, Value
-from tinytriton.ir.types import I1, I8, I32, U32
-from tinytriton.layout.linear import Bases, Layout, axis_bits, span, without
+from tinytriton.ir.core import Block, Op, Value
+from tinytriton.ir.types import F32, F64, I1, I8, I32, U32
+from tinytriton.layout.linear import Bases, Layout, axis_bits, log2, span, without
 from tinytriton.lowering.builder import registers
 from tinytriton.lowering.convert import convert, through_shared
 from tinytriton.lowering.shared import load_tile, store_tile
@@ -23,19 +23,23 @@ _MAX_SERIAL_BITS = 3
 Values = list[Value]
 
 
+def _is_symmetric(region: Block) -> bool:
+    first, *others = region.ops
+    return (
+        first.name in _SYMMETRIC
+        and set(first.operands) == set(region.args)
+        and len(others) == 1
+        and others[0].operands == first.results
+    )
+
+
 class _Totals:
     """Partial results, whose tile halves with each bit that is combined."""
 
     def __init__(self, emit: Lowering, op: Op, values: Values, layout: Layout) -> None:
         self.emit, self.values, self.layout = emit, values, layout
         self.region = op.regions[0]
-        first, *others = self.region.ops
-        self.is_symmetric = (
-            first.name in _SYMMETRIC
-            and set(first.operands) == set(self.region.args)
-            and len(others) == 1
-            and others[0].operands == first.results
-        )
+        self.is_symmetric = _is_symmetric(self.region)
 
     def combine(self, earlier: Values, later: Values) -> Values:
         return self.emit.inline(self.region, earlier + later)
@@ -55,6 +59,21 @@ class _Totals:
         self.values = [through_shared(self.emit, v, self.layout, target) for v in self.values]
         self.layout = target
 
+    def sum_products(self, product: Op, bits: Bases) -> Bases:
+        """Sums short runs of a thread's products by multiply-adds. Gives the bits that went."""
+        emit, layout = self.emit, self.layout
+        run = tuple(bit for bit in bits if bit in layout.registers)[:_MAX_SERIAL_BITS]
+        self.layout, total = layout.dropping(run), None
+        for first in span(run):
+            a, b = (
+                emit.ordered(emit.values[factor], layout, self.layout.registers, first)
+                for factor in product.operands
+            )
+            total = emit.apply("fma", a, b, total) if total else emit.apply("mul", a, b)
+        assert total is not None
+        self.values = [total]
+        return run
+
     def halve(self, bit: int, reverse: bool = False) -> Values:
         """Combines the halves that `bit` tells apart. Gives the later half the earlier's total."""
         emit, layout, own = self.emit, self.layout, self.values
@@ -67,11 +86,32 @@ class _Totals:
             self.values = self.combine(earlier, later)
             return earlier
         distance = 1 << layout.lanes.index(bit)
+        return self.exchange(own, own, distance, reverse)
+
+    def share_out(self, bit: int, other: int) -> None:
+        """Like `halve` for a lane's bit, but each lane does only its half of the bit `other`."""
+        emit, layout = self.emit, self.layout
+        self.layout = Layout(
+            without(layout.registers, [other]),
+            tuple(other if each == bit else each for each in layout.lanes),
+            layout.warps,
+        )
+        low, high = (
+            [emit.ordered(value, layout, self.layout.registers, first) for value in self.values]
+            for first in (0, other)
+        )
+        distance = 1 << layout.lanes.index(bit)
+        is_low = emit.has_none_of(distance)
+        self.exchange(self.select(is_low, low, high), self.select(is_low, high, low), distance)
+
+    def exchange(self, own: Values, sent: Values, distance: int, reverse: bool = False) -> Values:
+        """Combines `own` with what the lane at that distance sends, and gives the latter."""
+        emit = self.emit
         other = [
             emit.apply(
                 "shuffle", value, emit.number(distance), element=value.type.element, mode="xor"
             )
-            for value in own
+            for value in sent
         ]
         if self.is_symmetric:
             self.values = self.combine(own, other)
@@ -92,13 +132,34 @@ def _start(emit: Lowering, op: Op, values: tuple[Value, ...]) -> tuple[_Totals, 
 
 def _reduce(emit: Lowering, op: Op, *values: Value) -> Values:
     totals, bits = _start(emit, op, values)
+    kept = without(sorted(totals.layout.bits), bits)  # by the bits of the result's index
+    lanes = zip(totals.layout.lanes, emit.layout(op.results[0]).lanes, strict=True)
+    shared_out = {bit: kept[log2(new)] for bit, new in lanes if bit in bits and new}
+    if shared_out:
+        emit.context.applied("split-reductions", op.location, "lanes share out the results")
+    if (product := _summed_product(emit, op)) is not None:
+        bits = without(bits, totals.sum_products(product, bits))
     while bits:
         bit = min(bits, key=lambda b: (b not in totals.layout.registers, not totals.is_local(b)))
         if not totals.is_local(bit):
             totals.gather(bits)
-        totals.halve(bit)
+        if bit in shared_out:
+            totals.share_out(bit, shared_out[bit])
+        else:
+            totals.halve(bit)
         bits = without(bits, [bit])
     return totals.values
+
+
+def _summed_product(emit: Lowering, op: Op) -> Op | None:
+    """The multiply whose result the op only sums, if the two may be fused."""
+    tile, (combine, *_) = op.operands[0], op.regions[0].ops
+    is_sum = len(op.operands) == 1 and combine.name == "add" and _is_symmetric(op.regions[0])
+    may_fuse = emit.context.options.enable_fp_fusion and emit.context.enabled("fma")
+    is_product = tile.op is not None and tile.op.name == "mul" and emit.uses[tile] == 1
+    return (
+        tile.op if is_sum and may_fuse and is_product and tile.type.element in (F32, F64) else None
+    )
 
 
 def _scan(emit: Lowering, op: Op, *values: Value) -> Values:

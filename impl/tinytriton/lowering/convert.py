@@ -7,13 +7,12 @@ from dataclasses import replace
 from tinytriton.ir.core import Op, Value
 from tinytriton.layout.linear import Layout, span, without
 from tinytriton.layout.shared import SWIZZLE_PERIOD, SharedLayout
-from tinytriton.layout.transfers import scratch_offsets
+from tinytriton.layout.transfers import MAX_SCRATCH_BYTES, scratch_offsets
 from tinytriton.lowering.builder import ThreadBuilder
 from tinytriton.lowering.shared import load_tile, store_tile
 from tinytriton.lowering.state import Lowering, Rule
 from tinytriton.targets import Feature
 
-MAX_SCRATCH_BYTES = 16 * 1024  # a larger tile goes through in rounds, where it can
 MAX_SHUFFLES = 16  # beyond this, vector accesses to shared memory are faster
 MAX_SELECTED = 1024
 
@@ -100,7 +99,7 @@ def _convert(emit: Lowering, op: Op, value: Value) -> Value:
         return convert(emit, value, source, target)
     place = emit.buffer(target.bytes, min(SWIZZLE_PERIOD, max(16, target.width * 8)))
     store_tile(emit, value, source, place, target.offsets)
-    if emit.context.options.target.has(Feature.ASYNC_PROXY):
+    if emit.has_wgmma:
         emit.op("fence", kind="proxy")
     return emit.placed(place)
 

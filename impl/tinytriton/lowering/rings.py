@@ -23,8 +23,10 @@ def _ring(emit: Lowering, op: Op) -> Value:
     barriers, is_paired = None, bool(op.attrs.get("paired"))
     if op.attrs.get("signalled"):
         barriers = emit.buffer(2 * slots * MBARRIER_BYTES, MBARRIER_BYTES).address
-        # A slot is full when its bytes have come, and empty when every consumer warp has left.
-        for first, count in ((0, 1), (slots, emit.context.options.num_warps << is_paired)):
+        # A slot is full when its bytes and copies have come, and empty when every consumer warp
+        # has left.
+        fillers, leavers = 1 + (op.attrs.get("copiers") or 0), emit.context.options.num_warps
+        for first, count in ((0, fillers), (slots, leavers << is_paired)):
             offsets = [(first + slot) * MBARRIER_BYTES for slot in range(slots)]
             where = emit.apply("add", barriers, emit.numbers(offsets))
             emit.op("mbarrier_init", [where, emit.apply("eq", emit.thread, 0)], count=count)
@@ -84,12 +86,28 @@ def _ring_reserve(emit: Lowering, op: Op, handle: Value) -> Value:
     ring = emit.rings[handle]
     index = _take(emit, ring, empty=True)
     full = mbarrier(emit, ring, index, empty=False)
-    emit.op("mbarrier_arrive", [full, emit.is_first_lane], expect_bytes=op.attrs["bytes"])
+    emit.op("mbarrier_arrive", [full, emit.is_leader], expect_bytes=op.attrs["bytes"])
     return index
 
 
+def _ring_submit(emit: Lowering, op: Op, handle: Value, index: Value) -> None:
+    emit.op("mbarrier_arrive_copies", [mbarrier(emit, emit.rings[handle], index, empty=False)])
+
+
+def _ring_stand_in(emit: Lowering, op: Op, handle: Value, index: Value) -> None:
+    emit.op("copy_commit")
+    emit.op("copy_wait", pending=0)
+    emit.op("fence", kind="proxy")
+    emit.op("barrier")
+    full = mbarrier(emit, emit.rings[handle], index, empty=False)
+    emit.op("mbarrier_complete", [full, emit.is_leader], bytes=op.attrs["bytes"])
+
+
 def _ring_acquire(emit: Lowering, op: Op, handle: Value) -> Value:
-    return _take(emit, emit.rings[handle], empty=False)
+    index = _take(emit, emit.rings[handle], empty=False)
+    if op.attrs.get("fenced"):
+        emit.op("fence", kind="proxy")
+    return index
 
 
 def _ring_release(emit: Lowering, op: Op, handle: Value, index: Value | None = None) -> None:
@@ -119,6 +137,8 @@ RULES: dict[str, Rule] = {
     "copy_tile": _copy_tile,
     "ring_close": _ring_close,
     "ring_reserve": _ring_reserve,
+    "ring_submit": _ring_submit,
+    "ring_stand_in": _ring_stand_in,
     "ring_acquire": _ring_acquire,
     "ring_drain": _ring_drain,
     "ring_release": _ring_release,

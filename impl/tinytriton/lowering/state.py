@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from tinytriton.analysis.effects import pointer_roots
@@ -10,6 +11,7 @@ from tinytriton.analysis.flow import count_uses
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tensor_maps import TensorMapSpec
 from tinytriton.ir.types import Type
+from tinytriton.layout.dots import is_wgmma
 from tinytriton.layout.linear import Layout, blocked
 from tinytriton.layout.shared import SharedLayout
 from tinytriton.lowering.builder import Place, ThreadBuilder, registers
@@ -31,11 +33,17 @@ class Ring(NamedTuple):
     is_paired: bool  # the other block of the cluster fills it too
 
 
+@cache
+def _everywhere(warps: int) -> Layout:
+    return blocked((), warps)
+
+
 class Lowering(ThreadBuilder):
     def __init__(self, kernel: Kernel, rules: Mapping[str, Rule], context: Context) -> None:
         super().__init__(Block(), context)
         self.rules = rules
         self.in_cluster = kernel.launch.cluster > 1
+        self.has_wgmma = any(map(is_wgmma, kernel.body.walk()))
         self.roots = pointer_roots(kernel)
         self.uses = count_uses(kernel.body)
         self.values: dict[Value, Value] = {}
@@ -46,11 +54,16 @@ class Lowering(ThreadBuilder):
         self.tiles: dict[Value | Op, int] = {}  # numbers for `GlobalAccess.tile`
         limit = registers_each(kernel.launch.threads // WARP_SIZE, context.options.target.limits)
         self.register_limit = min(limit, kernel.launch.max_registers or limit)
-        self._everywhere = blocked((), context.options.num_warps)
+        self.warps = context.options.num_warps  # of the role that is being lowered
+
+    @property
+    def is_leader(self) -> Value:
+        """Whether this is the role's first thread."""
+        return self.has_none_of(self.warps * WARP_SIZE - 1)
 
     def layout(self, value: Value) -> Layout:
         """A scalar is a tile of which every thread holds a copy."""
-        layout = value.type.layout or self._everywhere
+        layout = value.type.layout or _everywhere(self.warps)
         assert isinstance(layout, Layout)
         return layout
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from tinytriton.analysis.affine import (
@@ -21,12 +21,14 @@ from tinytriton.analysis.affine import (
     not_negative,
 )
 from tinytriton.analysis.arrays import ALIGNMENT, MAX_COORDINATE, MAX_RANK, Dimension, ImpliedArray
+from tinytriton.analysis.guards import Guard, GuardedForms, as_guards
 from tinytriton.analysis.polynomials import (
     ONE,
     ZERO,
     Monomial,
     Polynomial,
     Term,
+    is_dynamic,
     is_index,
     magnitude,
     varies,
@@ -43,36 +45,44 @@ class Box:
     """Its coordinates number the kernel's loops, so apply it before adding or removing one."""
 
     array: ImpliedArray
+    guards: tuple[Guard, ...] = ()  # a tile that fails one is not that box
+    values: Sequence[Value] = ()  # that their atoms stand for
 
 
 class _NoBoxError(Exception):
     pass
 
 
-def match_boxes(kernel: Kernel, ops: Iterable[Op]) -> dict[Op, Box | str]:
+def match_boxes(
+    kernel: Kernel, ops: Iterable[Op], with_guards: bool = False
+) -> dict[Op, Box | str]:
     """For each load or store, its box or the reason why it has none."""
-    forms = AffineForms(kernel)
+    forms = GuardedForms(kernel) if with_guards else AffineForms(kernel)
+    values = forms.values if isinstance(forms, GuardedForms) else ()
     matches: dict[Op, Box | str] = {}
     for op in ops:
         try:
-            matches[op] = Box(_match(kernel, forms, op))
+            matches[op] = Box(*_match(kernel, forms, op), values)
         except _NoBoxError as error:
             matches[op] = str(error)
     return matches
 
 
 def apply_boxes(kernel: Kernel, boxes: Mapping[Op, Box]) -> dict[Op, Op]:
-    """Turns each op into a `box_load` or `box_store` in place. Its result stays the same value."""
-    emitter = ScalarBuilder(kernel)
+    """Turns each op into a `box_load`, a `guarded_load` or a `box_store`, in place."""
+    emitter = ScalarBuilder(kernel, next((box.values for box in boxes.values() if box.guards), ()))
     for op in emitter.visit(boxes):
-        array = boxes[op].array
+        array, guards, access = boxes[op].array, boxes[op].guards, Access(op)
         coordinates = [emitter.emit(dimension.coordinate, I32) for dimension in array.dimensions]
-        op.operands = coordinates if op.name == "load" else [Access(op).values, *coordinates]
-        op.name, op.attrs = f"box_{op.name}", {"array": array}
+        if guards:
+            op.name, first = "guarded_load", [access.pointers, access.mask, emitter.test(guards)]
+        else:
+            op.name, first = f"box_{op.name}", [access.values] if op.name == "store" else []
+        op.operands, op.attrs = [*first, *coordinates], {"array": array}
     return {op: op for op in boxes}
 
 
-def _match(kernel: Kernel, forms: AffineForms, op: Op) -> ImpliedArray:
+def _match(kernel: Kernel, forms: AffineForms, op: Op) -> tuple[ImpliedArray, tuple[Guard, ...]]:
     if op.name not in ("load", "store") or op.attrs.get("volatile"):
         raise _NoBoxError("it is not a plain load or store")
     pointers, mask = Access(op).pointers, Access(op).mask
@@ -92,9 +102,15 @@ def _match(kernel: Kernel, forms: AffineForms, op: Op) -> ImpliedArray:
     _check_layout(builder.dimensions, element.bytes)
 
     conditions = all_conditions(address.conditions, inside.conditions, builder.conditions())
+    try:
+        guards, assumed = as_guards(each for each in conditions if is_dynamic(each.value))
+    except NotAffineError as error:
+        raise _NoBoxError(f"the address {error}") from None
+    conditions = all_conditions((c for c in conditions if not is_dynamic(c.value)), assumed)
     optimisation = "tma" if op.name == "load" else "tma-store"
     checks = Preconditions(optimisation, tuple(filter(_is_open, conditions)))
-    return ImpliedArray(address.parameter, element, builder.rest, tuple(builder.dimensions), checks)
+    dimensions = tuple(builder.dimensions)
+    return ImpliedArray(address.parameter, element, builder.rest, dimensions, checks), (*guards,)
 
 
 def _form(forms: AffineForms, value: Value, role: str) -> Form:

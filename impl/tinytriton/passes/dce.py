@@ -16,17 +16,21 @@ _CONTROL = ("for", "while", "if")
 
 
 def eliminate_dead(kernel: Kernel, context: Context) -> None:
-    if removed := remove_dead(kernel.body, lambda op: is_pure(op) or is_plain_load(op)):
+    if removed := remove_unused(kernel.body):
         context.applied("dce", None, f"removed {removed} unused operations")
 
 
-def remove_dead(block: Block, is_removable: Callable[[Op], bool]) -> int:
+def remove_unused(block: Block) -> int:
+    return remove_dead(block, lambda op: is_pure(op) or is_plain_load(op))
+
+
+def remove_dead(block: Block, is_removable: Callable[[Op], bool], keeps_whiles: bool = True) -> int:
     """Removes the removable ops that no other op needs, and says how many. For any IR.
 
     `is_removable` is not asked about control flow: a `for` or `if` goes when nothing in it stays.
     The block's own `yield` stays.
     """
-    liveness = _Liveness(is_removable)
+    liveness = _Liveness(is_removable, keeps_whiles)
     liveness.scan(block, None)
     liveness.pending.append(block.ops[-1])
     return _sweep(block, liveness.solve())
@@ -35,8 +39,8 @@ def remove_dead(block: Block, is_removable: Callable[[Op], bool]) -> int:
 class _Liveness:
     """A graph of what each op and value needs, searched from the ops that must stay."""
 
-    def __init__(self, is_removable: Callable[[Op], bool]) -> None:
-        self.is_removable = is_removable
+    def __init__(self, is_removable: Callable[[Op], bool], keeps_whiles: bool) -> None:
+        self.is_removable, self.keeps_whiles = is_removable, keeps_whiles
         self.parents: dict[Op, Op | None] = {}
         self.sources: dict[Value, list[Value]] = defaultdict(list)
         self.pending: list[Op | Value | None] = []
@@ -58,7 +62,7 @@ class _Liveness:
             for region in op.regions:
                 for arg, result in zip(reversed(region.args), reversed(op.results), strict=False):
                     self.sources[arg].append(result)
-        if op.name == "while":  # it may be waiting for something
+        if op.name == "while" and self.keeps_whiles:  # it may be waiting for something
             self.pending.append(op)
 
     def solve(self) -> set[Op | Value | None]:

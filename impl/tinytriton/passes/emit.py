@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Op, Value, constant_of
+from tinytriton.ir.tile_ops import ELEMENTWISE
 from tinytriton.ir.types import I1, SCALARS, Type
 from tinytriton.ir.views import Access, Loop
+
+_CHEAP = frozenset({*ELEMENTWISE, "const", "arange", "broadcast", "reshape", "permute", "hint"})
 
 
 def arithmetic(builder: Builder, name: str, a: Value, b: Value | int) -> Value:
@@ -48,6 +51,21 @@ def restrict_mask(builder: Builder, load: Op, condition: Value) -> None:
     Access(load).mask = (
         condition if constant_of(mask) else arithmetic(builder, "and", mask, condition)
     )
+
+
+def copy_tiles(builder: Builder, values: list[Value]) -> list[Value]:
+    """Computes tiles of indices again from their scalars, so that only a rare branch pays."""
+    copies: dict[Value, Value] = {}
+
+    def copy(value: Value) -> Value:
+        op = value.op
+        if value not in copies and value.type.shape and op is not None and op.name in _CHEAP:
+            for operand in op.operands:
+                copy(operand)
+            builder.block.ops.append(op.clone(copies))
+        return copies.get(value, value)
+
+    return [copy(value) for value in values]
 
 
 def copy_iteration(builder: Builder, body: Block, arguments: list[Value]) -> list[Value]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from functools import cached_property
 
 from tinytriton.analysis.apart import assume_apart
 from tinytriton.analysis.effects import (
     Roots,
-    is_fence,
+    effects_of,
     is_plain_load,
     may_overlap,
     pointer_roots,
@@ -19,6 +19,7 @@ from tinytriton.analysis.flow import constant_range
 from tinytriton.analysis.pressure import registers_for
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value, constant_of
+from tinytriton.ir.tile_ops import TILE_OPS
 from tinytriton.ir.views import LOOPS, Loop
 from tinytriton.options import Context
 from tinytriton.passes.emit import arithmetic, has_next, in_range
@@ -66,11 +67,15 @@ class _Prefetcher:
             return []
         if not loads or any(op.name in LOOPS for op in inside):
             return []
+        if loop.attrs.get("over_programs"):
+            return []
         if obstacle := _obstacle(loop):
             self.context.missed("prefetch", loop.location, obstacle)
             return []
         written = {op: roots_of(op, self.roots) for op in inside if writes(op)}
-        late, chosen, registers = _late_values(Loop(loop)), [], 0
+        # Once a kernel is being scheduled, it is for a GPU, where no division faults.
+        late = _late_values(Loop(loop), can_speculate if self.only is None else _is_arithmetic)
+        chosen, registers = [], 0
         for load in loads:
             type, read = load.result.type, roots_of(load, self.roots)
             cost = registers_for(type, self.context.options.num_warps)
@@ -100,15 +105,25 @@ def _obstacle(loop: Op) -> str | None:
         return "the step is not a constant"
     if (indices := constant_range(loop)) is not None and not indices[1:]:
         return "the loop has no second iteration"
-    return "no access may cross a fence in the loop" if is_fence(loop) else None
+    # A ring's own ops order only shared memory, and no loop with a fence gets one.
+    is_fenced = any(op.name in TILE_OPS and effects_of(op).orders for op in loop.inside())
+    if is_fenced and not loop.attrs.get("has_ring"):
+        return "no access may cross a fence in the loop"
+    return None
 
 
-def _late_values(loop: Loop) -> set[Value]:
+def _is_arithmetic(op: Op) -> bool:
+    return (
+        op.name != "dot" and op.name != "slot" and (can_speculate(op) or op.name in ("div", "rem"))
+    )
+
+
+def _late_values(loop: Loop, may_run_early: Callable[[Op], bool]) -> set[Value]:
     """The values that cannot be computed for the next iteration at the start of this one."""
     users: dict[Value, list[Value]] = {}
     pending = []
     for op in loop.body.ops[:-1]:
-        if op.regions or not can_speculate(op):
+        if op.regions or not may_run_early(op):
             pending += op.results
         for operand in op.operands:
             users.setdefault(operand, []).extend(op.results)

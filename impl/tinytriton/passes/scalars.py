@@ -2,22 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from functools import reduce
 
+from tinytriton.analysis.guards import Guard
 from tinytriton.analysis.polynomials import Atom, Polynomial, Term
 from tinytriton.errors import Location
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value, constant_of
 from tinytriton.ir.types import I1, I64, SCALARS, Scalar, Type
 from tinytriton.ir.views import Loop
-from tinytriton.passes.emit import arithmetic, convert
+from tinytriton.passes.emit import arithmetic, convert, unsigned
 
 
 class ScalarBuilder:
-    def __init__(self, kernel: Kernel) -> None:
-        self._body = kernel.body
+    def __init__(self, kernel: Kernel, values: Sequence[Value] = ()) -> None:
+        """`values` are those that atoms of the kind "value" stand for."""
+        self._body, self._values = kernel.body, values
         self._loops = [Loop(op) for op in kernel.body.walk() if op.name == "for"]
+        # Blocks are numbered outside in.
+        self._blocks = [kernel.body, *(each for op in kernel.body.walk() for each in op.regions)]
+        self._homes = {
+            value: number
+            for number, block in enumerate(self._blocks)
+            for value in (*block.args, *(result for op in block.ops for result in op.results))
+        }
         self._emitted: dict[tuple[Polynomial, Scalar] | Atom, Value] = {}
         self._location: Location | None = None
 
@@ -39,20 +48,43 @@ class ScalarBuilder:
             self._emitted[key] = self._sum(polynomial, element)
         return self._emitted[key]
 
-    def _builder(self, loop_number: int) -> Builder:
-        block = self._loops[loop_number].body if loop_number >= 0 else self._body
-        return Builder(block, self._location)
+    def test(self, guards: Sequence[Guard]) -> Value:
+        """Whether all of them hold."""
+        holds = self._builder(0).const(True, Type(I1))
+        homes = {each: max(map(self._home, each.value.terms), default=0) for each in guards}
+        for guard in sorted(guards, key=lambda guard: (homes[guard], guard)):
+            builder = self._builder(homes[guard])
+            value, most = (self.emit(each, I64) for each in guard)
+            # One unsigned comparison tests both ends, unless the range is empty.
+            tests = [
+                builder.value("le", [unsigned(builder, value), unsigned(builder, most)], Type(I1))
+            ]
+            if (guard.most.constant or -1) < 0:
+                tests.append(builder.value("ge", [most, builder.const(0, most.type)], Type(I1)))
+            for test in tests:
+                holds = arithmetic(builder, "and", holds, test)
+        return holds
+
+    def _builder(self, block_number: int) -> Builder:
+        return Builder(self._blocks[block_number], self._location)
+
+    def _home(self, term: Term) -> int:
+        """The outermost block that knows all its atoms."""
+        atoms = list(Polynomial([term]).nested_atoms())
+        values = [self._loops[atom.number].index for atom in atoms if atom.kind == "counter"]
+        values += [self._values[atom.number] for atom in atoms if atom.kind == "value"]
+        return max((self._homes[value] for value in values), default=0)
 
     def _sum(self, polynomial: Polynomial, element: Scalar) -> Value:
-        terms = sorted(polynomial.terms, key=lambda term: (_innermost_loop(term), not term[0]))
+        terms = sorted(polynomial.terms, key=lambda term: (self._home(term), not term[0]))
         if len(terms) <= 1:
             return self._product(terms[0] if terms else ((), 0), element)
         outer, last = (self.emit(Polynomial(part), element) for part in (terms[:-1], terms[-1:]))
-        return arithmetic(self._builder(_innermost_loop(terms[-1])), "add", outer, last)
+        return arithmetic(self._builder(self._home(terms[-1])), "add", outer, last)
 
     def _product(self, term: Term, element: Scalar) -> Value:
         (atoms, factor), type = term, Type(element)
-        builder, values = self._builder(_innermost_loop(term)), []
+        builder, values = self._builder(self._home(term)), []
         for atom in atoms:
             step = atom.kind == "counter" and constant_of(self._loops[atom.number].step)
             if step and step > 0 and factor % step == 0:  # saves dividing by the step
@@ -70,7 +102,7 @@ class ScalarBuilder:
         index, start = loop.index, loop.start
         if constant_of(start) == 0:
             return index
-        return arithmetic(self._builder(number), "sub", index, start)
+        return arithmetic(self._builder(self._homes[index]), "sub", index, start)
 
     def _atom(self, atom: Atom) -> Value:
         if atom not in self._emitted:
@@ -78,10 +110,12 @@ class ScalarBuilder:
         return self._emitted[atom]
 
     def _compute(self, atom: Atom) -> Value:
-        builder, element = self._builder(_innermost_loop(((atom,), 1))), SCALARS[atom.type]
+        builder, element = self._builder(self._home(((atom,), 1))), SCALARS[atom.type]
         match atom.kind:
             case "parameter":
                 return self._body.args[atom.number]
+            case "value":
+                return self._values[atom.number]
             case "program_id" | "num_programs":
                 return builder.value(atom.kind, (), Type(element), axis=atom.number)
             case "counter":
@@ -93,12 +127,6 @@ class ScalarBuilder:
             holds = builder.value("ge", (limit, builder.const(0, limit.type)), Type(I1))
             return builder.value("select", (holds, a, b), a.type)
         return arithmetic(builder, atom.kind, a, b)
-
-
-def _innermost_loop(term: Term) -> int:
-    """Loops are numbered outside in. -1 is none."""
-    atoms = Polynomial([term]).nested_atoms()
-    return max((atom.number for atom in atoms if atom.kind == "counter"), default=-1)
 
 
 def _wrap(number: int, element: Scalar) -> int:

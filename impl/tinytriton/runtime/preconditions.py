@@ -42,6 +42,8 @@ def check_launch(
     """
     if launch.persistent and math.prod(grid) >= 1 << 30:
         raise UnqualifiedError("persistent", "counting its programs would overflow")
+    if math.prod(grid) < launch.min_programs:
+        raise UnqualifiedError("fewer-warps", f"it has under {launch.min_programs} programs")
     if math.prod(grid) % launch.cluster:
         raise UnqualifiedError("multicast", "the number of programs is odd")
     with reporting(kernel, "preconditions"):

@@ -6,13 +6,16 @@ from collections import Counter
 from typing import NamedTuple
 
 from tinytriton.ir.core import Op
+from tinytriton.layout.shared import CHUNK_BYTES, is_vector
 from tinytriton.options import Context
 from tinytriton.schedule.structure import Structure
 from tinytriton.targets import WARP_SIZE, WARPGROUP, Feature, Limits
 
 STAGED_BOX_BYTES = 16 * 128  # the rows of one warp, a panel wide
-_PRODUCER_SHARES = ((40, 32), (24, 0))  # its registers, if the consumers can then spare that many
-_MBARRIER_BYTES = 256
+_PRODUCER_SHARES = ((16, 32), (0, 0))  # its extra registers, if consumers can then spare that many
+_ADDRESS_REGISTERS = 40  # of a producer that computes addresses, beside those that it holds
+_MOST_PRODUCER_REGISTERS = 88
+_MBARRIER_BYTES = 512
 _ENOUGH_WARPS = 16
 
 
@@ -22,13 +25,38 @@ class Budget(NamedTuple):
     by_role: tuple[int, ...] = ()
 
 
-def crowds_out_a_block(structure: Structure, context: Context) -> bool:
+class Producer(NamedTuple):
+    warps: int = 1
+    registers: int = 24  # the fewest that it can work with
+
+
+def producer_for(loads: list[Op]) -> Producer:
+    """A load that is no box yet counts as gathered."""
+    if all(op.name == "box_load" for op in loads):
+        return Producer()
+    tiles = [op.result.type for op in loads if op.name in ("load", "gathered_load")]
+    gathered = sum(t.size * t.element.bytes for t in tiles if t.shape and not is_vector(t.shape))
+    pointers = -(-gathered // (CHUNK_BYTES * WARPGROUP * WARP_SIZE))  # of each thread
+    registers = _ADDRESS_REGISTERS + -(-pointers // 4) * 8
+    return Producer(WARPGROUP if gathered else 1, min(registers, _MOST_PRODUCER_REGISTERS))
+
+
+def bytes_per_block(blocks: int, context: Context) -> int:
+    """For its buffers, if that many are to fit on a multiprocessor."""
+    target = context.options.target
+    reserved = target.limits.reserved_shared_bytes
+    return (target.shared_bytes + reserved) // blocks - reserved - _MBARRIER_BYTES
+
+
+def crowds_out_a_block(structure: Structure, context: Context, producer: Producer) -> bool:
     """Two warpgroups can have 255 registers a thread only if there is no other warp."""
     is_one_group = context.options.num_warps == WARPGROUP
-    return is_one_group and not _with_blocks(2, structure.registers, context)
+    return is_one_group and not _with_blocks(2, structure.registers, producer, context)
 
 
-def share_out(inner: list[Op], outer: list[Op], structure: Structure, context: Context) -> Budget:
+def share_out(
+    inner: list[Op], outer: list[Op], producer: Producer, structure: Structure, context: Context
+) -> Budget:
     """Takes slots away from the rings of innermost loops, and of the rest, until they fit."""
     target, warps = context.options.target, context.options.num_warps
     stores = [op for op in structure.ops if op.name == "box_store"]
@@ -47,8 +75,9 @@ def share_out(inner: list[Op], outer: list[Op], structure: Structure, context: C
     has_lone_dots = max(dots.values(), default=0) <= 1
     wanted = least | {ring: slots[ring] for ring in inner} if has_lone_dots else least
     blocks = max(1, min(capacity // size(wanted), _ENOUGH_WARPS // warps))
-    registers = structure.registers
-    while not (budget := _with_blocks(blocks, registers, context)):
+    if warps > WARPGROUP and structure.loops_over_tiles:  # its grid is one block per multiprocessor
+        blocks = 1
+    while not (budget := _with_blocks(blocks, structure.registers, producer, context)):
         blocks -= 1
 
     while size(slots) > capacity // blocks and slots != least:
@@ -77,17 +106,21 @@ def _rounded_down(registers: int, limits: Limits) -> int:
     return registers - registers % limits.register_granule
 
 
-def _with_blocks(blocks: int, registers: int, context: Context) -> Budget | None:
+def _with_blocks(
+    blocks: int, registers: int, producer: Producer, context: Context
+) -> Budget | None:
     """None if that many blocks, a producer in each, leave a consumer too few registers."""
     limits = context.options.target.limits
-    plain = registers_each(blocks * (context.options.num_warps + 1), limits)
+    plain = registers_each(blocks * (context.options.num_warps + producer.warps), limits)
     is_tight = plain < min(limits.registers_per_thread, registers * 3 // 2)
-    if is_tight and (budget := _with_handover(blocks, registers, plain, context)):
+    if is_tight and (budget := _with_handover(blocks, registers, plain, producer, context)):
         return budget
     return Budget(blocks) if blocks == 1 or registers <= plain else None
 
 
-def _with_handover(blocks: int, registers: int, plain: int, context: Context) -> Budget | None:
+def _with_handover(
+    blocks: int, registers: int, plain: int, producer: Producer, context: Context
+) -> Budget | None:
     """The producer gives registers to the consumers, if that gets them more than `plain`."""
     options, groups = context.options, context.options.num_warps // WARPGROUP
     if not options.target.has(Feature.REGISTER_HANDOVER) or options.maxnreg:
@@ -95,10 +128,10 @@ def _with_handover(blocks: int, registers: int, plain: int, context: Context) ->
     if not groups or blocks * groups > max(2, groups):
         return None
     at_launch = registers_each(blocks * (options.num_warps + WARPGROUP), options.target.limits)
-    for producer, margin in _PRODUCER_SHARES:
-        left = at_launch * (groups + 1) - producer
+    for extra, margin in _PRODUCER_SHARES:
+        left = at_launch * (groups + 1) - producer.registers - extra
         consumer = _rounded_down(left // groups, options.target.limits)
         is_last_resort = blocks == 1 and not margin
         if consumer > plain and (registers + margin <= consumer or is_last_resort):
-            return Budget(blocks, at_launch, (consumer, producer))
+            return Budget(blocks, at_launch, (consumer, producer.registers + extra))
     return None

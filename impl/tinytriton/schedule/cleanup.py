@@ -6,12 +6,11 @@
 
 from __future__ import annotations
 
-from tinytriton.analysis.effects import is_plain_load, is_pure
 from tinytriton.ir.core import Kernel
 from tinytriton.options import Context
-from tinytriton.passes.dce import remove_dead
+from tinytriton.passes.dce import remove_unused
 
 
 def drop_unused(kernel: Kernel, context: Context) -> None:
-    if any(op.name in ("for", "box_store") for op in kernel.body.walk()):
-        remove_dead(kernel.body, lambda op: is_pure(op) or is_plain_load(op))
+    if any(op.name in ("for", "while", "box_store") for op in kernel.body.walk()):
+        remove_unused(kernel.body)

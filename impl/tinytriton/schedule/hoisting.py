@@ -14,6 +14,7 @@ from tinytriton.analysis.effects import is_pure
 from tinytriton.analysis.pressure import Pressure
 from tinytriton.analysis.slices import backward_slice
 from tinytriton.ir.core import Block, Kernel, Op
+from tinytriton.ir.scheduled_ops import FETCHES
 from tinytriton.ir.views import Loop
 from tinytriton.layout.dots import is_wgmma
 from tinytriton.options import Context
@@ -42,7 +43,11 @@ def _hoist(body: Block) -> None:
         start = body.ops.index(latest) + 1
         later = body.ops[start:]
         needed = backward_slice(dot.operands, set(later).__contains__)
-        if latest.result not in needed.values and all(map(_is_free, needed.ops)):
+        # What only addresses a fetch goes to the producer.
+        unfetched = {op for op in needed.ops if op.name not in FETCHES}
+        consumed = backward_slice(dot.operands, unfetched.__contains__).ops
+        is_free = all(map(is_pure, unfetched)) and all(map(_is_free, consumed))
+        if latest.result not in needed.values and is_free:
             moved = [op for op in later if op in needed.ops or op is dot]
             body.ops[start:] = moved + [op for op in later if op not in moved]
             latest = dot
@@ -50,4 +55,4 @@ def _hoist(body: Block) -> None:
 
 def _is_free(op: Op) -> bool:
     is_scalar = is_pure(op) and not any(value.type.shape for value in op.operands + op.results)
-    return is_scalar or op.name in ("box_load", "permute", "const")
+    return is_scalar or op.name in ("permute", "const")

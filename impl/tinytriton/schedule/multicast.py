@@ -20,6 +20,7 @@ from tinytriton.analysis.effects import is_pure
 from tinytriton.analysis.slices import backward_slice
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.ir.scheduled_ops import FETCHES
 from tinytriton.ir.types import I1, Type
 from tinytriton.ir.views import Loop
 from tinytriton.options import Context
@@ -35,8 +36,8 @@ def pair_blocks(kernel: Kernel, context: Context) -> None:
         return
     structure = Structure(kernel, context)
     programs = next(op for op in kernel.body.ops if op.attrs.get("over_programs"))
-    loads = [op for op in structure.ops if op.name == "box_load"]
-    looped = [op for op in loads if len(structure.loops_around(op)) > 1]
+    loads = [op for op in structure.ops if op.name in FETCHES]
+    looped = [op for op in loads if op.name == "box_load" and len(structure.loops_around(op)) > 1]
     large = [
         op for op in looped if op.result.type.size * op.result.type.element.bytes >= MIN_TILE_BYTES
     ]
@@ -61,10 +62,12 @@ def pair_blocks(kernel: Kernel, context: Context) -> None:
 
 def _keeps_step(load: Op, programs: Op, structure: Structure) -> bool:
     """Whether partners reach `load` equally often, and each can work out where the other loads."""
-    counters = [Loop(op).index for op in structure.loops_around(load) if op is not programs]
+    loops = [op for op in structure.loops_around(load) if op.name == "for" and op is not programs]
+    counters = [Loop(op).index for op in loops]
+    coordinates = load.operands if load.name == "box_load" else []
     known, program = {*structure.parameters, *counters}, Loop(programs).index
     bounds = structure.steering_around(load, within=programs)
-    return _follow_from(bounds, known) and _follow_from(load.operands, known | {program})
+    return _follow_from(bounds, known) and _follow_from(coordinates, known | {program})
 
 
 def _follow_from(values: list[Value], given: set[Value]) -> bool:
@@ -83,7 +86,7 @@ def _compare_with_partner(block: Block, partner: dict[Value, Value], loads: set[
             op.operands.append(reduce(lambda a, b: arithmetic(builder, "and", a, b), tests))
             op.attrs["paired"] = True
         block.ops.append(op)
-        if op.name in ("for", "if"):
+        if op.name in ("for", "while", "if"):
             for region in op.regions:
                 _compare_with_partner(region, partner, loads)
         elif (

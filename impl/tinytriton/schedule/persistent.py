@@ -12,8 +12,10 @@ from __future__ import annotations
 
 from tinytriton.analysis.effects import may_share_block
 from tinytriton.analysis.flow import holds_dot
+from tinytriton.analysis.slices import backward_slice, flows_of
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.ir.scheduled_ops import FETCHES
 from tinytriton.ir.types import I32, U32, Type
 from tinytriton.ir.views import Loop, steering
 from tinytriton.options import Context
@@ -22,7 +24,7 @@ from tinytriton.passes.emit import arithmetic, convert
 
 def make_persistent(kernel: Kernel, context: Context) -> None:
     ops = list(kernel.body.walk())
-    load = next((op for op in ops if op.name == "box_load"), None)
+    load = next((op for op in ops if op.name in FETCHES), None)
     if load is None:
         return
     if reason := _obstacle(kernel, ops):
@@ -75,12 +77,18 @@ def _obstacle(kernel: Kernel, ops: list[Op]) -> str | None:
 
 
 def _lengths_differ(ops: list[Op]) -> bool:
-    """Whether a program's id decides how many dots it runs."""
-    varying: set[Value] = set()
-    for op in ops:
+    """Whether a program's id decides how many dots it runs.
+
+    In a flat grid, a branch on a loaded value is taken to skip stretches of programs, as padding
+    does. Those fall evenly on the blocks.
+    """
+    flows, is_flat = (
+        flows_of(ops),
+        not any(op.name == "program_id" and op.attrs["axis"] for op in ops),
+    )
+    for op in filter(holds_dot, ops):
         deciding = [Loop(op).start, Loop(op).stop] if op.name == "for" else steering(op)
-        if holds_dot(op) and not varying.isdisjoint(deciding):
+        names = {each.name for each in backward_slice(deciding, lambda op: True, flows).ops}
+        if "program_id" in names and not (op.name == "if" and is_flat and "load" in names):
             return True
-        if op.name == "program_id" or not varying.isdisjoint(op.inputs()):
-            varying.update(op.results)
     return False

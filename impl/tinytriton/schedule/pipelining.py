@@ -17,23 +17,20 @@ of the loop's.
 
 from __future__ import annotations
 
+from functools import cache
+
 from tinytriton.analysis.effects import is_plain_load, is_pure
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.types import I1, I32, Type
 from tinytriton.ir.views import Access, Loop
 from tinytriton.layout.accesses import Patterns
+from tinytriton.layout.dots import is_wgmma
 from tinytriton.options import Context
-from tinytriton.passes.boxes import is_zero
 from tinytriton.passes.emit import arithmetic, restrict_mask, unsigned
-from tinytriton.passes.prefetch import prefetch_operands
 from tinytriton.passes.rotation import Rotation
-from tinytriton.schedule.rings import pack, stages_of
+from tinytriton.schedule.rings import copy_obstacle, copy_pattern, pack, stages_of
 from tinytriton.schedule.structure import Structure
-from tinytriton.targets import WARP_SIZE, Feature
-
-MIN_COPY_BYTES = 4
-_MAX_REGISTERS_TO_PREFETCH = 128
 
 
 class _CannotCopyError(Exception):
@@ -41,54 +38,39 @@ class _CannotCopyError(Exception):
 
 
 def pipeline_loops(kernel: Kernel, context: Context) -> None:
-    structure, patterns = Structure(kernel, context), None
+    structure = Structure(kernel, context)
+    patterns = cache(lambda: Patterns(kernel, context))
     for op in reversed(structure.ops):
         if op.name != "for" or op.attrs.get("over_programs"):
             continue
-        stages, rotation, axes = stages_of(op, context), Rotation(Loop(op)), {}
-        for load in Loop(op).body.ops:
-            if load.name != "load" or not structure.is_multiplied(load):
-                continue
+        body, stages, rotation = Loop(op).body, stages_of(op, context), Rotation(Loop(op))
+        matrices = [
+            each for each in body.ops if each.name == "load" and structure.is_multiplied(each)
+        ]
+        axes: dict[Op, int] = {}
+        for load in matrices + (structure.vectors_in([body]) if matrices else []):
+            if not axes and load not in matrices:  # vectors alone are not worth a ring
+                break
             try:
                 if stages < 2:
                     raise _CannotCopyError("num_stages is 1")
-                patterns = patterns or Patterns(kernel, context)
-                axis = _copy_axis(Access(load), patterns, context)
+                if reason := copy_obstacle(load, patterns()):
+                    raise _CannotCopyError(reason)
                 early = _early_loads(rotation, load, structure)
             except _CannotCopyError as error:
                 context.missed("pipeline", load.location, str(error))
                 continue
-            axes[load] = axis
+            axes[load] = copy_pattern(load, patterns()).axis
             structure.assume_apart("pipeline", early, op.inside())
             context.applied("pipeline", load.location, f"copied {stages - 1} iterations ahead")
         if axes:
+            if stages > (op.attrs.get("num_stages") or context.options.num_stages):
+                context.applied("deepen", op.location, f"the ring grows to {stages} slots")
             _Pipeliner(rotation, axes, stages, context).rewrite(structure.blocks[op])
-
-
-def prefetch_the_rest(kernel: Kernel, context: Context) -> None:
-    """Operands that no asynchronous copy can take come an iteration early, through registers."""
-    if not context.enabled("prefetch") or context.options.num_stages < 2:
-        return
-    structure = Structure(kernel, context)
-    loads = {op for op in structure.ops if op.name == "load" and structure.is_multiplied(op)}
-    if loads and structure.registers <= _MAX_REGISTERS_TO_PREFETCH:
-        prefetch_operands(kernel, context, loads)
 
 
 def _addressing(load: Op) -> list[Value]:
     return [Access(load).pointers, Access(load).mask]
-
-
-def _copy_axis(load: Access, patterns: Patterns, context: Context) -> int:
-    type = load.op.result.type
-    if not is_zero(load.other):
-        raise _CannotCopyError("`other` is not zero")
-    pattern = patterns.of(Op("copy_tile", _addressing(load.op)))
-    if pattern.vector * type.element.bytes < MIN_COPY_BYTES:
-        raise _CannotCopyError("its addresses or its mask are not aligned to 4 bytes")
-    if type.size * type.element.bytes < MIN_COPY_BYTES * WARP_SIZE * context.options.num_warps:
-        raise _CannotCopyError("the tile is too small to give each thread 4 bytes")
-    return pattern.axis
 
 
 def _early_loads(rotation: Rotation, load: Op, structure: Structure) -> list[Op]:
@@ -127,7 +109,7 @@ class _Pipeliner:
         ahead = [Value(value.type) for value in state]
         with builder.inside(Block()) as top:
             builder.op("copy_wait", pending=self.stages - 2)
-            if self.context.options.target.has(Feature.ASYNC_PROXY):
+            if any(map(is_wgmma, loop.op.inside())):
                 builder.op("fence", kind="proxy")
             builder.op("barrier")  # the oldest slot has arrived, and nobody reads the one before it
             further = self.copy_ahead(writing, ahead)

@@ -5,10 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
+from tinytriton.analysis.effects import is_plain_load
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Op, Value
+from tinytriton.ir.views import Access
+from tinytriton.layout.accesses import MIN_COPY_BYTES, Pattern, Patterns
 from tinytriton.layout.shared import BANK_ROW_BYTES, SWIZZLE_PERIOD, SharedLayout, is_vector
 from tinytriton.options import Context
+from tinytriton.passes.boxes import is_zero
 
 
 class StagedLoad(NamedTuple):
@@ -45,6 +49,25 @@ def _rounded(size: int, multiple: int) -> int:
 
 
 def stages_of(loop: Op, context: Context) -> int:
-    return max(
-        1, min(context.max_stages, loop.attrs.get("num_stages") or context.options.num_stages)
-    )
+    asked = loop.attrs.get("num_stages") or context.options.num_stages
+    return min(context.max_stages, max(asked, 2 if context.enabled("deepen") else 1))
+
+
+def copy_pattern(load: Op, patterns: Patterns) -> Pattern:
+    return patterns.of(Op("copy_tile", [Access(load).pointers, Access(load).mask]))
+
+
+def copy_bytes(load: Op, patterns: Patterns) -> int:
+    type = load.result.type
+    return type.element.bytes * (copy_pattern(load, patterns).vector if type.shape else 1)
+
+
+def copy_obstacle(load: Op, patterns: Patterns) -> str | None:
+    """Why threads cannot copy the tile asynchronously."""
+    if not is_plain_load(load):
+        return "it is volatile"
+    if not is_zero(Access(load).other):
+        return "`other` is not zero"
+    if copy_bytes(load, patterns) < MIN_COPY_BYTES:
+        return "its addresses or its mask are not aligned to 4 bytes"
+    return None

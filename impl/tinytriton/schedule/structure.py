@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property
 from itertools import product
 
@@ -17,11 +17,15 @@ from tinytriton.analysis.effects import (
     writes,
 )
 from tinytriton.analysis.pressure import Pressure
+from tinytriton.analysis.slices import Flows, backward_slice, flows_of
 from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.ir.scheduled_ops import FETCHES
 from tinytriton.ir.tile_ops import MEMORY
-from tinytriton.ir.views import LOOPS, Dot, steering
+from tinytriton.ir.views import LOOPS, Dot, Loop, steering
 from tinytriton.layout.shared import is_vector
 from tinytriton.options import Context
+
+MAX_VECTOR = 256  # elements
 
 
 class Structure:
@@ -45,6 +49,43 @@ class Structure:
     def registers(self) -> int:
         """That a thread is likely to need."""
         return Pressure(self.kernel, self._warps).estimate()
+
+    @cached_property
+    def flows(self) -> Flows:
+        return flows_of(self.ops, with_steering=True)
+
+    @cached_property
+    def addressing(self) -> Container[Op]:
+        """What any load that may run ahead needs before it can start."""
+        loads = [op for op in self.ops if op.name in ("load", *FETCHES)]
+        loads = [
+            op
+            for op in loads
+            if op.name != "load" or self.loops_around(op) or self.is_multiplied(op)
+        ]
+        wanted = [value for op in loads for value in (*op.operands, *self.steering_around(op))]
+        return backward_slice(wanted, lambda op: True, self.flows).ops
+
+    @cached_property
+    def loops_over_tiles(self) -> bool:
+        """Whether the user has made it persistent: a loop around the dots' starts from its id."""
+        dots = [op for op in self.ops if op.name == "dot"]
+        outer = [Loop(loop) for op in dots for loop in self.loops_around(op)[1:]]
+        starts = [value for loop in outer for value in loop.bounds[:1] + loop.initial]
+        return any(value.op is not None and value.op.name == "program_id" for value in starts)
+
+    def vectors_in(self, bodies: Container[Block], scalars: bool = False) -> list[Op]:
+        """Short loads, such as scales, whose latency a loop's dots would otherwise wait for."""
+        return [
+            op
+            for op in self.ops
+            if op.name == "load"
+            and self.blocks[op] in bodies
+            and self.users[op.result]
+            and op.result.type.size == max(op.result.type.shape, default=1) <= MAX_VECTOR
+            and (scalars or op.result.type.size > 1)
+            and op not in self.addressing
+        ]
 
     def loops_around(self, op: Op) -> list[Op]:
         """Innermost first."""
@@ -89,7 +130,7 @@ class Structure:
         """Why `load` may not run before one of the `others`."""
         for op in others:
             where = f"line {op.location.user.line}" if op.location else "the kernel"
-            if effects_of(op).orders:
+            if effects_of(op).orders and op.name != "stores_landed":
                 return f"no access may move across the {op.name} in {where}"
             if writes(op) and self.share_argument(load, op):
                 return f"{where} writes through the same argument"
@@ -97,7 +138,7 @@ class Structure:
 
     def assume_apart(self, optimisation: str, moved: Iterable[Op], others: Iterable[Op]) -> None:
         """Records that those accesses may change places with the `others`, which launches check."""
-        for op, other in product(moved, [op for op in others if op.name in MEMORY]):
+        for op, other in product(moved, [op for op in others if op.name in (*MEMORY, "box_store")]):
             if op is not other and (writes(op) or writes(other)):
                 roots = roots_of(op, self.roots), roots_of(other, self.roots)
                 assume_apart(self.kernel, optimisation, *roots)

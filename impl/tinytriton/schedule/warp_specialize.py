@@ -24,14 +24,16 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass
 
-from tinytriton.analysis.effects import may_write
+from tinytriton.analysis.effects import is_pure, may_write
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.ir.scheduled_ops import FETCHES
 from tinytriton.ir.types import I32, Type
 from tinytriton.layout.shared import is_vector
 from tinytriton.options import Context
 from tinytriton.passes.dce import remove_dead
-from tinytriton.schedule.budget import share_out
+from tinytriton.passes.emit import copy_tiles
+from tinytriton.schedule.budget import producer_for, share_out
 from tinytriton.schedule.rings import StagedLoad, pack, stages_of
 from tinytriton.schedule.structure import Structure
 from tinytriton.targets import WARP_SIZE, WARPGROUP
@@ -54,7 +56,11 @@ def specialise_warps(kernel: Kernel, context: Context) -> None:
         return
     inner = list(dict.fromkeys(channel.ring for channel in channels if channel.is_inner))
     outer = [channel.ring for channel in channels if not channel.is_inner]
-    budget = share_out(inner, outer, structure, context)
+    needs = producer_for([item.load for channel in channels for item in channel.staged])
+    budget = share_out(inner, outer, needs, structure, context)
+    for channel in channels:  # a warp that never arrived at a ring could fall a lap behind
+        if needs.warps > 1 or any(item.load.name == "gathered_load" for item in channel.staged):
+            channel.ring.attrs["copiers"] = needs.warps * WARP_SIZE
     writes, producing = set(filter(may_write, structure.ops)), set[Op]()
     for channel in channels:
         producing.update(_connect(channel, writes))
@@ -64,25 +70,31 @@ def specialise_warps(kernel: Kernel, context: Context) -> None:
 
     consumer = Block()
     consumer.ops = kernel.body.ops
-    producer = _producer(consumer, inner + outer)
+    producer = _producer(consumer, producing, inner + outer)
     for block in (consumer, *(region for op in structure.ops for region in op.regions)):
         block.ops = [op for op in block.ops if op not in producing]
     warps = context.options.num_warps
-    roles = Op("roles", attrs={"warps": (warps, 1)}, regions=[consumer, producer])
+    attrs = {"warps": (warps, needs.warps), "blocks": budget.blocks}
+    roles = Op("roles", attrs=attrs, regions=[consumer, producer])
     kernel.body.ops = [*inner, *outer, roles, Op("yield")]
     if budget.at_launch:  # only whole warpgroups can hand their registers over
         roles.attrs["registers"] = budget.by_role
         kernel.require(threads=(warps + WARPGROUP) * WARP_SIZE)
         kernel.require(min_blocks=budget.blocks, max_registers=budget.at_launch)
     else:
-        kernel.require(threads=(warps + 1) * WARP_SIZE)
+        kernel.require(threads=(warps + needs.warps) * WARP_SIZE)
 
 
-def _producer(both_roles: Block, rings: list[Op]) -> Block:
+def _producer(both_roles: Block, producing: set[Op], rings: list[Op]) -> Block:
     producer = both_roles.clone({})
-    remove_dead(producer, lambda op: op.name not in ("ring_reserve", "bulk_load"))
+    own = producing | {inner for op in producing for inner in op.inside()}
+    pairs = zip(both_roles.walk(), producer.walk(), strict=True)
+    kept = {copy for op, copy in pairs if op in own and not is_pure(op)}
+    remove_dead(producer, lambda op: op not in kept, keeps_whiles=False)
     # The partner's consumers signal this block's mbarriers, so it must outlive them.
     drains = [Op("ring_drain", [ring.result]) for ring in rings if ring.attrs.get("paired")]
+    if any(ring.attrs.get("copiers") for ring in rings):  # a thread must outlive its copies
+        drains += [Op("copy_commit"), Op("copy_wait", attrs={"pending": 0})]
     *work, end = producer.ops
     producer.ops = [*work, *drains, end]
     return producer
@@ -93,11 +105,11 @@ def _groups(structure: Structure) -> list[list[Op]]:
     # A group stays within a stretch of a block without control flow. Across a loop, the consumer
     # could wait for a slot that the producer has not reached.
     groups: dict[tuple[tuple[Block, int], Op | None], list[Op]] = defaultdict(list)
-    loads = [op for op in structure.ops if op.name == "box_load"]
+    loads = [op for op in structure.ops if op.name in FETCHES]
     for load in sorted(loads, key=lambda load: is_vector(load.result.type.shape)):
         block = structure.blocks[load]
         earlier = block.ops[: block.ops.index(load)]
-        stretch = block, sum(op.name in ("for", "if") for op in earlier)
+        stretch = block, sum(op.name in ("for", "while", "if") for op in earlier)
         nearby = [dot for place, dot in groups if place == stretch]
         if nearby and is_vector(load.result.type.shape):
             groups[stretch, nearby[-1]].append(load)
@@ -110,9 +122,9 @@ def _channels(structure: Structure, context: Context) -> list[_Channel]:
     channels: list[_Channel] = []
     for loads in _groups(structure):
         block, loops = structure.blocks[loads[0]], structure.loops_around(loads[0])
-        staged, size = pack({load: load.attrs["array"].axes[0] for load in loads}, context)
+        staged, size = pack({load: _contiguous_axis(load) for load in loads}, context)
         is_looped = any(not loop.attrs.get("over_programs") for loop in loops)
-        has_deeper = any(inner.name == "box_load" for op in block.ops for inner in op.inside())
+        has_deeper = any(inner.name in FETCHES for op in block.ops for inner in op.inside())
         is_inner = is_looped and not has_deeper
         if is_inner:
             slots = stages_of(loops[0], context)
@@ -127,6 +139,10 @@ def _channels(structure: Structure, context: Context) -> list[_Channel]:
             ring.attrs["paired"] = True
         channels.append(_Channel(block, staged, ring, is_inner))
     return channels
+
+
+def _contiguous_axis(load: Op) -> int:
+    return int(load.attrs["array"].axes[0] if "array" in load.attrs else load.attrs["axis"])
 
 
 def _spare_ring(channels: list[_Channel], block: Block, slots: int, size: int) -> Op | None:
@@ -171,16 +187,39 @@ def _acquire(channel: _Channel) -> tuple[list[Op], dict[Value, Value]]:
     """The consumers' ops, and the tile in the slot that stands for each load."""
     builder, ring = Builder(Block(), channel.staged[0].load.location), channel.ring.result
     index = builder.value("ring_acquire", [ring], Type(I32))
+    gathered = [item for item in channel.staged if item.load.name == "gathered_load"]
+    if not all(is_vector(item.layout.shape) for item in gathered):  # wgmma will read them
+        builder.block.ops[-1].attrs["fenced"] = True
     views = {item.load.result: item.view(builder, ring, index) for item in channel.staged}
     return builder.block.ops, views
 
 
 def _fill(channel: _Channel) -> list[Op]:
     builder, ring = Builder(Block(), channel.staged[0].load.location), channel.ring.result
-    size = sum(item.layout.bytes for item in channel.staged)
+    boxes = [item for item in channel.staged if item.load.name != "gathered_load"]
+    size = sum(item.layout.bytes for item in boxes)
     index = builder.value("ring_reserve", [ring], Type(I32), bytes=size)
-    for item in channel.staged:
-        builder.location = item.load.location
+    for item in boxes + [item for item in channel.staged if item not in boxes]:
+        load, builder.location = item.load, item.load.location
         slot = item.view(builder, ring, index)
-        builder.op("bulk_load", [slot, ring, index, *item.load.operands], **item.load.attrs)
+        if load.name == "box_load":
+            builder.op("bulk_load", [slot, ring, index, *load.operands], **load.attrs)
+        elif load.name == "gathered_load":
+            builder.op("copy_tile", [*load.operands, slot])
+        else:
+            _fill_guarded(builder, load, slot, ring, index)
+    if channel.ring.attrs.get("copiers"):
+        builder.op("ring_submit", [ring, index])
     return builder.block.ops
+
+
+def _fill_guarded(builder: Builder, load: Op, slot: Value, ring: Value, index: Value) -> None:
+    pointers, mask, is_box, *coordinates = load.operands
+    with builder.inside(Block()) as as_box:
+        builder.op("bulk_load", [slot, ring, index, *coordinates], **load.attrs)
+        builder.op("yield")
+    with builder.inside(Block()) as in_vectors:
+        builder.op("copy_tile", [*copy_tiles(builder, [pointers, mask]), slot])
+        builder.op("ring_stand_in", [ring, index], bytes=slot.type.layout.bytes)
+        builder.op("yield")
+    builder.op("if", [is_box], (), [as_box, in_vectors])

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tinytriton.ir.core import Op
-from tinytriton.simulator.machine import ThreadBlock, WarpSet, handles
+from tinytriton.simulator.machine import ThreadBlock, WarpSet, handles, uniform
 from tinytriton.simulator.ordering import (
     MAX_MBARRIERS,
     Array,
@@ -133,7 +133,7 @@ def find_mbarrier(block: ThreadBlock, address: int, known: Array) -> Mbarrier:
     return mbarrier
 
 
-@handles("mbarrier_arrive")
+@handles("mbarrier_arrive", "mbarrier_complete")
 def _mbarrier_arrive(warpset: WarpSet, op: Op, addresses: Array, mask: Array) -> None:
     clocks, mask = warpset.block.clocks, warpset.spread(mask, 1)
     addresses, warps = warpset.spread(addresses, 1)[mask], warpset.active(mask).ravel() // WARP_SIZE
@@ -144,9 +144,22 @@ def _mbarrier_arrive(warpset: WarpSet, op: Op, addresses: Array, mask: Array) ->
     for address in set(addresses.tolist()):
         arriving = warps[addresses == address]
         mbarrier = find_mbarrier(block, address, clocks.known[arriving])
-        expected = (op.attrs.get("expect_bytes") or 0) * len(arriving)
-        mbarrier.signal(clocks.release(arriving), len(arriving), expected)
+        expected = (op.attrs.get("expect_bytes") or -op.attrs.get("bytes", 0)) * len(arriving)
+        arrivals = len(arriving) if op.name == "mbarrier_arrive" else 0
+        mbarrier.signal(clocks.release(arriving), arrivals, expected)
         warpset.block.cluster.signals += 1
+
+
+@handles("mbarrier_arrive_copies")
+def _mbarrier_arrive_copies(warpset: WarpSet, op: Op, addresses: Array) -> None:
+    """It publishes the copies, and nothing else that the threads have done."""
+    clocks, warps = warpset.block.clocks, np.array(warpset.warps)
+    mbarrier = find_mbarrier(warpset.block, uniform(addresses, "the address"), clocks.known[warps])
+    warpset.commits[Engine.COPY] += 1
+    knowledge = np.zeros_like(mbarrier.gathering)
+    knowledge[0, clocks.agent(Engine.COPY, warps)] = warpset.commits[Engine.COPY]
+    mbarrier.signal(knowledge, warpset.size, 0)
+    warpset.block.cluster.signals += 1
 
 
 @handles("mbarrier_wait")

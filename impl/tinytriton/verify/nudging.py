@@ -110,7 +110,11 @@ class _Nudger:
         scatter = math.sqrt(depth) * size_in_all * self._random(result + size_in_all)
         # Each product is cut toward zero, and so is the sum, once per instruction.
         cuts = tl.abs(result) * ((result - acc) / size) + result * (1 / 64)
-        return _plus(op.result, (scatter + cuts * (depth * self._random())) * unit)
+        error = (scatter + cuts * (depth * self._random())) * unit
+        if op.attrs.get("half"):  # each instruction rounds its partial sum to f16
+            partial = tl.abs(result) + tl.abs(acc) + size / math.sqrt(depth)
+            error += partial * self._random(result) * (math.sqrt(depth / 16) * UNITS["f16"])
+        return _plus(op.result, error)
 
     def _fused_sum(self, op: Op, depth: int) -> Value:
         left, right = map(_wide, op.operands)

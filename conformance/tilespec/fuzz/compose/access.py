@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tilespec.fuzz.compose.arrays import View
 from tilespec.fuzz.compose.draft import Axis, Draft, Tile, part, spread
@@ -15,8 +16,11 @@ def read(draft: Draft, view: View) -> str:
     """An expression for the view's tile."""
     match _style(draft, view):
         case "descriptor":
-            descriptor, corner = _descriptor(draft, view)
-            return f"{descriptor}.load({corner})" + ".T" * _is_by_columns(view)
+            has_planes = bool(view.planes) and view.planes[0][0].count > 1 and draft.chance(0.4)
+            descriptor, corner = _descriptor(draft, view, has_planes)
+            sides = [axis.size for axis in view.axes][:: -1 if _is_by_columns(view) else 1]
+            squeezed = f".reshape({sides})" * has_planes
+            return f"{descriptor}.load({corner}){squeezed}" + ".T" * _is_by_columns(view)
         case "block":
             checked = _boundary_check(view)
             padding = ', padding_option="zero"' * bool(checked)
@@ -145,11 +149,16 @@ def _block_pointer(draft: Draft, view: View) -> str:
     return pointer
 
 
-def _descriptor(draft: Draft, view: View) -> tuple[str, str]:
+def _descriptor(draft: Draft, view: View, has_planes: bool = False) -> tuple[str, str]:
     """A descriptor, and the corner of the tile. Its last axis is the contiguous one."""
     direction = -1 if _is_by_columns(view) else 1
     axes, strides = view.axes[::direction], view.strides[::direction]
+    if has_planes:  # the first is an axis of its own, along which a block is 1 thick
+        (place, stride), *others = view.planes
+        axes, strides = (Axis(1, place.count, "", place.text), *axes), (stride, *strides)
+        view = replace(view, planes=tuple(others))
     shape, block = _list(a.bound or a.extent for a in axes), _list(a.size for a in axes)
-    with draft.outside(max((at.level for at, _ in view.planes), default=0)):
+    levels = [at.level for at, _ in view.planes] + [a.level for a in axes if not a.coordinate]
+    with draft.outside(max(levels, default=0)):
         made = f"tl.make_tensor_descriptor({_base(view)}, {shape}, {_list(strides)}, {block})"
         return draft.let("d", made), _list(axis.start for axis in axes)

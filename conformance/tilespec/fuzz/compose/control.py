@@ -58,9 +58,8 @@ def _stream(draft: Draft, _: int) -> None:
     first = draft.pick(axes)
     shape = (first, *([draft.pick([a for a in axes if a != first])] if draft.chance(0.6) else []))
     dtype = draft.pick(["float32", "float16", "bfloat16", "int32", "int8"])
-    source = draft.pick(
-        {memory.load_and_overwrite: 3, operand: 2, memory.gather: 1.5, memory.load_page: 0.5}
-    )
+    sources = {memory.load_and_overwrite: 3, operand: 2, memory.gather: 1.5, memory.load_page: 0.5}
+    source = draft.pick(sources | {memory.outer_product: 4 * (len(shape) == 2)})
     draft.block.pending.append(source(draft, shape, dtype))
 
 

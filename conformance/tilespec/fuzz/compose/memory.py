@@ -22,6 +22,14 @@ def load(draft: Draft, axes: Axes, dtype: str) -> Tile:
 
 
 @part
+def outer_product(draft: Draft, axes: Axes, dtype: str) -> Tile:
+    """What a step of a recurrence adds to its state."""
+    vectors = [load(draft, (axis,), dtype) for axis in axes]
+    factors = [spread(converted(x, "float32"), at, len(axes)) for at, x in enumerate(vectors)]
+    return Tile(draft.let("x", " * ".join(factors)), axes, "float32", INPUT_BOUND**2)
+
+
+@part
 def store(draft: Draft, tile: Tile) -> None:
     """To an output of its own."""
     if tile.error:
@@ -60,6 +68,8 @@ def store_and_reload(draft: Draft, tile: Tile) -> Tile:
     tile = fit(draft, tile, dtype)
     source, target = allocate(draft, tile.axes, dtype, "private")
     write(draft, target, tile)
+    if draft.chance(0.4):
+        draft.emit("tl.debug_barrier()")
     return define(
         draft, tile, read(draft, _reordered(draft, source)), dtype, max(tile.bound, SMALL)
     )
@@ -87,10 +97,14 @@ def load_page(draft: Draft, axes: Axes, dtype: str) -> Tile:
     size = axes[position].size
     unit = draft.pick({size: 3, 16: 1, 1: 1, 4: 1})
     start = draft.let("s", f"{scalar(draft, 4)} * {unit}")
+    end = None
+    if draft.chance(0.4):  # a sequence may end within the tile, or before it
+        short = f"{scalar(draft, 3)} * {draft.pick([16, 5, unit])}"
+        end = draft.let("n", f"tl.maximum({size + 4 * unit} - {short}, 16)")
 
     def view_from(view: View, start: str) -> View:
         index = f"({start} + tl.arange(0, {size}))"
-        moved = replace(view.axes[position], index=index, start=start)
+        moved = replace(view.axes[position], index=index, start=start, bound=end)
         is_aligned = view.aligned and (unit >= 16 or position != view.contiguous)
         return replace(view, axes=_with(axes, position, moved), aligned=is_aligned)
 
@@ -205,7 +219,11 @@ def dequantise(draft: Draft, axes: Axes, dtype: str) -> Tile:
             nibbles = f"({words} >> {spread(axis.index, position, 2)} % {per_word} * 4) & 15"
         else:
             nibbles = f"tl.interleave({words} & 15, ({words} >> 4) & 15).to(tl.int32)"
-        weights = Tile(draft.let("x", f"({nibbles}) - 8"), axes, "int32", 8)
+        zeros = draft.pick(["8", "0", ""])
+        if not zeros:
+            loaded = load(draft, (axes[1 - position],), "int32")
+            zeros = f"({spread(loaded.name, 1 - position, 2)} & 15)"
+        weights = Tile(draft.let("x", f"({nibbles}) - {zeros}"), axes, "int32", 15)
     wide = dtype if dtype in ("float16", "bfloat16") else "float32"
     scales = spread(load(draft, (axes[1 - position],), wide).name, 1 - position, 2)
     scaled = f"{converted(weights, wide)} * {scales}"

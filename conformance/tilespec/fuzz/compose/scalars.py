@@ -18,7 +18,7 @@ def scalar(draft: Draft, top: int) -> str:
             place, count = f"{loop.text} * {count} + {place}", count * loop.count
     first = draft.pick([1, 0, top])
     table = f"({draft.generator()}.permutation({count}) + {first}).astype(int32) % {top + 1}"
-    sources = {"argument": 1, "computed": 2, "loaded": 3, "rewritten": 3}
+    sources = {"argument": 1, "computed": 2, "loaded": 3, "rewritten": 2.3 * draft.oddity}
     match draft.pick(sources | {"block number": 1.5 * bool(draft.block_number)}):
         case "argument":
             return draft.let("s", f"tl.cast({draft.argument('flag', min(first, top))}, tl.int32)")

@@ -26,8 +26,8 @@ def operand(draft: Draft, axes: Axes, dtype: str, depth: int = 0) -> Tile:
         "known": 8 * bool(known),
         "transposed": 2.5 * is_matrix * (not depth),
         "converted": 0.7,
-        "gathered": 1.2 * draft.oddity,
-        "paged": 0.9 * draft.oddity,
+        "gathered": 1.5,
+        "paged": 1.5,
         "dequantised": 1.2 * is_matrix * draft.oddity,
         "overwritten": 0.9 * draft.oddity,
     }

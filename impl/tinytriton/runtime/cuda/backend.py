@@ -110,7 +110,7 @@ def _style_of(call: Call) -> Style:
 def _watched_pairs(call: Call) -> Pairs:
     """The arguments whose overlap could matter to this variant, or to one that stands in for it."""
     launch = call.kernel.binary.launch
-    if not (launch.tensor_maps or launch.preconditions or launch.apart):
+    if not (launch.has_checks or launch.apart):
         return ()
     from tinytriton.analysis.effects import written_parameters
 

@@ -57,7 +57,7 @@ class Launcher:
             )
             raise launch_error(message, "launch.resources", "use fewer warps", "resource")
         self._specs, self._persistent = binary.launch.tensor_maps, binary.launch.persistent
-        self._is_planned = bool(self._specs or binary.launch.preconditions or style.overlaps)
+        self._is_planned = binary.launch.has_checks or bool(style.overlaps)
         types: list[str | None] = list(binary.parameters[: -3 if self._persistent else None])
         for gap in style.gaps:
             types.insert(gap, None)

@@ -1,0 +1,69 @@
+"""Gives the shared memory that is left over to the rings of the innermost loops.
+
+%ring = ring {slots=2, bytes=16384}     ->      %ring = ring {slots=5, bytes=16384}
+
+It follows the layouts, which tell how much the rest of the kernel needs.
+"""
+
+from __future__ import annotations
+
+from tinytriton.ir.core import Kernel, Op
+from tinytriton.ir.views import LOOPS, named
+from tinytriton.layout.linear import Layout
+from tinytriton.layout.shared import SWIZZLE_PERIOD, SharedLayout
+from tinytriton.layout.transfers import MAX_SCRATCH_BYTES
+from tinytriton.options import Context
+from tinytriton.schedule.budget import STAGED_BOX_BYTES, bytes_per_block
+
+DEEPEST = 6  # more slots hide no more of the memory's latency
+
+
+def deepen_rings(kernel: Kernel, context: Context) -> None:
+    roles = next((op for op in kernel.body.ops if op.name == "roles"), None)
+    if roles is None:
+        return
+    rings = [op for op in kernel.body.ops if op.name == "ring"]
+    spare = bytes_per_block(roles.attrs["blocks"], context) - _other_bytes(roles)
+    spare -= sum(ring.attrs["slots"] * ring.attrs["bytes"] for ring in rings)
+    before = {ring: ring.attrs["slots"] for ring in _innermost(roles)}
+    most = min(DEEPEST, context.max_stages)
+    while growing := [r for r in before if r.attrs["slots"] < most and r.attrs["bytes"] <= spare]:
+        ring = min(growing, key=lambda ring: ring.attrs["slots"])
+        if ring.attrs["slots"] > min(each.attrs["slots"] for each in before):
+            break  # the shallowest decides how far ahead the producer gets
+        ring.attrs["slots"] += 1
+        spare -= ring.attrs["bytes"]
+    for ring, slots in before.items():
+        if ring.attrs["slots"] > slots:
+            context.applied(
+                "deepen", ring.location, f"the ring grows to {ring.attrs['slots']} slots"
+            )
+
+
+def _innermost(roles: Op) -> list[Op]:
+    rings = []
+    for loop in roles.regions[0].walk():
+        if loop.name in LOOPS and not loop.attrs.get("over_programs"):
+            inside = list(loop.inside())
+            if not any(op.name in LOOPS for op in inside):
+                rings += [
+                    named(op, "ring", op.operands).op for op in inside if op.name == "ring_acquire"
+                ]
+    return [ring for ring in dict.fromkeys(rings) if ring is not None]
+
+
+def _other_bytes(roles: Op) -> int:
+    """At most, as if no two tiles shared their memory."""
+    tiles = scratch = staging = 0
+    for op in roles.inside():
+        if op.name == "box_store":
+            staging = op.attrs["buffers"] * STAGED_BOX_BYTES * roles.attrs["warps"][0]
+        elif op.name in ("reduce", "scan", "histogram"):
+            scratch = max(scratch, 2 * SWIZZLE_PERIOD)
+        elif op.name == "convert":
+            source, target = op.operands[0].type, op.result.type.layout
+            if isinstance(target, SharedLayout):
+                tiles += target.bytes
+            elif isinstance(source.layout, Layout) and source.layout.threads != target.threads:
+                scratch = max(scratch, min(MAX_SCRATCH_BYTES, source.size * source.element.bytes))
+    return tiles + scratch + staging

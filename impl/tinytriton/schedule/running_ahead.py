@@ -1,0 +1,77 @@
+"""Which loads a producer may take over.
+
+It runs ahead of everything before the load, with its own copy of the control flow around it, and of
+whatever the load's address comes from.
+"""
+
+from __future__ import annotations
+
+from tinytriton.analysis.effects import is_pure, sees_its_block
+from tinytriton.analysis.slices import backward_slice
+from tinytriton.ir.core import Op
+from tinytriton.ir.views import Access
+from tinytriton.options import Context
+from tinytriton.schedule.budget import Producer, crowds_out_a_block
+from tinytriton.schedule.structure import Structure
+
+MAX_CONSUMER_WARPS = 16
+
+
+def kernel_obstacle(structure: Structure, context: Context, producer: Producer) -> str | None:
+    if not context.enabled("warp-specialize"):
+        return "it needs a producer warp, and warp-specialize is off"
+    if context.options.num_warps > MAX_CONSUMER_WARPS:
+        return "the block has no room for a producer warp"
+    if crowds_out_a_block(structure, context, producer):
+        return "4 warps with accumulators this large get no producer warp; try num_warps=8"
+    if any(map(sees_its_block, structure.ops)):
+        return "the kernel's inline PTX would notice an extra warp or a persistent block"
+    return None
+
+
+def load_obstacle(load: Op, structure: Structure) -> str | None:
+    overtaken = structure.obstacle(load, _overtaken(load, structure))
+    return overtaken or _repeating(_steering(load, structure), structure, "whether it runs")
+
+
+def address_obstacle(load: Op, structure: Structure) -> str | None:
+    return _repeating(_addressing(load, structure), structure, "its address")
+
+
+def assume_order(optimisation: str, load: Op, structure: Structure) -> None:
+    """Records which arguments must lie apart for the load to run ahead."""
+    needed = _steering(load, structure) + _addressing(load, structure)
+    structure.assume_apart(optimisation, [op for op in needed if op.name == "load"], structure.ops)
+    structure.assume_apart(optimisation, [load], _overtaken(load, structure))
+
+
+def _overtaken(load: Op, structure: Structure) -> list[Op]:
+    """The ops that a producer's load is not ordered after."""
+    loops = structure.loops_around(load)
+    ops = structure.ops[: structure.position[load]]
+    if loops:
+        ops += loops[-1].inside()
+    stores = [op for op in structure.ops if op.name in ("store", "box_store")]
+    return ops + stores  # bulk copies use another memory proxy
+
+
+def _repeating(ops: list[Op], structure: Structure, what: str) -> str | None:
+    """The producer must get the consumers' values, though it may be far ahead or far behind."""
+    for op in ops:
+        if op.name == "load":
+            if reason := structure.obstacle(op, structure.ops):
+                return f"{what} depends on a load, and {reason}"
+        elif op.name in ("asm", "dot", "gather", "histogram") or op.regions or not is_pure(op):
+            return f"{what} depends on the result of {op.name}"
+    return None
+
+
+def _steering(load: Op, structure: Structure) -> list[Op]:
+    """The ops that decide whether and how often `load` runs, control flow aside."""
+    deciding = structure.steering_around(load)
+    return list(backward_slice(deciding, lambda op: True, structure.flows).ops)
+
+
+def _addressing(load: Op, structure: Structure) -> list[Op]:
+    operands = [Access(load).pointers, Access(load).mask]
+    return list(backward_slice(operands, lambda op: True, structure.flows).ops)
