@@ -24,6 +24,7 @@ OPTIMISATIONS = {
     "arguments-apart": "omit barriers between different arguments, after a check at launch",
     "shuffle": "exchange data within a warp without shared memory",
     "split-reductions": "let each lane finish a part of a reduction's result, not all of it",
+    "late-reductions": "reduce once after a loop, where it only adds each result to a total",
     "patches": "give each thread a patch of a matrix that a loop builds from vectors",
     "swizzle": "permute shared memory to avoid bank conflicts",
     "drop-barriers": "leave out a debug_barrier that orders only the program's own accesses",

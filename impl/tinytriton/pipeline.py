@@ -34,6 +34,7 @@ from tinytriton.schedule.half_sums import sum_in_halves
 from tinytriton.schedule.hoisting import start_dots_early
 from tinytriton.schedule.induction import carry_scalars
 from tinytriton.schedule.instructions import choose_instructions
+from tinytriton.schedule.late_reductions import reduce_late
 from tinytriton.schedule.multicast import pair_blocks
 from tinytriton.schedule.overlap import overlap_dots
 from tinytriton.schedule.persistent import make_persistent
@@ -74,6 +75,7 @@ SCHEDULING = (
     Pass("drop-barriers", drop_barriers),
     Pass("squeeze", squeeze_accesses),
     Pass("unpack", unpack_integers),
+    Pass("late-reductions", reduce_late),
     Pass("swap-operands", swap_operands),
     Pass("instructions", choose_instructions, "scheduled"),
     Pass("half-sums", sum_in_halves, "scheduled"),

@@ -30,7 +30,7 @@ IN_PLACE = """
   store %y.own, %w, %true {vector=1}
 """
 COPY = """
-  copy_async %own, %x.own, %true {bytes=4}
+  copy_async %own, %x.own, %true, %true {bytes=4}
   copy_commit
   copy_wait {pending=0}
   %v = load_shared %own {vector=1} : f32

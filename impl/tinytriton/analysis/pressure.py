@@ -10,7 +10,7 @@ from tinytriton.analysis.flow import control_flows
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tile_ops import CONTROL
 from tinytriton.ir.types import Type
-from tinytriton.targets import WARP_SIZE
+from tinytriton.targets import WARP_SIZE, Limits
 
 _LIGHT = ("broadcast", "reduce")
 
@@ -18,6 +18,17 @@ _LIGHT = ("broadcast", "reduce")
 def registers_for(type: Type, warps: int) -> int:
     """Per thread, for a tile that is spread evenly and packed."""
     return -(-type.size * type.element.bytes // (4 * WARP_SIZE * warps))
+
+
+def registers_each(warps: int, limits: Limits) -> int:
+    """Per thread, with that many warps on a multiprocessor, whose schedulers have a file each."""
+    threads = -(-warps // limits.schedulers) * WARP_SIZE
+    share = rounded_down(limits.registers_per_scheduler // threads, limits)
+    return min(limits.registers_per_thread, share)
+
+
+def rounded_down(registers: int, limits: Limits) -> int:
+    return registers - registers % limits.register_granule
 
 
 class Pressure:

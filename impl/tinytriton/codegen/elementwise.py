@@ -7,10 +7,11 @@ from collections.abc import Callable
 from tinytriton.codegen.casts import PAIR_TYPES, convert, float_literal
 from tinytriton.codegen.division import approximate_quotients, quotient, remainder
 from tinytriton.codegen.emitter import Emitter, spread, translates
+from tinytriton.codegen.integers import wrap
 from tinytriton.codegen.packing import Registers, llvm_type
 from tinytriton.codegen.writer import Register
 from tinytriton.ir.core import Op
-from tinytriton.ir.types import BF16, F16, F32, F64, Element
+from tinytriton.ir.types import BF16, F16, F32, F64, U16, Element
 
 _SUFFIXES = {"float": "f32", "double": "f64", PAIR_TYPES[F16]: "v2f16", PAIR_TYPES[BF16]: "v2bf16"}
 _FLOAT_INSTRUCTIONS = {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv", "neg": "fneg"}
@@ -53,6 +54,8 @@ def _arithmetic(e: Emitter, op: Op, *operands: Registers) -> Registers:
         if op.name in ("and", "or", "xor") and _go_in_words(e, columns, width):
             words = [packing.repack(column, width, 32) for column in columns]
             return packing.repack(_each(_integer(e, op.name, 32, False), *words), 32, width)
+        if element is U16 and op.name in ("shl", "shr") and _shifts_in_pairs(e, *columns):
+            return _shift_pairs(e, op.name, columns[0], int(columns[1][0]))
         signed = element.kind == "int" and not op.attrs.get("non_negative")
         return _each(_integer(e, op.name, width, signed), *columns)
     if element is F32 and op.name == "neg":
@@ -81,6 +84,19 @@ def _go_in_words(e: Emitter, columns: list[Registers], width: int) -> bool:
     """Halves that meet a constant are on their way to being floats, which come in pairs."""
     is_pattern = width == 16 and isinstance(columns[1][0], int) and len(columns[0]) % 2 == 0
     return is_pattern or all(e.packing.is_packed(column, width) for column in columns)
+
+
+def _shifts_in_pairs(e: Emitter, xs: Registers, counts: Registers) -> bool:
+    is_constant = len(set(counts)) == 1 and counts[0] in range(16)
+    return is_constant and len(xs) % 2 == 0 and e.packing.are_halves(xs)
+
+
+def _shift_pairs(e: Emitter, name: str, xs: Registers, count: int) -> Registers:
+    """Shifts whole words, and clears the bits that cross between the halves."""
+    kept = 0xFFFF << count & 0xFFFF if name == "shl" else 0xFFFF >> count
+    shift, mask = _integer(e, name, 32, False), wrap(kept * 0x10001, 32)
+    words = [e.integers.and_(shift(x, count), mask, 32) for x in e.packing.repack(xs, 16, 32)]
+    return e.packing.repack(words, 32, 16)
 
 
 def _foldable(e: Emitter, x: Register) -> Register:

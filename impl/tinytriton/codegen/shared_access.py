@@ -88,9 +88,10 @@ def _store_matrix(e: Emitter, op: Op, addresses: Registers, words: Registers) ->
 def _copy_async(e: Emitter, op: Op, *operands: Registers) -> None:
     size, count = op.attrs["bytes"], max(map(len, operands))
     instruction = f"cp.async.{'cg' if size == 16 else 'ca'}.shared.global"
-    for address, pointer, mask in zip(*(spread(xs, count) for xs in operands), strict=True):
+    for address, pointer, mask, copies in zip(*(spread(xs, count) for xs in operands), strict=True):
         asm = e.asm()
         text = f"{instruction} {e.address(asm, address)}, {e.address(asm, pointer, 'i64')}, {size}"
+        text = asm.guard(copies) + text
         if mask != 1:
             text += f", {asm.input('i1', e.integers.xor(mask, 1, 1))}"  # ignore the source
         asm.emit(f"{text};")

@@ -68,7 +68,11 @@ SHARED = {
         "addresses", "one ldmatrix.m8n8.b16 per address, of `count` words", results=1, **_MATRICES
     ),
     "store_matrix": action("addresses words", "stmatrix, likewise", **_MATRICES),
-    "copy_async": action("addresses pointers mask", "of 4, 8 or 16 bytes, 0 if masked", bytes=int),
+    "copy_async": action(
+        "addresses pointers mask copies",
+        "of 4, 8 or 16 bytes, 0 if masked; nothing at all in a thread whose `copies` is false",
+        bytes=int,
+    ),
     "copy_commit": SCHEDULED_OPS["copy_commit"],
     "copy_wait": SCHEDULED_OPS["copy_wait"],
 }

@@ -149,7 +149,7 @@ def coalesced_layouts(
             share = max(1, math.prod(shape) // (warps * WARP_SIZE))
             if are_copies or context.enabled("coalesce"):
                 share = min(share, vector if are_copies else shared_vector)
-            if are_copies:  # in a small tile, several threads then copy the same bytes
+            if are_copies:  # a small tile then leaves some threads idle
                 share = max(share, MIN_COPY_BYTES // Access(op).pointers.type.pointee.bytes)
             layouts[op] = blocked(shape, warps, axis, share)
             if len(axes := combined.get(math.prod(shape), set())) == 1 and not are_copies:

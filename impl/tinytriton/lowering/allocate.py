@@ -45,14 +45,14 @@ def allocate_shared(kernel: Kernel, context: Context) -> None:
 def _lifetimes(body: Block) -> dict[Op, _Lifetime]:
     lifetimes: dict[Op, _Lifetime] = {}
     by_number: dict[int, Op] = {}
-    clock = count()
+    clock, started = count(), set[Op]()  # a buffer lives from its first use
 
     def visit(block: Block, depth: int) -> set[Op]:
         """Gives the buffers of enclosing blocks that this one uses."""
         outer: set[Op] = set()
         for op in block.ops:
+            now = next(clock)
             if op.name == "shared_buffer":
-                now = next(clock)
                 lifetimes[op] = _Lifetime(now, now, depth)
                 by_number[op.attrs["number"]] = op
             used = {by_number[a.buffer] for a in touches(op) if isinstance(a, SharedAccess)}
@@ -64,6 +64,9 @@ def _lifetimes(body: Block) -> dict[Op, _Lifetime]:
                 lifetimes[buffer].end = next(clock)
                 if lifetimes[buffer].depth < depth:
                     outer.add(buffer)
+                elif buffer not in started and op.name != "roles":
+                    lifetimes[buffer].start = now
+                    started.add(buffer)
         return outer
 
     visit(body, 0)

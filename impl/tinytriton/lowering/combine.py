@@ -19,6 +19,7 @@ from tinytriton.lowering.state import Lowering, Rule
 _SYMMETRIC = ("add", "mul", "min", "max", "and", "or", "xor")
 _MAX_GATHERED_BITS = 4
 _MAX_SERIAL_BITS = 3
+_SHUFFLE_COST = 3  # in instructions
 
 Values = list[Value]
 
@@ -52,12 +53,24 @@ class _Totals:
         shuffles = self.emit.context.enabled("shuffle")
         return bit in self.layout.registers or (shuffles and bit in self.layout.lanes)
 
-    def gather(self, bits: Bases) -> None:
+    def gather(self, bits: Bases, may_use_lanes: bool = False) -> None:
         """Brings the first few of these bits that other threads hold into registers."""
         far = [bit for bit in bits if not self.is_local(bit)][:_MAX_GATHERED_BITS]
         target = self.layout.with_in_registers(far)
+        if may_use_lanes and self.is_cheaper_by_lanes(len(far)):
+            spare = far[: self.layout.lanes.count(0)]
+            rest = target.dropping(spare)
+            target = replace(
+                rest, lanes=tuple(b or (spare.pop() if spare else 0) for b in rest.lanes)
+            )
         self.values = [through_shared(self.emit, v, self.layout, target) for v in self.values]
         self.layout = target
+
+    def is_cheaper_by_lanes(self, bits: int) -> bool:
+        """Whether lanes that hold copies should share the combining, and pay for shuffles."""
+        combining, shuffling = len(self.region.ops) - 1, _SHUFFLE_COST * len(self.values)
+        alone = ((1 << bits) - 1) * combining
+        return self.emit.context.enabled("shuffle") and bits * (combining + shuffling) < alone
 
     def sum_products(self, product: Op, bits: Bases) -> Bases:
         """Sums short runs of a thread's products by multiply-adds. Gives the bits that went."""
@@ -142,7 +155,7 @@ def _reduce(emit: Lowering, op: Op, *values: Value) -> Values:
     while bits:
         bit = min(bits, key=lambda b: (b not in totals.layout.registers, not totals.is_local(b)))
         if not totals.is_local(bit):
-            totals.gather(bits)
+            totals.gather(bits, may_use_lanes=True)
         if bit in shared_out:
             totals.share_out(bit, shared_out[bit])
         else:

@@ -48,6 +48,7 @@ def _copy_tile(emit: Lowering, op: Op, pointers: Value, mask: Value, slot: Value
     )
     where = addresses(emit, place, shared.offsets, vectors.layout.threads, vectors.repeats)
     operands = [where, vectors.firsts(emit, pointers), vectors.masks(emit, mask)]
+    operands.append(emit.has_none_of(vectors.layout.copy_mask))
     copy = emit.op("copy_async", operands, bytes=shared.element_bytes << len(vectors.inside))
     record(emit, op, emit.touches(copy, place, writes=True), writes=False)
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tinytriton.analysis.effects import pointer_roots
 from tinytriton.analysis.flow import count_uses
+from tinytriton.analysis.pressure import registers_each
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tensor_maps import TensorMapSpec
 from tinytriton.ir.types import Type
@@ -16,7 +17,6 @@ from tinytriton.layout.linear import Layout, blocked
 from tinytriton.layout.shared import SharedLayout
 from tinytriton.lowering.builder import Place, ThreadBuilder, registers
 from tinytriton.options import Context
-from tinytriton.schedule.budget import registers_each
 from tinytriton.targets import WARP_SIZE
 
 # A rule gets the op and its lowered operands, and gives the lowered result or results.

@@ -16,7 +16,7 @@ from tinytriton.analysis.effects import (
     writes,
 )
 from tinytriton.analysis.flow import constant_range
-from tinytriton.analysis.pressure import registers_for
+from tinytriton.analysis.pressure import registers_each, registers_for
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value, constant_of
 from tinytriton.ir.tile_ops import TILE_OPS
@@ -27,6 +27,7 @@ from tinytriton.passes.licm import can_speculate
 from tinytriton.passes.rotation import Rotation
 
 MAX_REGISTERS = 32  # per thread, for one loop's tiles in flight
+_OTHER_REGISTERS = 24  # for addresses and passing results
 
 
 def prefetch_loads(kernel: Kernel, context: Context) -> None:
@@ -75,7 +76,7 @@ class _Prefetcher:
         written = {op: roots_of(op, self.roots) for op in inside if writes(op)}
         # Once a kernel is being scheduled, it is for a GPU, where no division faults.
         late = _late_values(Loop(loop), can_speculate if self.only is None else _is_arithmetic)
-        chosen, registers = [], 0
+        chosen, registers, room = [], 0, self.room_in(Loop(loop), loads)
         for load in loads:
             type, read = load.result.type, roots_of(load, self.roots)
             cost = registers_for(type, self.context.options.num_warps)
@@ -83,8 +84,8 @@ class _Prefetcher:
                 reason = "the loop may write what it loads"
             elif not late.isdisjoint(load.operands):
                 reason = "the next address or mask is not known an iteration early"
-            elif registers + cost > MAX_REGISTERS:
-                reason = f"the tiles in flight would take over {MAX_REGISTERS} registers"
+            elif registers + cost > room:
+                reason = f"the tiles in flight would take over {room} registers"
             else:
                 self.context.applied("prefetch", load.location, "loads one iteration early")
                 for write, roots in written.items():
@@ -96,6 +97,15 @@ class _Prefetcher:
                 continue
             self.context.missed("prefetch", load.location, reason)
         return chosen
+
+    def room_in(self, loop: Loop, loads: list[Op]) -> int:
+        """The registers for tiles in flight: few, and no more than the loop's own tiles leave."""
+        options = self.context.options
+        limit = options.maxnreg or registers_each(options.num_warps, options.target.limits)
+        held = [value for value in loop.carried if value.type.element.kind == "float"]
+        held += [load.result for load in loads]
+        taken = sum(registers_for(value.type, options.num_warps) for value in held)
+        return max(0, min(MAX_REGISTERS, limit - taken - _OTHER_REGISTERS))
 
 
 def _obstacle(loop: Op) -> str | None:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
+from tinytriton.analysis.pressure import registers_each, rounded_down
 from tinytriton.ir.core import Op
 from tinytriton.layout.shared import CHUNK_BYTES, is_vector
 from tinytriton.options import Context
 from tinytriton.schedule.structure import Structure
-from tinytriton.targets import WARP_SIZE, WARPGROUP, Feature, Limits
+from tinytriton.targets import WARP_SIZE, WARPGROUP, Feature
 
 STAGED_BOX_BYTES = 16 * 128  # the rows of one warp, a panel wide
 _PRODUCER_SHARES = ((16, 32), (0, 0))  # its extra registers, if consumers can then spare that many
@@ -95,17 +96,6 @@ def share_out(
     return budget
 
 
-def registers_each(warps: int, limits: Limits) -> int:
-    """Per thread, with that many warps on a multiprocessor, whose schedulers have a file each."""
-    threads = -(-warps // limits.schedulers) * WARP_SIZE
-    share = _rounded_down(limits.registers_per_scheduler // threads, limits)
-    return min(limits.registers_per_thread, share)
-
-
-def _rounded_down(registers: int, limits: Limits) -> int:
-    return registers - registers % limits.register_granule
-
-
 def _with_blocks(
     blocks: int, registers: int, producer: Producer, context: Context
 ) -> Budget | None:
@@ -130,7 +120,7 @@ def _with_handover(
     at_launch = registers_each(blocks * (options.num_warps + WARPGROUP), options.target.limits)
     for extra, margin in _PRODUCER_SHARES:
         left = at_launch * (groups + 1) - producer.registers - extra
-        consumer = _rounded_down(left // groups, options.target.limits)
+        consumer = rounded_down(left // groups, options.target.limits)
         is_last_resort = blocks == 1 and not margin
         if consumer > plain and (registers + margin <= consumer or is_last_resort):
             return Budget(blocks, at_launch, (consumer, producer.registers + extra))

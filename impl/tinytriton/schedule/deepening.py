@@ -7,7 +7,7 @@ It follows the layouts, which tell how much the rest of the kernel needs.
 
 from __future__ import annotations
 
-from tinytriton.ir.core import Kernel, Op
+from tinytriton.ir.core import Block, Kernel, Op
 from tinytriton.ir.views import LOOPS, named
 from tinytriton.layout.linear import Layout
 from tinytriton.layout.shared import SWIZZLE_PERIOD, SharedLayout
@@ -15,7 +15,8 @@ from tinytriton.layout.transfers import MAX_SCRATCH_BYTES
 from tinytriton.options import Context
 from tinytriton.schedule.budget import STAGED_BOX_BYTES, bytes_per_block
 
-DEEPEST = 6  # more slots hide no more of the memory's latency
+# Slots beyond these hide no more latency. An iteration with several dots is itself long.
+DEEPEST, DEEPEST_FOR_CHAINS = 6, 3
 
 
 def deepen_rings(kernel: Kernel, context: Context) -> None:
@@ -25,8 +26,10 @@ def deepen_rings(kernel: Kernel, context: Context) -> None:
     rings = [op for op in kernel.body.ops if op.name == "ring"]
     spare = bytes_per_block(roles.attrs["blocks"], context) - _other_bytes(roles)
     spare -= sum(ring.attrs["slots"] * ring.attrs["bytes"] for ring in rings)
-    before = {ring: ring.attrs["slots"] for ring in _innermost(roles)}
-    most = min(DEEPEST, context.max_stages)
+    loops = _innermost_loops(roles.regions[0])
+    before = {ring: ring.attrs["slots"] for loop in loops for ring in _rings_of(loop)}
+    is_chained = any(sum(op.name == "dot" for op in loop.inside()) > 1 for loop in loops)
+    most = min(DEEPEST_FOR_CHAINS if is_chained else DEEPEST, context.max_stages)
     while growing := [r for r in before if r.attrs["slots"] < most and r.attrs["bytes"] <= spare]:
         ring = min(growing, key=lambda ring: ring.attrs["slots"])
         if ring.attrs["slots"] > min(each.attrs["slots"] for each in before):
@@ -40,16 +43,14 @@ def deepen_rings(kernel: Kernel, context: Context) -> None:
             )
 
 
-def _innermost(roles: Op) -> list[Op]:
-    rings = []
-    for loop in roles.regions[0].walk():
-        if loop.name in LOOPS and not loop.attrs.get("over_programs"):
-            inside = list(loop.inside())
-            if not any(op.name in LOOPS for op in inside):
-                rings += [
-                    named(op, "ring", op.operands).op for op in inside if op.name == "ring_acquire"
-                ]
-    return [ring for ring in dict.fromkeys(rings) if ring is not None]
+def _innermost_loops(block: Block) -> list[Op]:
+    loops = [op for op in block.walk() if op.name in LOOPS and not op.attrs.get("over_programs")]
+    return [loop for loop in loops if not any(op.name in LOOPS for op in loop.inside())]
+
+
+def _rings_of(loop: Op) -> list[Op]:
+    rings = [named(op, "ring", op.operands).op for op in loop.inside() if op.name == "ring_acquire"]
+    return [ring for ring in rings if ring is not None]
 
 
 def _other_bytes(roles: Op) -> int:

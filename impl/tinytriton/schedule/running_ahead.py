@@ -13,6 +13,7 @@ from tinytriton.ir.views import Access
 from tinytriton.options import Context
 from tinytriton.schedule.budget import Producer, crowds_out_a_block
 from tinytriton.schedule.structure import Structure
+from tinytriton.targets import WARPGROUP
 
 MAX_CONSUMER_WARPS = 16
 
@@ -22,6 +23,8 @@ def kernel_obstacle(structure: Structure, context: Context, producer: Producer) 
         return "it needs a producer warp, and warp-specialize is off"
     if context.options.num_warps > MAX_CONSUMER_WARPS:
         return "the block has no room for a producer warp"
+    if context.options.num_warps < WARPGROUP:
+        return "beside so few warps, a producer would take the registers of other programs"
     if crowds_out_a_block(structure, context, producer):
         return "4 warps with accumulators this large get no producer warp; try num_warps=8"
     if any(map(sees_its_block, structure.ops)):

@@ -105,12 +105,15 @@ def _atomic(warpset: WarpSet, op: Op, pointers: Array, *operands: Array) -> Arra
 
 
 @handles("copy_async")
-def _copy_async(warpset: WarpSet, op: Op, addresses: Array, pointers: Array, mask: Array) -> None:
+def _copy_async(
+    warpset: WarpSet, op: Op, addresses: Array, pointers: Array, mask: Array, copies: Array
+) -> None:
     count, size = widest(op, 0, 1), op.attrs["bytes"]
     if size not in (4, 8, 16):
         raise FaultError(f"there is no cp.async of {size} bytes")
-    addresses, mask = warpset.spread(addresses, count), warpset.spread(mask, count)
-    count_banks(warpset, op, addresses, np.ones(mask.shape, bool))
+    addresses, copies = warpset.spread(addresses, count), warpset.spread(copies, count)
+    mask = warpset.spread(mask, count) & copies
+    count_banks(warpset, op, addresses, copies)
     data = np.zeros((mask.size, size), np.uint8)
     if mask.any():
         element = min(Access(op).pointers.type.pointee.bytes, size)
@@ -118,8 +121,8 @@ def _copy_async(warpset: WarpSet, op: Op, addresses: Array, pointers: Array, mas
         where, warps = _locate(warpset, op, pointers, mask, element, size // element)
         data[mask.ravel()] = warpset.block.launch.memory.read(where)
         warpset.block.log.record(op, where, warps)
-    who = warpset.accessor(warpset.threads.repeat(count)[:, None], Engine.COPY)
-    warpset.block.shared.write(op, addresses.ravel(), data, who)
+    who = warpset.accessor(warpset.active(copies), Engine.COPY)
+    warpset.block.shared.write(op, addresses[copies], data[copies.ravel()], who)
 
 
 @handles("grid_dependency")

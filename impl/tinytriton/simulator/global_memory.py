@@ -120,7 +120,7 @@ class AccessLog:
         """A read, or with `changed` a write. Storing what is already there races with nothing."""
         writes = changed is not None
         epochs = self.clocks.now.copy()
-        if op.name == "tma_store":  # no op waits for its writes
+        if op.name == "tma_store":  # until a wait says that it has landed
             epochs[:] = NEVER
         entry = _Entry(op, where, warps, epochs, atomic)
         for (origin, wrote), entries in self.entries.items():
@@ -131,6 +131,13 @@ class AccessLog:
                     self._check(earlier, wrote, entry, changed)
         key = (where.origin, writes)
         self.entries.setdefault(key, deque(maxlen=REMEMBERED_ACCESSES)).append(entry)
+
+    def land_bulk_stores(self, warps: range) -> None:
+        """Those warps' bulk stores become ordinary ones, made now."""
+        for entries in self.entries.values():
+            for entry in entries:
+                if entry.epochs[0] == NEVER and entry.warps[0] in warps:
+                    entry.epochs[:] = self.clocks.now
 
     def forget_ordered(self) -> None:
         known_to_all = self.clocks.known[:, : self.clocks.warps].min(axis=0)

@@ -100,6 +100,8 @@ def _wait(warpset: WarpSet, op: Op) -> None:
     clocks.observe(
         warps, clocks.agent(engine, warps), warpset.commits[engine] - op.attrs["pending"]
     )
+    if op.attrs.get("landed") and not op.attrs["pending"]:
+        warpset.block.log.land_bulk_stores(warpset.warps)
 
 
 @handles("mbarrier_init")

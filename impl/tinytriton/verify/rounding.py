@@ -75,6 +75,8 @@ class Rounding:
             if op.name in ("mul", "div", "div_approx", "dot") and is_float(op.result):
                 depth = Dot(op).a.type.shape[-1] if op.name == "dot" else 0
                 products[op.result] = _Product(op.result.type.element, depth)
+            if op.name == "reduce" and self._is_loose(op):  # a loop's total may join its terms
+                products.update({x: _Product(x.type.element, 0) for x in op.results if is_float(x)})
             if op.name in _MAY_FOLD_AWAY:
                 flows += [(source, result) for source in op.operands for result in op.results]
             flows += control_flows(op)
