@@ -15,7 +15,7 @@ Lines = Mapping[str, Line]  # see measure/lines.py
 # the source no longer needs them. Vectorising is judged by its widths.
 WATCHED = (
     "tensor-cores", "wgmma", "tma", "pipeline", "warp-specialize", "persistent",
-    "tma-store", "multicast", "ping-pong", "prefetch",
+    "tma-store", "multicast", "ping-pong", "prefetch", "producer-copies",
 )  # fmt: skip
 # These apply to each dot or access by itself, and change which traffic the simulator counts.
 PER_OPERATION = ("tensor-cores", "wgmma", "tma", "pipeline", "tma-store")

@@ -5,7 +5,7 @@ import pytest
 
 import tinytriton as triton
 import tinytriton.language as tl
-from tinytriton.ir.scheduled_ops import SCHEDULED_OPS
+from tinytriton.ir.scheduled_ops import FETCHES, SCHEDULED_OPS
 from tinytriton.ir.tile_ops import TILE_OPS
 from tinytriton.lowering.lower import _RULES
 
@@ -126,7 +126,7 @@ def two_attention_loops(q, k, out, steps):
     tl.store(out + own, total)
 
 
-@pytest.mark.parametrize(("disable", "stages"), [((), 2), (("shuffle",), 2), ((), 1)])
+@pytest.mark.parametrize(("disable", "stages"), [((), 2), (("shuffle",), 2), (("deepen",), 1)])
 def test_a_warpgroup_never_waits_for_the_other_during_its_turn(disable, stages):
     rng = np.random.default_rng(0)
     q, k = (rng.integers(-1, 2, shape).astype(np.float16) for shape in ((128, 64), (2, 64, 64)))
@@ -162,5 +162,56 @@ def test_bulk_loads_may_outlive_their_dot():
     assert out[0] == 7
 
 
+@triton.jit
+def experts(a, b, rows, chosen, out, depth):
+    i, inner = tl.arange(0, 128), tl.arange(0, 64)
+    a += tl.load(rows + i)[:, None] * depth + inner[None, :]
+    b += tl.load(chosen) * depth * 128 + inner[:, None] * 128 + i[None, :]
+    total = tl.zeros((128, 128), tl.float32)
+    for first in range(0, depth, 64):
+        total += tl.dot(tl.load(a + first), tl.load(b + first * 128))
+    tl.store(out + i[:, None] * 128 + i[None, :], total)
+
+
+def test_a_warpgroup_of_producers_gathers_rows_beside_a_guarded_box():
+    numbers = aligned(np.int32)
+    variant = compiled(experts, F16, F16, numbers, numbers, F32, 512, num_warps=8)
+    [roles] = ops(variant, "roles")
+    consumer, producer = ({op.name for op in region.walk()} for region in roles.regions)
+    assert roles.attrs["warps"] == (8, 4)
+    assert {"tma_load", "copy_async", "mbarrier_arrive_copies", "mbarrier_complete"} <= producer
+    assert not {"load", "copy_async", "barrier"} & consumer
+
+
+def test_a_block_of_two_warps_gets_no_producer():
+    variant = compiled(matmul, F16, F16, F16, 512, 64, 64, 64, num_warps=2)
+    assert ops(variant, "copy_async")
+    assert not ops(variant, "roles") + ops(variant, "fence")
+
+
+def test_a_bulk_store_is_staged_in_the_memory_of_a_dead_tile():
+    shared = [
+        compiled(matmul, F16, F16, F16, 512, 128, 128, 64, disable=["warp-specialize", *more])
+        for more in ([], ["tma-store"])
+    ]
+    assert ops(shared[0], "tma_store")
+    assert shared[0].metadata.shared == shared[1].metadata.shared
+
+
+@triton.jit
+def row_sums(x, out):
+    i = tl.arange(0, 32)
+    tl.store(out + i, tl.sum(tl.load(x + i[:, None] * 32 + i[None, :]), 1))
+
+
+@pytest.mark.parametrize(
+    ("disable", "registers"), [((), 4 + 2 + 1), (("split-reductions",), 3 * 8 + 8)]
+)
+def test_lanes_that_share_out_a_reduction_exchange_fewer_registers(disable, registers):
+    """Eight rows cross three bits of the lane. Unless shared out, they move again to be stored."""
+    variant = compiled(row_sums, F32, F32, num_warps=1, disable=disable)
+    assert sum(op.result.type.size for op in ops(variant, "shuffle")) == registers
+
+
 def test_the_tables_of_ops_list_exactly_what_is_lowered():
-    assert set(_RULES) == set(TILE_OPS | SCHEDULED_OPS) - {"box_load", "yield"}
+    assert set(_RULES) == set(TILE_OPS | SCHEDULED_OPS) - {*FETCHES, "yield"}

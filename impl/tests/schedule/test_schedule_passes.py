@@ -57,6 +57,58 @@ THREE_DOTS = TWO_LAYERS.replace(
     "%total = dot %hidden, %down, %more",
 )
 PADDED_WITH_ONES = TWO_LAYERS.replace("{value=0.0} : f16", "{value=1.0} : f16")
+GATHERED = TWO_LAYERS.replace(
+    "%rows = broadcast %starts",
+    "%shuffled = xor %starts, %width : i32[128x1]\n %rows = broadcast %shuffled",
+)
+FENCED = TWO_LAYERS.replace("%r = addptr", "barrier\n %r = addptr")
+IN_HALVES = TWO_LAYERS.replace("%turned, %blank", "%turned, %blank {half=True}")
+MASKED = TWO_LAYERS.replace(
+    "%hidden = cast %product",
+    """%down_rows = broadcast %column : i32[128x128]
+    %edge = broadcast %i : i32[128x128]
+    %seen = lt %down_rows, %edge : i1[128x128]
+    %masked = select %seen, %product, %blank : f32[128x128]
+    %hidden = cast %masked""",
+)
+NIBBLES = """
+kernel k(%x: *i32, %out: *f16, %n: i32) {
+  %xs = broadcast %x : *i32[1x16x128]
+  %true = const {value=True} : i1[1x16x128]
+  %other = const {value=0} : i32[1x16x128]
+  %box = load %xs, %true, %other : i32[1x16x128]
+  %words = reshape %box : i32[16x128]
+  %low = const {value=15} : i32[16x128]
+  %nibbles = and %words, %low : i32[16x128]
+  %weights = cast %nibbles : f16[16x128]
+  %outs = broadcast %out : *f16[16x16]
+  %all = const {value=True} : i1[16x16]
+  %blank = const {value=0.0} : f16[16x16]
+  %none = const {value=0.0} : f32[16x128]
+  %zero = const {value=0} : i32
+  %one = const {value=1} : i32
+  %sum = for %zero, %n, %one, %none : f32[16x128] (%i: i32, %acc: f32[16x128]) {
+    %left = load %outs, %all, %blank : f16[16x16]
+    %total = dot %left, %weights, %acc : f32[16x128]
+    yield %total
+  }
+  yield
+}"""
+TOTAL = """
+kernel k(%n: i32) {
+  %tile = arange {start=0} : i32[512]
+  %zero = const {value=0} : i32
+  %one = const {value=1} : i32
+  %end = for %zero, %n, %one, %zero : i32 (%i: i32, %total: i32) {
+    %sum = reduce %tile {axis=0} : i32 (%a: i32, %b: i32) {
+      %both = add %a, %b : i32
+      yield %both
+    }
+    %next = add %total, %sum : i32
+    yield %next
+  }
+  yield
+}"""
 PASSES = SCHEDULING + LOWERING
 
 
@@ -84,6 +136,21 @@ def outline(text, wanted):
 
 # The pass, the words to look at, its input, and the outlines before and after.
 CASES = [
+    ("drop-barriers", "barrier|store", (FENCED,), "{ } barrier store", "{ } store"),
+    ("squeeze", r"load(?=.*: i32.16x128)|reshape", (NIBBLES,), "reshape { }",
+     "reshape load reshape { }"),
+    ("unpack", "and|or|sub|cast", (NIBBLES,), "and cast { }", "and cast and or sub { }"),
+    ("late-reductions", "reduce|add", (TOTAL,), "{ reduce { add } add }",
+     "{ add } reduce { add } add"),
+    ("swap-operands", "permute|dot", (NIBBLES,), "{ dot }", "{ permute permute permute dot permute }"),
+    ("half-sums", "cast|dot", (IN_HALVES,), "{ dot cast dot }", "{ dot dot }"),
+    ("producer-copies", r"\w*load", (GATHERED,), "load { load load }",
+     "load { gathered_load gathered_load }"),
+    ("deepen", r"slots=\d", (TWO_LAYERS.replace("%none, %first :", "%none, %first {num_stages=2} :"),),
+     "slots=2 slots=2 slots=2 { { { } } } { { { } } }",
+     "slots=3 slots=3 slots=2 { { { } } } { { { } } }"),
+    ("skip-masks", "select|if|lt", (MASKED,), "{ { { lt select } } } { { { } } }",
+     "{ { { if { } { lt select } } } } { { { } } }"),
     ("instructions", "dot|'wgmma'", (), "{ dot dot }", "{ dot 'wgmma' dot 'wgmma' }"),
     ("bulk-copies", r"\w*load|\w*store", (), "load { load load } store",
      "box_load { box_load box_load } box_store"),

@@ -43,12 +43,14 @@ def pipeline_loops(kernel: Kernel, context: Context) -> None:
     for op in reversed(structure.ops):
         if op.name != "for" or op.attrs.get("over_programs"):
             continue
-        body, stages, rotation = Loop(op).body, stages_of(op, context), Rotation(Loop(op))
+        body, rotation = Loop(op).body, Rotation(Loop(op))
         matrices = [
             each for each in body.ops if each.name == "load" and structure.is_multiplied(each)
         ]
-        axes: dict[Op, int] = {}
-        for load in matrices + (structure.vectors_in([body]) if matrices else []):
+        if not matrices:
+            continue
+        stages, axes = stages_of(op, context), dict[Op, int]()
+        for load in matrices + structure.vectors_in([body]):
             if not axes and load not in matrices:  # vectors alone are not worth a ring
                 break
             try:
@@ -64,8 +66,6 @@ def pipeline_loops(kernel: Kernel, context: Context) -> None:
             structure.assume_apart("pipeline", early, op.inside())
             context.applied("pipeline", load.location, f"copied {stages - 1} iterations ahead")
         if axes:
-            if stages > (op.attrs.get("num_stages") or context.options.num_stages):
-                context.applied("deepen", op.location, f"the ring grows to {stages} slots")
             _Pipeliner(rotation, axes, stages, context).rewrite(structure.blocks[op])
 
 

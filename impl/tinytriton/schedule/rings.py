@@ -50,7 +50,10 @@ def _rounded(size: int, multiple: int) -> int:
 
 def stages_of(loop: Op, context: Context) -> int:
     asked = loop.attrs.get("num_stages") or context.options.num_stages
-    return min(context.max_stages, max(asked, 2 if context.enabled("deepen") else 1))
+    if asked < 2 <= context.max_stages and context.enabled("deepen"):
+        context.applied("deepen", loop.location, "two slots, so that a copy overlaps a dot")
+        return 2
+    return max(1, min(context.max_stages, asked))
 
 
 def copy_pattern(load: Op, patterns: Patterns) -> Pattern:
