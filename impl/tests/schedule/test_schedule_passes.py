@@ -61,6 +61,7 @@ GATHERED = TWO_LAYERS.replace(
     "%rows = broadcast %starts",
     "%shuffled = xor %starts, %width : i32[128x1]\n %rows = broadcast %shuffled",
 )
+SHALLOW = TWO_LAYERS.replace("%none, %first :", "%none, %first {num_stages=2} :")
 FENCED = TWO_LAYERS.replace("%r = addptr", "barrier\n %r = addptr")
 IN_HALVES = TWO_LAYERS.replace("%turned, %blank", "%turned, %blank {half=True}")
 MASKED = TWO_LAYERS.replace(
@@ -142,11 +143,12 @@ CASES = [
     ("unpack", "and|or|sub|cast", (NIBBLES,), "and cast { }", "and cast and or sub { }"),
     ("late-reductions", "reduce|add", (TOTAL,), "{ reduce { add } add }",
      "{ add } reduce { add } add"),
-    ("swap-operands", "permute|dot", (NIBBLES,), "{ dot }", "{ permute permute permute dot permute }"),
+    ("swap-operands", "permute|dot", (NIBBLES,), "{ dot }",
+     "{ permute permute permute dot permute }"),
     ("half-sums", "cast|dot", (IN_HALVES,), "{ dot cast dot }", "{ dot dot }"),
     ("producer-copies", r"\w*load", (GATHERED,), "load { load load }",
      "load { gathered_load gathered_load }"),
-    ("deepen", r"slots=\d", (TWO_LAYERS.replace("%none, %first :", "%none, %first {num_stages=2} :"),),
+    ("deepen", r"slots=\d", (SHALLOW,),
      "slots=2 slots=2 slots=2 { { { } } } { { { } } }",
      "slots=3 slots=3 slots=2 { { { } } } { { { } } }"),
     ("skip-masks", "select|if|lt", (MASKED,), "{ { { lt select } } } { { { } } }",

@@ -7,6 +7,8 @@ from functools import reduce
 from tinytriton.codegen.integers import Integers
 from tinytriton.codegen.writer import Register
 
+_NEAR = 1 << 30  # constants below this differ by less
+
 Room = tuple[str, Register]  # how far a base is below a limit, as an unsigned type and a number
 
 
@@ -19,6 +21,11 @@ class Masks:
     def compare(self, predicate: str, a: Register, b: Register, width: int) -> Register:
         integers, type = self.integers, f"i{width}"
         base, constant = integers.disjoint_parts(a, width)
+        other, shift = integers.disjoint_parts(b, width)
+        is_small = constant in range(_NEAR) and shift in range(_NEAR)
+        if predicate[0] == "s" and width >= 32 and base and other and shift and is_small:
+            gap = self._gap(base, other, width)
+            return self.writer.pure(f"icmp {predicate} i32 {gap}, {shift - constant}")
         if constant < 0 or predicate[1:] not in ("lt", "ge") or width == 1:
             return self.writer.pure(f"icmp {predicate} {type} {a}, {b}")
         # Two multiples of g compare alike after adding less than g.
@@ -36,6 +43,16 @@ class Masks:
         if predicate[1:] == "lt":
             self._bounds[result] = ((type, room), constant)
         return result
+
+    def _gap(self, a: Register, b: Register, width: int) -> Register:
+        """`a - b`, held within an i32. One serves a whole tile of rows against columns."""
+        type, call = f"i{width}", self.writer.call
+        gap = call(type, f"llvm.ssub.sat.{type}", (type, a), (type, b))
+        if width == 32:
+            return gap
+        gap = call(type, f"llvm.smin.{type}", (type, gap), (type, _NEAR))
+        gap = call(type, f"llvm.smax.{type}", (type, gap), (type, -_NEAR))
+        return self.writer.pure(f"trunc {type} {gap} to i32")
 
     def both(self, a: Register, b: Register) -> Register:
         result = self.integers.and_(a, b, 1)
