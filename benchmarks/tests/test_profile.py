@@ -11,6 +11,7 @@ from tilebench.profiling import agreement, scripts
 from tilebench.profiling.agreement import Sample
 from tilebench.profiling.clocks import marked
 from tilebench.profiling.recording import Recording, Seen
+from tilebench.report import readme
 
 X = np.linspace(1, 2, 64)
 UNSET = np.full(64, np.nan)
@@ -116,6 +117,18 @@ def test_a_profile_is_shown_stored_and_joins_the_report(recorded, tilebench, nig
     assert (
         "no verdicts" in tilebench("accept", "--store", tmp_path, "--run", "abc", "--reason", "")[1]
     )
+
+
+def test_a_readme_may_lead_with_the_last_profile(recorded, tilebench, nights, tmp_path):
+    nights.write(nights.kernel())
+    page = tmp_path / "README.md"
+    page.write_text("\n".join([readme.PROFILE_START, readme.PROFILE_END, readme.START, readme.END]))
+    status, said = tilebench("readme", page, "--store", tmp_path)
+    assert status == 2 and "holds no profile" in said
+    tilebench("profile", *recorded[0])
+    assert tilebench("readme", page, "--store", tmp_path)[0] == 0
+    lead = squeezed(page.read_text().partition(readme.PROFILE_END)[0])
+    assert "Speed against Triton 1.265x" in lead and "Worst workload 0.800x" in lead
 
 
 @pytest.mark.parametrize(

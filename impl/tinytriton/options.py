@@ -26,6 +26,7 @@ OPTIMISATIONS = {
     "split-reductions": "let each lane finish a part of a reduction's result, not all of it",
     "late-reductions": "reduce once after a loop, where it only adds each result to a total",
     "patches": "give each thread a patch of a matrix that a loop builds from vectors",
+    "repeats": "load and carry once the elements of a thread that are known to be equal",
     "swizzle": "permute shared memory to avoid bank conflicts",
     "drop-barriers": "leave out a debug_barrier that orders only the program's own accesses",
     "unpack": "convert small integers to 16-bit floats two at a time",

@@ -85,3 +85,27 @@ outputs:
   x: {expect: "np.arange(1024, dtype=int32)"}
   count: {expect: "np.array([ATOMIC], int32)"}
   out: {expect: "np.arange(1024, dtype=int32)[::-1].copy()"}
+---
+title: A count under a mask and a scale for each group, whose ends are aligned or not
+covers: [optimise.repeats]
+kernel: |
+  @triton.jit
+  def kernel(x, scales, counts, totals, n, GROUP: tl.constexpr):
+      i = tl.arange(0, 1024)
+      count, total = tl.zeros([1024], tl.float32), tl.zeros([1024], tl.float32)
+      for first in range(0, n, 1024):
+          inside = first + i < n
+          scale = tl.load(scales + first + i // GROUP, mask=inside, other=0.0)
+          total += tl.load(x + first + i, mask=inside, other=0.0) * scale
+          count = tl.where(inside, count + 1, count)
+      tl.store(counts + i, count)
+      tl.store(totals + i, total)
+params: {n: [2064, 2066]}
+constexpr: {GROUP: [2, 3, 32]}
+inputs:
+  x: rng.integers(1, 9, (3, 1024)).astype(float32)
+  scales: rng.integers(1, 9, (3, 1024)).astype(float32)
+  inside: np.arange(3072).reshape(3, 1024) < n
+outputs:
+  counts: {expect: inside.sum(0), dtype: float32}
+  totals: {expect: "(inside * x * scales[:, np.arange(1024) // GROUP]).sum(0)"}

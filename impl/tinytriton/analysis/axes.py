@@ -375,7 +375,7 @@ def _permute(op: Op, type: Type, a: AxisFacts) -> AxisFacts:
     return _take_axes(a, op.attrs["order"], type.shape)
 
 
-@_rule("convert_layout")
+@_rule("convert")
 def _same(op: Op, type: Type, a: AxisFacts) -> AxisFacts:
     return a
 

@@ -83,7 +83,8 @@ def _control(emit: Lowering, op: Op, *operands: Value) -> list[Value]:
     initial = emit.all_filled(operands, emit.types(op.operands))
     regions = [emit.region(region) for region in op.regions]
     attrs = {"over_programs": True} if op.attrs.get("over_programs") else {}
-    return emit.op(op.name, initial, emit.types(op.results), regions, **attrs).results
+    made = emit.op(op.name, initial, emit.types(op.results), regions, **attrs)
+    return list(map(emit.without_repeats, op.results, made.results))
 
 
 def lower_role(emit: Lowering, source: Block, lowered: Block) -> Block:

@@ -127,7 +127,9 @@ def _load(emit: Lowering, op: Op, pointers: Value, mask: Value, other: Value) ->
         **_hints(op, "cache", "evict", "volatile", "sem", "scope"),
     )
     value = vectors.restored(emit, record(emit, op, load, writes=False).result)
-    return _agreed(emit, value, vectors.layout) if is_volatile else value
+    if is_volatile:
+        return _agreed(emit, value, vectors.layout)
+    return value if vectors.inside else emit.without_repeats(op.result, value)
 
 
 def _store(emit: Lowering, op: Op, pointers: Value, values: Value, mask: Value) -> None:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
+from tinytriton.analysis.axes import AxisFacts, analyse_axes
 from tinytriton.analysis.effects import pointer_roots
 from tinytriton.analysis.flow import count_uses
 from tinytriton.analysis.pressure import registers_each
@@ -13,7 +14,7 @@ from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tensor_maps import TensorMapSpec
 from tinytriton.ir.types import Type
 from tinytriton.layout.dots import is_wgmma
-from tinytriton.layout.linear import Layout, blocked
+from tinytriton.layout.linear import Layout, axis_bits, blocked, log2
 from tinytriton.layout.shared import SharedLayout
 from tinytriton.lowering.builder import Place, ThreadBuilder, registers
 from tinytriton.options import Context
@@ -41,7 +42,7 @@ def _everywhere(warps: int) -> Layout:
 class Lowering(ThreadBuilder):
     def __init__(self, kernel: Kernel, rules: Mapping[str, Rule], context: Context) -> None:
         super().__init__(Block(), context)
-        self.rules = rules
+        self._kernel, self.rules = kernel, rules
         self.in_cluster = kernel.launch.cluster > 1
         self.has_wgmma = any(map(is_wgmma, kernel.body.walk()))
         self.roots = pointer_roots(kernel)
@@ -77,6 +78,29 @@ class Lowering(ThreadBuilder):
     def number_of(self, tile: Value | Op) -> int:
         return self.tiles.setdefault(tile, len(self.tiles))
 
+    @cached_property
+    def _facts(self) -> dict[Value, AxisFacts]:
+        return analyse_axes(self._kernel, hints=())
+
+    def without_repeats(self, tile: Value, lowered: Value) -> Value:
+        """Where a thread's registers are known to be equal, the first stands for them all.
+
+        Code generation then computes once whatever follows from them, and drops the others.
+        """
+        layout, shape = tile.type.layout, tile.type.shape
+        if not (
+            isinstance(layout, Layout) and layout.registers and self.context.enabled("repeats")
+        ):
+            return lowered
+        runs = enumerate(self._facts[tile].constancy)
+        equal = {bit for axis, run in runs for bit in axis_bits(shape, axis)[: log2(run)]}
+        if equal.isdisjoint(layout.registers):
+            return lowered
+        self.context.applied("repeats", self.location, "a thread's equal elements count as one")
+        return self.ordered(
+            lowered, layout, [0 if bit in equal else bit for bit in layout.registers]
+        )
+
     def placed(self, place: Place) -> Value:
         self.places[place.address] = place
         return place.address
@@ -102,6 +126,6 @@ class Lowering(ThreadBuilder):
         with self.inside(Block(self.types(block.args))) as lowered:
             for old, new in zip(block.args, lowered.args, strict=True):
                 new.name = old.name
-            yielded = self.inline(block, lowered.args)
+            yielded = self.inline(block, list(map(self.without_repeats, block.args, lowered.args)))
             self.op("yield", self.all_filled(yielded, self.types(block.yielded)))
         return lowered
