@@ -12,6 +12,7 @@ The first two also check that what tracing read is unchanged: see `frontend/read
 from __future__ import annotations
 
 import contextlib
+import enum
 import functools
 import itertools
 import keyword
@@ -28,13 +29,14 @@ from tinytriton.frontend.function import MISSING as ABSENT
 from tinytriton.frontend.function import KernelFunction
 from tinytriton.frontend.keys import key_of
 from tinytriton.frontend.purity import Guard
+from tinytriton.ir.types import Pointer
 from tinytriton.language.constants import constexpr
 from tinytriton.runtime import events
 from tinytriton.runtime import specialisation as rule
 from tinytriton.runtime.arguments import Parameter, constants_among
 from tinytriton.runtime.arrays import numpy_classes, plain_address, torch_classes
 from tinytriton.runtime.events import WarmTable
-from tinytriton.runtime.packing import NARROW_FLOATS, Launcher
+from tinytriton.runtime.packing import NARROW_FLOATS, Launcher, Repeat
 from tinytriton.runtime.specialisation import DIVISORS, LOW_BITS, classify
 from tinytriton.runtime.tensor_descriptor import TensorDescriptor
 from tinytriton.runtime.warm_overlaps import OverlapTest, spanned
@@ -49,7 +51,15 @@ _MAX_KEYS, _MAX_PER_KEY = 4096, 16
 
 # `os.environ.get` would cost as much as all the rest.
 _environment: Any = getattr(os.environ, "_data", os.environ)
-_VARIABLES = [getattr(os.environ, "encodekey", str)(name) for name in settings.CODE_VARIABLES]
+_VARIABLES = tuple(map(getattr(os.environ, "encodekey", str), settings.CODE_VARIABLES))
+
+
+class Caller(enum.Enum):
+    """Who launches, and so what is left to check."""
+
+    ANYONE = enum.auto()  # with `kernel[grid](...)`
+    OF_VARIANT = enum.auto()  # gives a stream and no options, and arrays are read as declared
+    GRAPH = enum.auto()  # likewise, and a compiler has put all the arrays on one device
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,8 +149,7 @@ _ARGUMENT = """
             $key{i} = {integer_class}
         elif $type{i} in $torch_classes:
             $value{i} = {name}.data_ptr()
-            $huge = {name}.numel() >> 31
-            $key{i} = {name}.dtype, {name}.get_device(), {divisor}, $huge
+            $key{i} = {tensor_class}
         elif $type{i} in $plain:
             $value{i}, $key{i} = {name}, $type{i}
         else:
@@ -151,7 +160,7 @@ _BINDER = """
 def launch($grid, /, {parameters}):
     $key = None
     try:{arguments}
-        $key = ($overrides(), {keys})
+        $key = ($overrides(), $lacks($watched) or (*$map($environment, $watched),), {keys})
         if $options or $extra:
             $key += (*$options.items(), $len($extra))
         for $shortcut in $table.get($key, ()):
@@ -168,13 +177,14 @@ def launch($grid, /, {parameters}):
                 if $x and $y and $z and $x | $y | $z > 0:  # `|` refuses floats
                     if $shortcut.launcher and not $count() & 127:
                         $remember($shortcut, $grid, ({names}), {options}, $options)
-                    $start, $stream = $shortcut.start, $shortcut.current_stream
-                    return $start($x, $y, $z, $stream($shortcut.device), {values})
+                    $start, $current_stream = $shortcut.start, $shortcut.current_stream
+                    $device = $shortcut.device
+                    return $start($x, $y, $z, {stream}, {values})
                 break
     except $Exception as $error:
         if "_has_started" in $error.__dict__:
             raise
-    return $general($grid, ({names}), $extra, {{**{options}, **$options}}, $key)
+    return $general($grid, ({names}), $extra, {all_options}, $key)
 """
 
 _REPEATER = """
@@ -182,21 +192,24 @@ def launch($grid, /, {parameters}):
     try:
         if (
             {same}
-            and $overrides() is $overridden and $options == $other_options and not $extra
+            and $overrides() is $overridden
             and ($grid == $sizes or $callable($grid) and ($grid := $grid({named})) == $sizes)
         ):
-            return $submit($x, $y, $z, $current_stream($device), {values})
+            {start}
     except $Exception as $error:
         if "_has_started" in $error.__dict__:
             raise
     if $options or $extra:
-        return $binder($grid, {names}*$extra, {keywords}**$options)
-    return $binder($grid, {names}{keywords})
+        return $binder($grid, {positional}*$extra, {keywords}**$options)
+    return $binder($grid, {positional}{keywords})
 """
 
 
 class Binder:
-    """`bind(grid, *args, **kwargs)` launches. Now and then it leaves a repeater in the table."""
+    """`bind(grid, *args, **kwargs)` launches. Now and then it leaves a repeater in the table.
+
+    For a variant's callers it is `bind(grid, stream, *args)`, where a stream of None is the current.
+    """
 
     def __init__(
         self,
@@ -204,22 +217,32 @@ class Binder:
         parameters: Sequence[Parameter],
         table: WarmTable,
         general: Callable[..., Any],
+        caller: Caller = Caller.ANYONE,
     ) -> None:
-        self._name, self._parameters, self._table = name, parameters, table
+        self._name, self._parameters, self._table, self._caller = name, parameters, table, caller
         names = [parameter.name for parameter in parameters]
-        options = [option for option in COMMON_OPTIONS if option not in names]
-        self._fields = {
-            "parameters": "".join(f"{each.name}=$defaults[{each.num}], " for each in parameters)
-            + f"*$extra, {''.join(f'{option}=None, ' for option in options)}**$options",
-            "names": "".join(f"{each}, " for each in names),
+        takes_options, listed = caller is Caller.ANYONE, "".join(f"{each}, " for each in names)
+        options = [option for option in COMMON_OPTIONS if takes_options and option not in names]
+        self._fields = fields = {
+            "names": listed,
             "named": f"{{{', '.join(f'{each!r}: {each}' for each in names)}}}",
             "options": f"{{{', '.join(f'{each!r}: {each}' for each in options)}}}",
             "keywords": "".join(f"{option}={option}, " for option in options),
         }
+        if takes_options:
+            fields["parameters"] = (
+                "".join(f"{each.name}=$defaults[{each.num}], " for each in parameters)
+                + f"*$extra, {''.join(f'{option}=None, ' for option in options)}**$options"
+            )
+            fields["positional"], fields["stream"] = listed, "$current_stream($device)"
+            fields["all_options"] = f"{{**{fields['options']}, **$options}}"
+        else:
+            fields["parameters"] = fields["positional"] = f"$stream, {listed}"
+            fields["stream"] = "$current_stream($device) if $stream is None else $stream"
+            fields["all_options"] = "{'stream': $stream}"
         runtime = [parameter for parameter in parameters if not parameter.is_constexpr]
         constants = [p.name for p in parameters if p.is_constexpr or p.name in COMMON_OPTIONS]
-        keys = [f"$environment({variable!r})" for variable in _VARIABLES]
-        keys += [f"$key{parameter.num}" for parameter in runtime] + options
+        keys = [f"$key{parameter.num}" for parameter in runtime] + options
         keys += [f"{each} if $type({each}) is $int else $constant({each})" for each in constants]
         self.bind = self._define(
             _BINDER,
@@ -229,11 +252,27 @@ class Binder:
                 "count": itertools.count().__next__,
                 "remember": self._remember,
             },
-            arguments="".join(map(_keying, runtime)),
+            arguments="".join(map(self._keying, runtime)),
             keys=", ".join(keys),
             runtime="".join(f"{parameter.name}, " for parameter in runtime),
             values=", ".join(f"$value{parameter.num}" for parameter in runtime),
         )
+
+    def _keying(self, parameter: Parameter) -> str:
+        """The statements that find an argument's value and its part of the key."""
+        i, name = parameter.num, parameter.name
+        parts = [rule.inline_divisor_of(f"$value{i}")]
+        if self._asks_device(parameter):
+            parts.append(f"{name}.get_device()")
+        if self._caller is not Caller.GRAPH:  # a huge array may need a warning
+            parts += [f"{name}.dtype", f"{name}.numel() >> 31"]
+        classes = {"integer_class": rule.inline_classify(name), "tensor_class": ", ".join(parts)}
+        return _ARGUMENT.format(i=i, name=name, **classes)
+
+    def _asks_device(self, parameter: Parameter) -> bool:
+        """Of a graph's arrays, the first answers for all."""
+        pointers = (each for each in self._parameters if isinstance(each.element, Pointer))
+        return self._caller is not Caller.GRAPH or parameter is next(pointers, parameter)
 
     def _remember(
         self,
@@ -255,49 +294,50 @@ class Binder:
             if type(value) is int and 0 <= value <= 256:  # Python has one object for each
                 return f"{name} is {quote(value)}"
             if type(value) is int:
-                return f"$type({name}) is $int and {name} == {quote(value)}"
+                same = quote(value)
+                return f"({name} is {same} or $type({name}) is $int and {name} == {same})"
             return f"$constant({name}) == {quote(key_of(value))}"
 
         # Sizes come first, as they are cheap to compare and the likeliest to differ.
         sizes = [same_constant(name, value) for name, value in options.items()]
-        rest, values, launched = [], [], []
+        rest, varying, launched = [], {}, list[Any]()
         for parameter, value in zip(self._parameters, given, strict=True):
             name = parameter.name
             if parameter.is_constexpr or (type(value) in PLAIN_TYPES and type(value) is not float):
                 sizes.append(same_constant(name, value))
             elif type(value) is float:
                 rest.append(f"$type({name}) is $float")
+                varying[len(launched)] = name
             else:
-                value, kind = value.data_ptr(), quote(value.dtype)
-                rest.append(f"{name}.dtype is {kind} and {name}.get_device() == $device")
+                if self._caller is Caller.ANYONE:
+                    rest.append(f"{name}.dtype is {quote(value.dtype)}")
+                if self._asks_device(parameter):
+                    rest.append(f"{name}.get_device() == $device")
+                value, varying[len(launched)] = value.data_ptr(), f"$value{parameter.num}"
                 address = f"($value{parameter.num} := {name}.data_ptr())"
                 rest.append(rule.inline_has_divisor(address, rule.divisor_of(value)))
-                name = f"$value{parameter.num}"
             if not parameter.is_constexpr:
-                values.append(name)
                 launched.append(value)
-        for variable in _VARIABLES:
-            if (setting := _environment.get(variable)) is None:
-                rest.append(f"{variable!r} not in $variables")
-            else:
-                rest.append(f"$variables[{variable!r}] == {quote(setting)}")
+        found = {name: _environment[name] for name in _VARIABLES if name in _environment}
+        rest += [f"$variables[{name!r}] == {quote(setting)}" for name, setting in found.items()]
+        rest.append(f"$lacks({quote(tuple(name for name in _VARIABLES if name not in found))})")
+        if self._caller is Caller.ANYONE:
+            rest.append(f"$options == {quote(other_options)}" if other_options else "not $options")
+            rest.append("not $extra")
         rest += [_condition(guard, quote) for guard in shortcut.guards]
         pairs = zip(self._parameters, given, strict=True)
         passed = [v for parameter, v in pairs if not parameter.is_constexpr and v is not None]
         rest += shortcut.overlap_test.repeating(passed)
         if shortcut.replay:
             rest.append(f"$replay(({self._fields['names']}))")
-        plan = shortcut.launcher.plan((*grid, 1, 1)[:3], launched)
-        values += [
-            *map(quote, plan.grid),
-            *(f"{quote(m)}[{values[m.position]}]" for m in plan.maps),
-        ]
-        known = quote.known | dict(zip("xyz", plan.blocks, strict=True))
+        x, y, z = (*grid, 1, 1)[:3]
+        launch = Repeat((x, y, z), launched, varying, self._fields["stream"], quote)
+        start = f"\n{' ' * 12}".join(shortcut.launcher.repeating(launch))
+        known = quote.known | {"sizes": grid, "binder": self.bind}
         known |= {name: getattr(shortcut, name) for name in ("current_stream", "device", "replay")}
-        known |= {"submit": plan.submit, "sizes": grid, "binder": self.bind}
-        known |= {"overridden": settings.overrides.get(), "other_options": other_options}
+        known |= {"overridden": settings.overrides.get()}
         same = " and ".join(sizes + rest)
-        self._table.repeater = self._define(_REPEATER, known, same=same, values=", ".join(values))
+        self._table.repeater = self._define(_REPEATER, known, same=same, start=start)
 
     def _define(self, template: str, known: dict[str, Any], **fields: str) -> Callable[..., Any]:
         defaults = [each.default if each.has_default else MISSING for each in self._parameters]
@@ -316,13 +356,6 @@ class _Quoter:
     def __call__(self, value: Any) -> str:
         self.known[f"known{len(self.known)}"] = value
         return f"$known{len(self.known) - 1}"
-
-
-def _keying(parameter: Parameter) -> str:
-    """The statements that find an argument's value and its part of the key."""
-    i, name = parameter.num, parameter.name
-    integer_class, divisor = rule.inline_classify(name), rule.inline_divisor_of(f"$value{i}")
-    return _ARGUMENT.format(i=i, name=name, integer_class=integer_class, divisor=divisor)
 
 
 def _condition(guard: Guard, quote: _Quoter) -> str:
@@ -384,7 +417,7 @@ def flattening(start: Callable[..., Any]) -> Callable[..., Any]:
 
 
 _HELPERS: dict[str, Any] = {
-    **{each.__name__: each for each in (type, int, float, len, callable, Exception)},
+    **{each.__name__: each for each in (type, int, float, len, map, callable, Exception)},
     "plain": PLAIN_TYPES,
     "flatten": flatten,
     "spanned": spanned,
@@ -395,4 +428,8 @@ _HELPERS: dict[str, Any] = {
     "overrides": settings.overrides.get,
     "environment": _environment.get,
     "variables": _environment,
+    "lacks": _environment.keys().isdisjoint,
+    "watched": _VARIABLES,
+    "extra": (),  # these two are for a function that does not take them
+    "options": {},
 }

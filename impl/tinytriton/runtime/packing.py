@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from tinytriton.ir.types import SCALARS
@@ -19,20 +19,21 @@ _CODES |= dict(zip(("i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64"), "bhiq
 Start = Callable[..., "CompiledKernel"]
 
 
-class Plan(NamedTuple):
-    """The part of a launch that its grid, its integers and its overlaps decide."""
+class Repeat(NamedTuple):
+    """A launch that later ones will differ from only in their addresses and floats."""
 
-    launcher: Any  # of the variant whose preconditions they meet
-    submit: Start  # takes `blocks`, the stream, the values, `grid` and the encoded maps
-    blocks: Grid
-    grid: tuple[int, ...]  # the user's, for a persistent kernel
-    maps: Sequence[Any]
+    sizes: Grid
+    values: Sequence[Any]
+    varying: Mapping[int, str]  # by position, the expressions for the values that may differ
+    stream: str  # likewise
+    quote: Callable[[Any], str]  # gives an expression for any object
 
 
 class Launcher(Protocol):
     start: Start  # takes the grid's three sizes, the stream and the values
 
-    def plan(self, sizes: Sequence[int], values: Sequence[Any]) -> Plan: ...
+    def repeating(self, launch: Repeat) -> list[str]:
+        """Lines in the binder's notation. They return the variant only if they have launched it."""
 
 
 def struct_code(type_name: str) -> str:

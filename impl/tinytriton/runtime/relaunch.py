@@ -22,7 +22,7 @@ from tinytriton.options import Options
 from tinytriton.runtime import events, launch
 from tinytriton.runtime.arguments import Binding, Parameter, with_facts
 from tinytriton.runtime.arrays import Array
-from tinytriton.runtime.binder import Binder
+from tinytriton.runtime.binder import Binder, Caller
 from tinytriton.runtime.compiled import CompiledKernel
 from tinytriton.runtime.cuda.device import current_device, current_stream, ordinal_of, torch_cuda
 from tinytriton.runtime.errors import launch_error
@@ -36,9 +36,10 @@ class Relauncher(launch.Plannable):
     """A function whose parameters are those of a variant's code, with their types fixed.
 
     So it has the warm paths of any other. `start` takes the arguments of the original function.
+    Who has a value for each parameter may call `(shortcuts.repeater or bind)(grid, stream, *values)`.
     """
 
-    def __init__(self, kernel: CompiledKernel) -> None:
+    def __init__(self, kernel: CompiledKernel, caller: Caller = Caller.OF_VARIANT) -> None:
         original: Any = kernel.function
         vars(self).update(vars(original))
         self._kernel, self._original = kernel, original
@@ -50,7 +51,7 @@ class Relauncher(launch.Plannable):
         ]
         self.variants = _OneVariant(kernel, [each for _, each in leaves])  # type: ignore[assignment]
         self.pre_run_hooks, self.shortcuts = [], events.WarmTable()
-        self._bind = Binder(kernel.name, self.params, self.shortcuts, self._launch).bind
+        self.bind = Binder(kernel.name, self.params, self.shortcuts, self._launch, caller).bind
         given = list(kernel.arguments.values())
         self._varying = [n for n, x in kernel.arguments.items() if type(x) is not ConstantArgument]
         varying = [kernel.arguments[name] for name in self._varying]
@@ -65,12 +66,10 @@ class Relauncher(launch.Plannable):
             message = f"{self.__name__} takes {len(names)} arguments, and got {len(args)}"
             raise launch_error(message, "arg.binding", f"it takes {', '.join(names)}")
         try:
-            values, options = self._pickers[len(args)](args), self._kernel.launch_options
+            values = self._pickers[len(args)](args)
         except _ReadsOtherwise:
             return self._sibling(args).start(grid, stream, args)
-        if stream is not None and stream != _current_stream():
-            options = {**options, "stream": stream}
-        return (self.shortcuts.repeater or self._bind)(grid, *values, **options)
+        return (self.shortcuts.repeater or self.bind)(grid, stream, *values)
 
     def run_verified(self, call: launch.Call, grid: Grid) -> CompiledKernel:
         return self._original.run_verified(call, grid)  # type: ignore[no-any-return]
@@ -92,6 +91,9 @@ class Relauncher(launch.Plannable):
         return self._siblings[key]
 
     def _launch(self, grid: Any, given: Sequence[Any], extra: Any, options: Any, key: Any) -> Any:
+        if options["stream"] in (None, _current_stream()):
+            options = {}
+        options = {**self._kernel.launch_options, **options}
         placed = [_placed(*each) for each in zip(self.params, given, strict=True)]
         is_plain = all(map(operator.is_, placed, given))
         return launch.launch(self, grid, placed, extra, options, key if is_plain else None)

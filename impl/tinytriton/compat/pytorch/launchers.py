@@ -7,6 +7,7 @@ Ours launch as any compiled kernel does, and the binaries stay in our cache.
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
@@ -33,7 +34,8 @@ class Variant:
         self.config, self.inductor_meta = config, autotuner.inductor_meta
         self.compile_meta = meta = autotuner._create_compile_meta(config)
         self._options = autotuner._create_compile_options(config, meta)
-        if autotuner.custom_kernel:
+        self._is_users = autotuner.custom_kernel
+        if self._is_users:
             _restore_meaning(autotuner.fn, meta)
             self._options |= autotuner.fn.__globals__.get(OPTIONS_GLOBAL, {})
         self._compiled: Any = None
@@ -64,13 +66,18 @@ class Variant:
         import torch
         from torch._inductor.runtime import triton_heuristics
 
+        from tinytriton.runtime.binder import Caller
+        from tinytriton.runtime.relaunch import Relauncher
+
         function, signature = self._compiled.function, self.compile_meta["signature"]
         writer = triton_heuristics.CompileResult(
             self.kernel, self.config, self.compile_meta, self.inductor_meta
         )
         _, parameters, _ = writer._get_arg_lists(function.arg_names, function.constexprs)
         scope = {"math": math, "torch": torch, "triton": tinytriton, "_translated": translated}
-        scope["runner"] = function.relauncher(self._compiled)
+        relauncher = Relauncher(
+            self._compiled, Caller.OF_VARIANT if self._is_users else Caller.GRAPH
+        )
         passed = [name for name in function.arg_names if name not in self.compile_meta["constants"]]
         values, extra = passed, {}
         if self.inductor_meta.get("host_tma_descriptor_args"):
@@ -82,7 +89,15 @@ class Variant:
             for name, value in zip(passed, values, strict=True)
         )
         stream = "None" if self.compile_meta["device_type"] == "cpu" else "stream"
-        call = ["(grid_0, grid_1, grid_2)", stream, f"({listed})"]
+        grid = "(grid_0, grid_1, grid_2)"
+        if values == relauncher.arg_names:  # nothing to take apart, so a call is saved
+            scope |= {"runner": operator.call, "_warm": relauncher.shortcuts}
+            scope["_bind"], call = (
+                relauncher.bind,
+                ["_warm.repeater or _bind", grid, stream, listed],
+            )
+        else:
+            scope["runner"], call = relauncher.start, [grid, stream, f"({listed})"]
         launcher = writer._gen_launcher_code(scope, parameters, call, **extra)
         vars(launcher).update(vars(self.kernel), cache_hash=self.kernel.hash)
         launcher.config, launcher.store_cubin = self.config, False

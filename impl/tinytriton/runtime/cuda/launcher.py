@@ -5,17 +5,17 @@ from __future__ import annotations
 import ctypes
 import functools
 import operator
-import struct
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tinytriton.ir.tensor_maps import UnqualifiedError
 from tinytriton.runtime import events
 from tinytriton.runtime.cuda.device import Device, Function, api
+from tinytriton.runtime.cuda.parameters import Block, table_of
 from tinytriton.runtime.cuda.tensor_maps import MAP_BYTES, tensor_maps
 from tinytriton.runtime.errors import CudaError, launch_error
-from tinytriton.runtime.packing import Plan, Start, struct_code
-from tinytriton.runtime.preconditions import GRID_LIMITS, Pairs, check_launch
+from tinytriton.runtime.packing import Repeat, Start, struct_code
+from tinytriton.runtime.preconditions import GRID_LIMITS, Grid, Pairs, check_launch
 from tinytriton.targets import Feature
 
 if TYPE_CHECKING:
@@ -31,6 +31,16 @@ class Style(NamedTuple):
     dependent: bool = False  # may start before the kernel ahead of it ends
     cooperative: bool = False
     overlaps: Pairs = ()  # the parameters whose arrays share memory
+
+
+class Plan(NamedTuple):
+    """The part of a launch that its grid, its integers and its overlaps decide."""
+
+    launcher: Launcher  # of the variant whose preconditions they meet
+    blocks: Grid
+    grid: tuple[int, ...]  # the user's, for a persistent kernel
+    maps: Sequence[Any]
+    offsets: Sequence[int]  # in bytes, from each map's array to its first element
 
 
 def get_launcher(kernel: CompiledKernel, device: Device, style: Style) -> Launcher:
@@ -67,9 +77,13 @@ class Launcher:
         if style.overlaps:
             pairs = tuple((self._positions[i], self._positions[j]) for i, j in style.overlaps)
             self._integers = functools.partial(_with_distances, self._integers, pairs)
-        codes = [name and struct_code(name) for name in types]
-        codes += ["i"] * 3 * self._persistent + [f"{MAP_BYTES}s"] * len(self._specs)
-        self._submit = self._make_submit(codes)
+        self._codes = [name and struct_code(name) for name in types] + ["i"] * 3 * self._persistent
+        self._launch = api().cuLaunchKernel
+        # Code that cannot wait for the kernel ahead of it must not start early.
+        starts_early = style.dependent and kernel.options.target.has(Feature.DEPENDENT_LAUNCH)
+        if style.cooperative or starts_early:
+            self._launch = functools.partial(_launch_with_attributes, style)
+        self._submit = self._make_submit(self._codes + [f"{MAP_BYTES}s"] * len(self._specs))
         self._plans: dict[Any, Plan] = {}
         self.start: Start = self._start if self._is_planned else self._submit
 
@@ -92,7 +106,7 @@ class Launcher:
                 tensor_maps(self._device, self._positions[spec.array.parameter], spec, shape)
                 for spec, shape in zip(self._specs, shapes, strict=True)
             ]
-            plan = Plan(self, self._submit, grid, (), maps)
+            plan = Plan(self, grid, (), maps, [shape.offset for shape in shapes])
             if self._persistent:
                 blocks = min(x * y * z, self.function.resident_blocks)
                 plan = plan._replace(blocks=(blocks, 1, 1), grid=grid)
@@ -101,15 +115,49 @@ class Launcher:
         self._plans[key] = plan
         return plan
 
+    def repeating(self, launch: Repeat) -> list[str]:
+        """Packs only what varies. The rest of the parameters are written once, here."""
+        plan, quote, varying = self.plan(launch.sizes, launch.values), launch.quote, launch.varying
+        chosen, values = plan.launcher, [*launch.values, *plan.grid]
+        fixed = Block(chosen._codes).holding(
+            *[0 if x in varying else v for x, v in enumerate(values)]
+        )
+        changing = Block([chosen._codes[at] for at in varying])
+        present = [at for at, code in enumerate(chosen._codes) if code]
+        addresses = dict(zip(present, fixed.addresses, strict=True))
+        addresses.update(zip(varying, changing.addresses, strict=True))
+        lines, maps = [], []
+        for each, offset in zip(plan.maps, plan.offsets, strict=True):
+            maps.append(Block([f"{MAP_BYTES}s"]).holding(each[values[each.position]]))
+            lines += _readdressing(maps[-1], varying[each.position], offset, quote)
+        table = table_of([*addresses.values(), *(each.addresses[0] for each in maps)])
+        function = chosen.function
+        shape = function.handle, *plan.blocks, function.threads, 1, 1, function.shared
+        arguments = *map(quote, shape), launch.stream, quote(ctypes.addressof(table)), "0"
+        lines += [
+            f"{quote(changing.layout.pack_into)}({quote(changing.view)}, 0, "
+            f"{', '.join(varying.values())})",
+            f"if not {quote(chosen._launch)}({', '.join(arguments)})[0]:",
+            f"    return {quote(chosen.kernel)}",
+        ]
+        # Whoever holds the memory has the only use of it. Another thread raises, and so moves on.
+        free = quote([(fixed, changing, maps, table)])
+        return [
+            f"$memory = {free}.pop()",
+            "try:",
+            *(f"    {line}" for line in lines),
+            "finally:",
+            f"    {free}.append($memory)",
+        ]
+
     def _start(self, x: int, y: int, z: int, stream: int, *values: Any) -> CompiledKernel:
         plan = self._plans.get((x, y, z, self._integers(values))) or self.plan((x, y, z), values)
-        launcher: Launcher = plan.launcher
-        _, submit, blocks, grid, maps = plan
+        launcher, blocks, grid, maps, _ = plan
         try:
             encoded = [each[values[each.position]] for each in maps] if maps else ()
         except UnqualifiedError as refusal:
             return launcher._fallback(refusal).start(x, y, z, stream, *values)
-        return submit(*blocks, stream, *values, *grid, *encoded)
+        return launcher._submit(*blocks, stream, *values, *grid, *encoded)
 
     def _fallback(self, refusal: UnqualifiedError) -> Launcher:
         if refusal.optimisation == "tma" and "tma" in self.kernel.options.disabled:
@@ -117,30 +165,16 @@ class Launcher:
         return get_launcher(self.kernel.without(refusal), self._device, self._style)
 
     def _make_submit(self, codes: list[str | None]) -> Start:
-        # "?" packs any object, so it takes the Nones. The driver gets no pointer to those.
-        packed = [code or "?" for code in codes]
-        layout = struct.Struct("".join(packed))
-        offsets = [
-            struct.calcsize("".join(packed[: at + 1])) - struct.calcsize(code)
-            for at, code in enumerate(codes)
-            if code
-        ]
-
         def new_buffer() -> tuple[Any, int, Any]:
-            data = (ctypes.c_uint64 * (layout.size // 8 + 1))()
-            addresses = [ctypes.addressof(data) + offset for offset in offsets]
-            table = (ctypes.c_void_p * (len(offsets) + 1))(*addresses)
-            return memoryview(data).cast("B"), ctypes.addressof(table), table
+            block = Block(codes)
+            table = table_of(block.addresses)
+            return block.view, ctypes.addressof(table), table
 
         # The driver copies the parameters before it returns, but other threads run meanwhile.
         free: list[tuple[Any, int, Any]] = []
-        pack, kernel, device = layout.pack_into, self.kernel, self._device
+        pack, launch = Block(codes).layout.pack_into, self._launch
+        kernel, device = self.kernel, self._device
         handle, threads, shared = self.function.handle, self.function.threads, self.function.shared
-        launch = api().cuLaunchKernel
-        # Code that cannot wait for the kernel ahead of it must not start early.
-        starts_early = self._style.dependent and kernel.options.target.has(Feature.DEPENDENT_LAUNCH)
-        if self._style.cooperative or starts_early:
-            launch = functools.partial(_launch_with_attributes, self._style)
 
         def submit(x: int, y: int, z: int, stream: int, *values: Any) -> CompiledKernel:
             try:
@@ -157,6 +191,19 @@ class Launcher:
             return kernel
 
         return submit
+
+
+def _readdressing(block: Block, array: str, offset: int, quote: Callable[[Any], str]) -> list[str]:
+    """Lines that point the tensor map in `block` at an array, unless it points there already."""
+    encoded, replace = api().CUtensorMap(block.addresses[0]), api().cuTensorMapReplaceAddress
+    known, address = f"{quote([None])}[0]", f"{array} + {quote(offset)}" if offset else array
+    return [
+        f"if {array} != {known}:",
+        f"    {known} = None",
+        f"    if {quote(replace)}({quote(encoded)}, {address})[0]:",
+        "        raise $Exception",
+        f"    {known} = {array}",
+    ]
 
 
 def _with_distances(integers: Callable[[Any], Any], pairs: Pairs, values: Sequence[Any]) -> Any:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import struct
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from tinytriton.native.compiling import NativeCode
@@ -14,7 +13,7 @@ from tinytriton.runtime.binder import started
 from tinytriton.runtime.native import reporting
 from tinytriton.runtime.native.loading import get_driver, link
 from tinytriton.runtime.native.threads import run_together, run_watched, thread_count
-from tinytriton.runtime.packing import Plan, struct_code
+from tinytriton.runtime.packing import Repeat, struct_code
 from tinytriton.runtime.preconditions import GRID_LIMITS
 
 if TYPE_CHECKING:
@@ -40,9 +39,10 @@ class Launcher:
         self._layout = struct.Struct(f"{Launch.STATUS}q{zeroed}x{arguments}")
         self.start = self._make_start()
 
-    def plan(self, sizes: Sequence[int], values: Sequence[Any]) -> Plan:
-        x, y, z = sizes
-        return Plan(self, self.start, (x, y, z), (), ())
+    def repeating(self, launch: Repeat) -> list[str]:
+        values = [launch.varying.get(at) or launch.quote(x) for at, x in enumerate(launch.values)]
+        arguments = ", ".join([*map(launch.quote, launch.sizes), "0", *values])
+        return [f"return {launch.quote(self.start)}({arguments})"]
 
     def _make_start(self) -> Any:
         code, kernel, pack, has_gaps = (
