@@ -1,6 +1,7 @@
 """Our kernels under PyTorch's tracers."""
 
 import dataclasses
+from contextvars import ContextVar
 
 import pytest
 
@@ -249,3 +250,61 @@ def test_a_descriptor_as_triton_3_6_makes_it_in_a_graph():
     fields = {"base": x, "shape": [12], "strides": [1], "block_shape": [16], "padding": "zero"}
     kernel[(1,)](type("TensorDescriptor", (), fields)(), out)
     assert_close(out, torch.nn.functional.pad(x, (0, 4)))
+
+
+@triton.constexpr_function
+def doubled(n):
+    return 2 * n
+
+
+HOST_HELPERS = {
+    "cdiv": lambda n: triton.cdiv(n, 4) + triton.cdiv(n, FACTOR),
+    "next_power_of_2": lambda n: triton.next_power_of_2(n),
+    "of what is not positive": lambda n: triton.next_power_of_2(n - 8),
+    "of what is huge": lambda n: triton.next_power_of_2(n * 2**40 + 1),
+    "of a constant": lambda n: n + triton.next_power_of_2(FACTOR) + triton.next_power_of_2(33),
+    "constexpr_function": lambda n: doubled(n=n),
+    "Config": lambda n: n + triton.Config({"BLOCK": 4}, num_warps=2).all_kwargs()["BLOCK"],
+    "set_allocator": lambda n: triton.set_allocator(print) or n,
+}
+
+
+@pytest.mark.parametrize("name", HOST_HELPERS)
+def test_host_helpers_keep_sizes_symbolic(name, monkeypatch):
+    monkeypatch.setattr("tinytriton.compat.allocation._allocator", ContextVar("allocator"))
+    graphs = []
+
+    def function(x):
+        return x + HOST_HELPERS[name](x.shape[0])
+
+    def backend(graph, _):
+        graphs.append(graph)
+        return graph
+
+    fast = torch.compile(function, backend=backend, fullgraph=True, dynamic=True)
+    for n in (5, 8, 9, 16, 17, 1000):
+        x = torch.zeros(n, dtype=torch.int64)
+        assert_close(fast(x), function(x))
+    assert len(graphs) == 1
+
+
+def test_an_export_keeps_the_next_power_of_two_symbolic():
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return x + triton.next_power_of_2(x.shape[0])
+
+    sizes = ({0: torch.export.Dim.DYNAMIC},)
+    exported = torch.export.export(Model(), (torch.zeros(5),), dynamic_shapes=sizes, strict=False)
+    assert [exported.module()(torch.zeros(n))[0] for n in (5, 8, 9)] == [8, 8, 16]
+
+
+@compilers
+def test_a_block_and_its_warps_are_computed_from_a_symbolic_size(compile):
+    def function(x):
+        out, block = torch.empty_like(x), triton.next_power_of_2(x.shape[0])
+        scale[(1,)](x, out, x.shape[0], BLOCK=block, num_warps=min(max(block // 32, 1), 8))
+        return out
+
+    fast = compile(function, dynamic=True)
+    for n in (20, 31, 100):
+        assert_close(fast(x := randn(n)), x * 2)

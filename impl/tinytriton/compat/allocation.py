@@ -6,6 +6,8 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, NoReturn
 
+from tinytriton.compat.dynamo import is_tracing
+
 __all__ = ["Allocator", "NullAllocator", "set_allocator"]
 
 Allocator = Callable[..., Any]
@@ -22,4 +24,5 @@ _allocator: ContextVar[Allocator] = ContextVar("allocator", default=_NULL_ALLOCA
 
 def set_allocator(allocator: Allocator) -> None:
     """Kept for libraries to read, and never called: descriptors need no scratch memory here."""
-    _allocator.set(allocator)
+    if not is_tracing():  # a graph cannot hold that
+        _allocator.set(allocator)

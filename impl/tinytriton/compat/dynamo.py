@@ -25,6 +25,12 @@ def untraced(function: F) -> F:
     return function
 
 
+def is_tracing() -> bool:
+    """Whether Dynamo is reading the caller. Any `int` may then stand for a symbol."""
+    torch = sys.modules.get("torch")
+    return torch is not None and torch.compiler.is_dynamo_compiling()
+
+
 def holds_no_data(values: Iterable[Any]) -> bool:
     """Whether there are tensors among them, and all are meta or fake."""
     fakes = sys.modules.get("torch._subclasses.fake_tensor")

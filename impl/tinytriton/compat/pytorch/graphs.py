@@ -61,6 +61,13 @@ def adapt_operator(module: Any) -> None:
 
 
 def adapt_variables(module: Any) -> None:
+    @hooks.around(module.DynamoTritonHOPifier, "get_value")
+    def _(original: Original, self: Any, value: Any) -> Any:
+        """Options such as `num_warps` are often computed from sizes, and Dynamo would fail."""
+        from torch._dynamo.utils import specialize_symnode
+
+        return original(self, specialize_symnode(value))
+
     @hooks.around(module.DynamoTritonHOPifier, "call_HOP")
     def _(original: Original, self: Any, variable: Any, grids: Any, given: Any, *rest: Any) -> Any:
         from torch._dynamo.variables import ConstantVariable
