@@ -59,3 +59,20 @@ def test_what_we_cannot_serve_is_refused_with_the_way_out(monkeypatch):
     monkeypatch.setattr(torch, "__version__", "2.99.0")
     with pytest.raises(Exception, match=r"this is 2\.99\.0.*TINYTRITON_ANY_TORCH=1"):
         compiled(torch.sin)(randn(2))
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_later_steps_stay_off_the_general_path(dynamic, monkeypatch):
+    from tinytriton.runtime.launch import Call
+
+    def model(x):
+        return (x * 2).softmax(1).sum(0)
+
+    monkeypatch.setenv("TINYTRITON_BACKEND", DEVICE)
+    fast, general, run = compiled(model, dynamic=dynamic), [], Call.run
+    for _ in range(2):  # a process's first launch only learns the class of tensors
+        fast(randn(6, 50))
+    monkeypatch.setattr(Call, "run", lambda *args: general.append(args) or run(*args))
+    for rows in (6, 6, 6, 10, 14) if dynamic else (6, 6, 6):
+        assert_close(fast(x := randn(rows, 50)), model(x))
+    assert not general

@@ -9,6 +9,8 @@ from tinytriton.tools.tensor_descriptor import TensorDescriptor
 
 import tinytriton as triton
 import tinytriton.language as tl
+from tinytriton.runtime.binder import Caller
+from tinytriton.runtime.relaunch import Relauncher
 
 ADD = {"x": "*fp32", "y": "*fp32", "out": "*fp32", "n": "i32", "BLOCK": "constexpr"}
 ALIGNED = {(at,): [["tt.divisibility", 16]] for at in range(4)}
@@ -40,6 +42,36 @@ def test_run_launches_that_code_warm_on_the_stream_given(gpu, cold):
     assert [each.stream for each in gpu.launches] == [7, 7, 7, 11, 7] and out[5] == 15
     assert all(each.kernel is kernel and "SERIAL" in each.attribute for each in gpu.launches)
     assert "cuStreamSynchronize" not in gpu.calls
+
+
+@pytest.mark.parametrize("caller", [Caller.OF_VARIANT, Caller.GRAPH])
+def test_a_variants_warm_launch_notices_all_that_its_caller_does_not_settle(gpu, cold, caller):
+    kernel = triton.compile(ASTSource(add, ADD, {"BLOCK": 512}, ALIGNED), H100)
+    relauncher, whole = Relauncher(kernel, caller), gpu.tensor(range(2048))
+    x, out, elsewhere = whole[:1024].as_subclass(type(whole)), *map(gpu.tensor, [[0] * 1024] * 2)
+    elsewhere.ordinal = 1
+
+    def launch(*arrays, stream=7, n=1024):
+        cold.clear()
+        relauncher.start((2, 1, 1), stream, (*arrays, n))
+        return gpu.launches[-1].kernel is kernel, gpu.launches[-1].stream, len(cold)
+
+    assert [launch(x, x, out) for _ in range(3)] == [(True, 7, 1), (True, 7, 0), (True, 7, 0)]
+    assert relauncher.shortcuts.repeater and out.tolist() == [*range(0, 2048, 2)]
+    assert [launch(x, x, out, stream=s) for s in (11, 0, None)] == [
+        (True, s, 0) for s in (11, 0, 7)
+    ]
+    assert not launch(x, whole[1:1025].as_subclass(type(x)), out)[0]
+    assert not launch(x, x, out, n=1023)[0]
+    assert kernel.binary.launch.apart and not launch(x, x, whole[4:1028].as_subclass(type(x)))[0]
+    for arrays in [(elsewhere, x, out), (x, x, elsewhere)][: 1 if caller is Caller.GRAPH else 2]:
+        with pytest.raises(triton.KernelError, match="is on GPU 1"):
+            launch(*arrays)
+    with triton.configure(backend="interpreter"):
+        assert launch(x, x, out)[2] == 1
+    with triton.observe((events := []).append):
+        launch(x, x, out)
+    assert [event.kernel for event in events] == [kernel]
 
 
 def test_a_broken_promise_gets_code_that_does_not_rely_on_it(gpu):

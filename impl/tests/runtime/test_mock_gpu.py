@@ -195,6 +195,55 @@ def test_tensor_maps_are_encoded_once_and_persistent_grids_fill_the_gpu(gpu, col
     assert any("does not qualify" in remark.message for remark in fallback.remarks)
 
 
+def test_the_repeater_points_its_tensor_maps_at_each_launchs_arrays(gpu, cold, monkeypatch):
+    @triton.jit
+    def shifted(a, b, c, M, N, K, TILE: tl.constexpr):
+        matmul(a + 64, b, c, M, N, K, TILE)
+
+    torch = pytest.importorskip("torch")
+    a, other, b = (gpu.tensor(torch.randint(4, (257, 256)), dtype=torch.half) for _ in "abc")
+    c = gpu.tensor(torch.zeros(256, 256))
+
+    def check(left):
+        shifted[(2, 2)](left, b, c, 256, 256, 256, 128)
+        assert set(gpu.launches[-1].maps) >= {left.data_ptr() + 128, b.data_ptr()}
+        assert torch.equal(c, left.flatten()[64:-192].view(256, 256).float() @ b[:256].float())
+
+    for left in (a, a, a, other, a):
+        check(left)
+    gpu.calls.clear()
+    check(a)
+    assert shifted.shortcuts.repeater and (gpu.calls, len(cold)) == (["cuLaunchKernel"], 1)
+
+    def refuse(*_):
+        monkeypatch.setattr(gpu, "_cuTensorMapReplaceAddress", replace)
+        raise Refusal("INVALID_VALUE")
+
+    from mock_driver import Refusal
+
+    replace = gpu._cuTensorMapReplaceAddress
+    monkeypatch.setattr(gpu, "_cuTensorMapReplaceAddress", refuse)
+    for left in (other, other, a):
+        check(left)
+
+
+def test_the_repeater_packs_floats_and_lends_its_memory_to_one_launch_at_a_time(gpu, monkeypatch):
+    kernel, first, second = fresh(put), gpu.tensor([0]), gpu.tensor([0])
+    for value in (1.5, 2.5, 3.5, 1e300, -4.5):
+        kernel[(1,)](first, value)
+        assert first.item() == (np.inf if value == 1e300 else value)
+    launch = gpu._cuLaunchKernel
+
+    def overtaken(*arguments):  # as by a thread, before the driver has read the parameters
+        monkeypatch.setattr(gpu, "_cuLaunchKernel", launch)
+        kernel[(1,)](second, 7.5)
+        launch(*arguments)
+
+    monkeypatch.setattr(gpu, "_cuLaunchKernel", overtaken)
+    kernel[(1,)](first, 6.5)
+    assert kernel.shortcuts.repeater and (first.item(), second.item()) == (6.5, 7.5)
+
+
 def test_a_huge_array_with_int32_offsets_gets_a_warning(gpu):
     kernel, x = fresh(add), gpu.tensor(range(16))
 

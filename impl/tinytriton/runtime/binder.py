@@ -208,7 +208,7 @@ def launch($grid, /, {parameters}):
 class Binder:
     """`bind(grid, *args, **kwargs)` launches. Now and then it leaves a repeater in the table.
 
-    For a variant's callers it is `bind(grid, stream, *args)`, where a stream of None is the current.
+    For a variant's callers it is `bind(grid, stream, *args)`, and None is the current stream.
     """
 
     def __init__(

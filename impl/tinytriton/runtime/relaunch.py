@@ -36,7 +36,7 @@ class Relauncher(launch.Plannable):
     """A function whose parameters are those of a variant's code, with their types fixed.
 
     So it has the warm paths of any other. `start` takes the arguments of the original function.
-    Who has a value for each parameter may call `(shortcuts.repeater or bind)(grid, stream, *values)`.
+    With a value for each parameter, `(shortcuts.repeater or bind)(grid, stream, *values)` will do.
     """
 
     def __init__(self, kernel: CompiledKernel, caller: Caller = Caller.OF_VARIANT) -> None:
