@@ -146,6 +146,16 @@ def configure(
         overrides.reset(token)
 
 
+@contextlib.contextmanager
+def adopted(settings: Settings) -> Iterator[None]:
+    """Put another process's settings in place of this thread's."""
+    token = overrides.set(_intern(tuple(vars(settings).items())))
+    try:
+        yield
+    finally:
+        overrides.reset(token)
+
+
 def current() -> Settings:
     """The settings of this thread, now."""
     return _resolve(overrides.get(), tuple(map(os.environ.get, _VARIABLES)))

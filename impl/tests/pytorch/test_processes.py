@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tinytriton.codegen.toolchain import find_ptxas
 from tinytriton.compat.pytorch.imports import has_upstream
 
 ROOT = Path(__file__).parents[3]
@@ -72,6 +73,51 @@ def test_plain_compile_under_the_command_with_workers_and_then_from_the_cache(tm
     assert python(tmp_path, program, *RUN, TRITON_INTERPRET="1")[0] == [2, False, 1]
     kept = {path.suffix for path in (tmp_path / "inductor").rglob("*")}
     assert ".py" in kept and not kept & {".cubin", ".ptx"}
+
+
+@pytest.mark.parametrize("start", ["subprocess", "spawn"])
+def test_what_a_worker_has_compiled_is_neither_traced_nor_compiled_again(tmp_path, start):
+    if not (ptxas := find_ptxas()):
+        pytest.skip("needs ptxas")
+    (tmp_path / "ptxas").symlink_to(ptxas)
+    (tmp_path / "no folder").touch()
+    program = """
+        import os, tinytriton
+        from torch._inductor.async_compile import AsyncCompile
+        from torch._inductor.runtime.triton_heuristics import CachingAutotuner
+
+        if __name__ == "__main__":
+            os.environ["TRITON_PTXAS_PATH"] = os.path.abspath("ptxas")  # as PyTorch does to workers
+            AsyncCompile.wait_pool_ready()
+            del os.environ["TRITON_PTXAS_PATH"]
+            os.environ["TINYTRITON_DISABLE"] = "licm"
+            CachingAutotuner.run, events = lambda *args, **kwargs: None, []
+            with tinytriton.configure(backend="cuda", arch="sm_80"):
+                with tinytriton.observe(events.append):
+                    torch.compile(model)(x)
+            kernels = [event.kernel for event in events]
+            facts = [[*k.timings, *k.options.disabled, k.options.target.arch] for k in kernels]
+            print(json.dumps([facts, all(k.asm["cubin"] for k in kernels)]))
+    """
+    variables = {"TORCHINDUCTOR_COMPILE_THREADS": "2", "TORCHINDUCTOR_WORKER_START": start}
+    variables["TINYTRITON_CACHE_DIR"] = str(tmp_path / "no folder")
+    (facts, are_assembled), _ = python(tmp_path, program, *RUN, **variables)
+    assert len(facts) >= 2 and facts == [["licm", "sm_80"]] * len(facts) and are_assembled
+
+
+@needs_upstream
+def test_upstreams_library_is_hashed_only_for_its_own_graphs(tmp_path):
+    program = """
+        from torch._inductor.codecache import CacheBase
+        from torch._inductor.runtime import triton_compat
+        theirs, hashed = triton_compat.triton_key.__wrapped__, []
+        for is_ours in (True, False):
+            with config.patch(use_tinytriton=is_ours):
+                CacheBase.get_system()
+                hashed.append(theirs.cache_info().misses)
+        print(hashed)
+    """
+    assert python(tmp_path, program, *RUN)[0] == [0, 1]
 
 
 @needs_upstream

@@ -40,7 +40,8 @@ def redirect_imports() -> None:
         name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> ModuleType:
         # C code passes an empty list, and then looks in sys.modules for the name that it gave.
-        if level == 0 and _names_triton(name) and fromlist != []:
+        # Every import statement that runs comes here, so the first test is the quickest.
+        if "triton" in name and level == 0 and _names_triton(name) and fromlist != []:
             importer = globals or sys._getframe(1).f_globals
             name = name if _keeps_upstream(importer) else _renamed(name, _OURS)
         return previous(name, globals, locals, fromlist, level)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import gc
+import pickle
 import struct
 import sys
 import threading
@@ -147,6 +148,22 @@ class CompiledKernel(LikeTritonsCompiledKernel):
                     self.timings.clear()
                 self._stages["binary"] = binary
             return self._stages["binary"]  # type: ignore[no-any-return]
+
+    def handed_over(self) -> bytes | None:
+        """Its tile IR and its binary, for the same variant in another process."""
+        stages = {name: self._stages[name] for name in self._stages.keys() & {"frontend", "binary"}}
+        try:
+            return pickle.dumps((self.options, binary_key(""), self.hash, stages))
+        except RecursionError:  # very long IR, which that process will trace for itself
+            return None
+
+    def take_over(self, work: bytes) -> None:
+        """Skips what the other process has done, if it had the same options and tools."""
+        with _collector_paused():
+            options, tools, digest, stages = pickle.loads(work)
+        if (options, tools) == (self.options, binary_key("")):
+            self._stages.update(stages)
+            vars(self)["hash"] = digest
 
     def native_code(self) -> NativeCode:
         """For the CPU that the settings name, from the disk cache or else compiled here."""

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from tinytriton.interpreter.memory import HostPointer
 from tinytriton.ir.core import Kernel
 from tinytriton.ir.tensor_maps import ArrayShape, UnqualifiedError
 from tinytriton.options import DEFAULT_TARGETS, Target
@@ -19,6 +18,7 @@ from tinytriton.runtime.cuda.device import get_device
 from tinytriton.runtime.preconditions import Grid, check_launch, check_overlaps, overlapping
 
 if TYPE_CHECKING:
+    from tinytriton.interpreter.memory import HostPointer
     from tinytriton.runtime.compiled import CompiledKernel
     from tinytriton.runtime.launch import Call
 
@@ -136,6 +136,9 @@ def _optimised_for(call: Call, kernel: CompiledKernel, grid: Grid) -> CompiledKe
 
 
 def _pointer(array: Array) -> HostPointer:
+    # Imported late, as `compile` asks this module for a target and `ml_dtypes` takes a second.
+    from tinytriton.interpreter.memory import HostPointer
+
     return HostPointer(array.name, array.address, array.low, array.high)
 
 

@@ -9,9 +9,12 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from tinytriton import settings
+from tinytriton.codegen.toolchain import find_libdevice, find_ptxas
 from tinytriton.ir.core import Kernel
 from tinytriton.options import Context, Options
 from tinytriton.runtime.compiled import binary_key, code_hash
@@ -27,6 +30,38 @@ _PROGRAM = f"import sys; sys.path.append({_PACKAGES!r}); import {__name__} as it
 _idle: list[_Worker] = []
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.clear)
+
+
+class Setup(NamedTuple):
+    """What another process needs to compile as this one does."""
+
+    settings: settings.Settings
+    ptxas: Path | None
+
+    @classmethod
+    def of_this_thread(cls) -> Setup:
+        return cls(settings.current(), find_ptxas())
+
+    def variables(self) -> dict[str, str]:
+        """Those under which it finds the same assembler."""
+        return {"TINYTRITON_PTXAS": str(self.ptxas or ""), "TRITON_PTXAS_PATH": ""}
+
+    def run(self, job: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        """In a process that was started otherwise. It keeps the assembler afterwards."""
+        before = {name: os.environ.get(name) for name in self.variables()}
+        os.environ.update(self.variables())
+        try:
+            for find in (find_ptxas, find_libdevice):
+                find.cache_clear()
+                find()
+        finally:
+            for name, value in before.items():
+                if value is None:
+                    del os.environ[name]
+                else:
+                    os.environ[name] = value
+        with settings.adopted(self.settings):
+            return job(*args, **kwargs)
 
 
 def count() -> int:
@@ -53,6 +88,7 @@ class _Worker:
 
     def __init__(self) -> None:
         pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        pipes["env"] = os.environ | Setup.of_this_thread().variables()
         command = [sys.executable, "-P", "-c", _PROGRAM]
         self._process: Any = subprocess.Popen(command, stderr=subprocess.DEVNULL, **pipes)
         self._last_used = time.monotonic()

@@ -81,6 +81,13 @@ def compile(
     src: ASTSource, target: GPUTarget | None = None, options: Mapping[str, Any] | None = None
 ) -> CompiledKernel:
     """Options that mean nothing here are ignored. Given a target, it never starts the driver."""
+    return resume(src, target, options, None)
+
+
+def resume(
+    src: ASTSource, target: GPUTarget | None, options: Mapping[str, Any] | None, work: bytes | None
+) -> CompiledKernel:
+    """`compile`, given what another process has handed over after the same call."""
     if not isinstance(src, ASTSource):
         message = f"compile takes an ASTSource, not {src!r}: TinyTriton cannot read Triton's IR"
         raise launch_error(message, None, kind="unsupported")
@@ -90,6 +97,8 @@ def compile(
     kernel = DeclaredKernel(src.fn, arguments, chosen, reason="`compile` was called")
     kernel.src = src
     kernel.launch_options = {name: True for name in _LAUNCH_OPTIONS if options.get(name)}
+    if work:
+        kernel.take_over(work)
     kernel.trace()
     if backend := settings.current().backend or ("cuda" if target.backend == "cuda" else None):
         kernel.prepare(backend)

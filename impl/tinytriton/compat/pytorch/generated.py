@@ -7,6 +7,7 @@ keeps under a hash of the source, such as tuning choices, is apart from upstream
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any
@@ -19,7 +20,7 @@ from tinytriton.options import Options
 Original = Callable[..., Any]
 
 OPTIONS_GLOBAL = "_tinytriton_launch_options"
-_HEADER = f"""
+HEADER = f"""
 import {OURS} as triton
 import {OURS}.language as tl
 from {__package__}.prelude import libdevice, tl_math, triton_helpers
@@ -35,7 +36,7 @@ def adapt_header(module: Any) -> None:
             return str(original(cls))
         if module.config.cpp_wrapper:
             raise RuntimeError(f"{choice.NO_CPP_WRAPPER}: turn that off, or use upstream Triton")
-        return str(original(cls)) + _HEADER
+        return str(original(cls)) + HEADER
 
     module.TritonKernel.gen_common_triton_imports = classmethod(header)
 
@@ -90,6 +91,30 @@ def adapt_hash(module: Any) -> None:
     @hooks.around(module, "triton_hash_with_backend")
     def _(original: Original) -> Any:
         return _compiler_hash() if choice.is_chosen() or not has_upstream() else original()
+
+
+def adapt_key(module: Any) -> None:
+    """Upstream hashes its whole library, for a second. Few kernels of our graphs are left to it."""
+
+    @hooks.around(module, "triton_key")
+    def _(original: Original) -> Any:
+        from tinytriton.runtime.cache import make_key
+
+        if choice.is_chosen() and has_upstream():
+            return make_key(sys.modules["triton"].__version__)
+        return original()
+
+
+def adapt_system(module: Any) -> None:
+    """Inductor remembers its description of the system, which holds that key."""
+    describe = module.CacheBase.get_system.__wrapped__
+    by_choice = functools.cache(lambda _: describe())
+
+    def get_system() -> Any:
+        return by_choice(choice.is_chosen())
+
+    vars(get_system)["cache_clear"] = by_choice.cache_clear
+    module.CacheBase.get_system = staticmethod(get_system)
 
 
 def adapt_utilities(module: Any) -> None:

@@ -39,6 +39,7 @@ class Variant:
             _restore_meaning(autotuner.fn, meta)
             self._options |= autotuner.fn.__globals__.get(OPTIONS_GLOBAL, {})
         self._compiled: Any = None
+        self._work: bytes | None = None
         compiled = self.load(autotuner.fn)
         self.kernel = SimpleNamespace(hash=compiled.hash, n_regs=None, n_spills=None, shared=0)
         if binary := compiled.built("binary"):
@@ -46,17 +47,17 @@ class Variant:
             self.kernel.shared = binary.launch.shared_bytes
 
     def load(self, function: Any) -> Any:
-        """After a worker has compiled it, this finds it in the cache."""
+        """After a worker has compiled it, this takes over the result."""
         if self._compiled is None:
             from tinytriton.compat.backends.compiler import GPUTarget
-            from tinytriton.compat.compiler import ASTSource
+            from tinytriton.compat.compiler.compiler import ASTSource, resume
 
             meta = self.compile_meta
             constants = {name: translated(value) for name, value in meta["constants"].items()}
             constants = {name: constants[name] for name in function.arg_names if name in constants}
             source = ASTSource(function, meta["signature"], constants, meta["configs"][0])
             target = GPUTarget(meta["device_type"], meta["cc"], 32)
-            self._compiled = tinytriton.compile(source, target, self._options)
+            self._compiled, self._work = resume(source, target, self._options, self._work), None
         return self._compiled
 
     def make_launcher(self) -> Any:
@@ -104,7 +105,8 @@ class Variant:
         return launcher
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_compiled": None}
+        work = self._compiled.handed_over() if self._compiled else self._work
+        return vars(self) | {"_compiled": None, "_work": work}
 
 
 def adapt_autotuner(module: Any) -> None:
