@@ -1,4 +1,4 @@
-# Where Triton 3.6.0's interpreter differs from the spec. The format is in docs/conformance.md.
+# Where Triton's interpreter differs from the spec. docs/conformance.md has the format, and what was run.
 
 # Rules that the spec states differently on purpose, in which it follows Triton's compiler.
 - file: arithmetic/floats.yaml
@@ -453,3 +453,168 @@
   title: Widening an fp8 infinity and narrowing it again saturates
   reason: >-
     A cast to fp8 keeps an infinity, where the compiler saturates it.
+
+# What a later release added, and other faults.
+- file: atomics/atomics.yaml
+  title: Atomic loads and stores copy any number
+  versions: '<3.9'
+  reason: >-
+    There is no `tl.atomic_load` or `tl.atomic_store`.
+- file: atomics/atomics.yaml
+  title: Each program waits for the flags of those before it
+  versions: '<3.9'
+  reason: >-
+    There is no `tl.atomic_poll` or `tl.atomic_store`.
+- file: atomics/atomics.yaml
+  title: A poll gives up when its time is over
+  versions: '<3.9'
+  reason: >-
+    There is no `tl.atomic_poll`.
+- file: blocks/descriptors.yaml
+  title: A descriptor rounds to tf32, ties to even, only if asked
+  where: rounds
+  versions: '<3.9'
+  reason: >-
+    A descriptor's `round_f32_to_tf32` is absent or ignored.
+- file: constants/aggregates.yaml
+  title: An aggregate has fields, defaults, a base and methods
+  reason: >-
+    There is no `triton.aggregate` before 3.8, and from then on a method of the aggregate is not found.
+- file: constants/aggregates.yaml
+  title: An aggregate defines operators
+  reason: >-
+    There is no `triton.aggregate` before 3.8, and from then on its unary minus is not found.
+- file: constants/aggregates.yaml
+  title: An aggregate defines and, or and not
+  reason: >-
+    There is no `triton.aggregate` before 3.8, and from then on these operators are Python's own.
+- file: constants/syntax.yaml
+  title: A chain of comparisons
+  versions: '<3.9'
+  reason: >-
+    Python evaluates the chain, which is not elementwise.
+- file: debugging/debugging.yaml
+  title: Expecting zeros changes no value
+  versions: '<3.8'
+  reason: >-
+    There is no `tl.expect_zero`.
+- file: debugging/debugging.yaml
+  title: An assertion in a function of elements fails
+  where: HOW != "map"
+  reason: >-
+    A failed assertion in the function of a reduction or a scan is not reported.
+- file: debugging/debugging.yaml
+  title: An assertion in a function of elements holds where it is reached
+  where: HOW == "map"
+  reason: >-
+    `map_elementwise` calls a method that the interpreter lacks.
+- file: debugging/debugging.yaml
+  title: An expected zero is not one
+  versions: '>=3.8'
+  reason: >-
+    `tl.expect_zero` checks nothing.
+- file: dot/products.yaml
+  title: An fp16 accumulator sets the type of the result
+  versions: '<3.8'
+  reason: >-
+    An accumulator that is not fp32 is refused unless `out_dtype` names its type.
+- file: functions/calls.yaml
+  title: A parameter is given only by name
+  versions: '<3.9'
+  reason: >-
+    Keyword-only parameters are not bound.
+- file: launch/arguments.yaml
+  title: A kernel takes any number of arguments
+  reason: >-
+    A kernel's `*args` are passed by name, which Python refuses.
+- file: launch/identity.yaml
+  title: Classes of one name, with different helpers
+  reason: >-
+    A jit function cannot read a variable of the function around it.
+- file: launch/identity.yaml
+  title: Constants that compare equal may mean different code
+  versions: '<3.9'
+  reason: >-
+    The constant -0.0 is stored as 0.0.
+- file: math/functions.yaml
+  title: Approximate division on request, also by an integer
+  versions: '<3.9'
+  reason: >-
+    `tl.fdiv` has no parameter `approx`.
+- file: math/functions.yaml
+  title: Integers are clamped in their own type
+  versions: '<3.9'
+  reason: >-
+    `tl.clamp` refuses integers.
+- file: memory/hints.yaml
+  title: Other spellings of the cache hints
+  versions: '<3.9'
+  reason: >-
+    A load refuses the cache modifier `cg`, and before 3.8 `.cs` too.
+- file: scans/scans.yaml
+  title: A running product in a type that is asked for
+  versions: '<3.9'
+  reason: >-
+    `tl.cumprod` has no parameter `dtype`.
+- file: shapes/rearranging.yaml
+  title: Axes of size one are dropped and added
+  versions: '<3.9'
+  reason: >-
+    3.6 has no `tl.unsqueeze`, and in 3.7 and 3.8 it puts a negative axis one place too early.
+- file: shapes/rearranging.yaml
+  title: Tiles are concatenated in order along any axis
+  versions: '<3.7'
+  reason: >-
+    `tl.cat` has no parameter `dim`.
+- file: sorting/sorting.yaml
+  title: The smallest of each row
+  versions: '<3.8'
+  reason: >-
+    `tl.topk` has no parameter `descending`.
+- file: types/promotion.yaml
+  title: Fp8 is divided in fp32
+  versions: '<3.9'
+  reason: >-
+    The quotient of two fp8 tiles is not fp32.
+- file: types/releases.yaml
+  title: A running maximum keeps its narrow type
+  where: dtype == int8
+  versions: '<3.9'
+  reason: >-
+    `tl.clamp` refuses integers.
+- file: types/releases.yaml
+  title: Constants are weak in extrema, fma and comparisons
+  versions: '<3.9'
+  reason: >-
+    A float constant makes the result of `tl.maximum` fp32.
+- file: types/releases.yaml
+  title: Scans keep bf16, and a running product widens integers
+  versions: '<3.9'
+  reason: >-
+    A running sum of bf16 is fp32.
+- file: types/releases.yaml
+  title: A kernel that needs unpacked numbers to be tensors still gets them
+  reason: >-
+    Unpacked numbers stay Python's, so `//` rounds down.
+- file: types/releases.yaml
+  title: A running maximum keeps its narrow type
+  where: dtype == bfloat16
+  versions: '>=3.9'
+  reason: >-
+    Bf16 is held as uint16, and arithmetic, comparisons and dots act on those integers.
+- file: types/releases.yaml
+  title: Constants are weak in extrema, fma and comparisons
+  where: dtype == bfloat16
+  versions: '>=3.9'
+  reason: >-
+    Bf16 is held as uint16, and arithmetic, comparisons and dots act on those integers.
+- file: types/releases.yaml
+  title: Scans keep bf16, and a running product widens integers
+  versions: '>=3.9'
+  reason: >-
+    Bf16 is held as uint16, and arithmetic, comparisons and dots act on those integers.
+- file: types/types.yaml
+  title: A constant is made a tensor on request
+  versions: '<3.7'
+  reason: >-
+    There is no `tl.to_tensor`.

@@ -1,4 +1,4 @@
-# Where Triton 3.6.0 on an H100 differs from the spec. The format is in docs/conformance.md.
+# Where Triton on an H100 differs from the spec. docs/conformance.md has the format, and what was run.
 
 # Rules that the spec states differently on purpose.
 - file: arithmetic/floats.yaml
@@ -177,6 +177,11 @@
   title: A dot's operand was stored by the iteration before
   sometimes: true
   reason: *pipelined
+- file: kernels/chains.yaml
+  title: A recurrence whose steps are two views of one array
+  sometimes: true
+  reason: >-
+    Nothing orders a step's load after the store of the step before, which went through another argument.
 
 # Faults of its compiler.
 - file: memory/alignment.yaml
@@ -219,3 +224,199 @@
   title: A promise in code that does not run says nothing of the code that does
   reason: >-
     A hint is attached to the op that made its operand, so it holds for every use of that value.
+- file: kernels/routing.yaml
+  title: A dot's columns are gathered, with hints in the branch for tables that are in runs
+  reason: >-
+    A hint is attached to the op that made its operand, so it holds for every use of that value.
+- file: launch/identity.yaml
+  title: Constants that compare equal may mean different code
+  reason: >-
+    A constant that equals an earlier one, or has its name, gets the earlier one's code.
+- file: launch/identity.yaml
+  title: Classes of one name, with different helpers
+  reason: >-
+    A constant that equals an earlier one, or has its name, gets the earlier one's code.
+- file: debugging/debugging.yaml
+  title: An assertion in a function of elements fails
+  where: HOW == "reduce"
+  reason: >-
+    The reduction becomes a `redux` instruction, which leaves the assertion out.
+- file: debugging/debugging.yaml
+  title: An assertion in a function of elements fails
+  where: HOW == "map"
+  reason: >-
+    An assertion in the function of `map_elementwise` is refused, as if it were a store.
+- file: debugging/debugging.yaml
+  title: An assertion in a function of elements holds where it is reached
+  reason: >-
+    `map_elementwise` refuses an assertion, and a reduction or a scan refuses one under an `if`.
+- file: optimisations/cpu-loops.yaml
+  title: Carried tiles swap, and one is read transposed while it is replaced
+  where: N == 4 and steps != 1
+  reason: >-
+    Compiling hangs, in the passes that make its GPU dialect.
+
+# What a later release added.
+- file: atomics/atomics.yaml
+  title: Atomic loads and stores copy any number
+  versions: '<3.9'
+  reason: >-
+    There is no `tl.atomic_load` or `tl.atomic_store`.
+- file: atomics/atomics.yaml
+  title: Each program waits for the flags of those before it
+  versions: '<3.9'
+  reason: >-
+    There is no `tl.atomic_poll` or `tl.atomic_store`.
+- file: atomics/atomics.yaml
+  title: A poll gives up when its time is over
+  versions: '<3.9'
+  reason: >-
+    There is no `tl.atomic_poll`.
+- file: blocks/descriptors.yaml
+  title: A descriptor rounds to tf32, ties to even, only if asked
+  where: rounds
+  versions: '<3.7'
+  reason: >-
+    A descriptor has no `round_f32_to_tf32`.
+- file: constants/aggregates.yaml
+  title: An aggregate has fields, defaults, a base and methods
+  versions: '<3.8'
+  reason: >-
+    There is no `triton.aggregate`.
+- file: constants/aggregates.yaml
+  title: An aggregate defines operators
+  versions: '<3.9'
+  reason: >-
+    There is no `triton.aggregate` before 3.8, and 3.8 does not call an aggregate's operators as jit functions.
+- file: constants/aggregates.yaml
+  title: An aggregate defines and, or and not
+  versions: '<3.9'
+  reason: >-
+    There is no `triton.aggregate` before 3.8, and 3.8 does not call an aggregate's operators as jit functions.
+- file: constants/syntax.yaml
+  title: A bare annotation makes the next assignment a constant
+  versions: '<3.8'
+  reason: >-
+    A Python tuple that is passed as a constant cannot be unpacked.
+- file: constants/syntax.yaml
+  title: A chain of comparisons
+  versions: '<3.9'
+  reason: >-
+    A chain of comparisons is refused.
+- file: constants/syntax.yaml
+  title: An assignment inside an expression
+  versions: '<3.8'
+  reason: >-
+    `:=` is refused.
+- file: constants/tuples.yaml
+  title: A comprehension filters and unpacks
+  versions: '<3.9'
+  reason: >-
+    A comprehension cannot unpack its items.
+- file: debugging/debugging.yaml
+  title: Expecting zeros changes no value
+  versions: '<3.8'
+  reason: >-
+    There is no `tl.expect_zero`.
+- file: debugging/debugging.yaml
+  title: An expected zero is not one
+  versions: '<3.8'
+  reason: >-
+    There is no `tl.expect_zero`.
+- file: dot/products.yaml
+  title: An fp16 accumulator sets the type of the result
+  versions: '<3.8'
+  reason: >-
+    An accumulator that is not fp32 is refused unless `out_dtype` names its type.
+- file: functions/calls.yaml
+  title: A parameter is given only by name
+  versions: '<3.9'
+  reason: >-
+    Keyword-only parameters are not bound.
+- file: functions/calls.yaml
+  title: A function takes any number of arguments
+  versions: '<3.8'
+  reason: >-
+    3.6 cannot call a function that has `*args`, and 3.7 does not bind one that gets no argument.
+- file: launch/arguments.yaml
+  title: A kernel takes any number of arguments
+  versions: '<3.8'
+  reason: >-
+    A `*args` parameter that gets no argument is not bound.
+- file: math/functions.yaml
+  title: Approximate division on request, also by an integer
+  versions: '<3.9'
+  reason: >-
+    `tl.fdiv` has no parameter `approx`.
+- file: math/functions.yaml
+  title: Integers are clamped in their own type
+  versions: '<3.9'
+  reason: >-
+    `tl.clamp` refuses integers.
+- file: memory/hints.yaml
+  title: Other spellings of the cache hints
+  versions: '<3.9'
+  reason: >-
+    A load refuses the cache modifier `cg`, and before 3.8 `.cs` too.
+- file: scans/scans.yaml
+  title: A running product in a type that is asked for
+  versions: '<3.9'
+  reason: >-
+    `tl.cumprod` has no parameter `dtype`.
+- file: shapes/rearranging.yaml
+  title: Axes of size one are dropped and added
+  versions: '<3.9'
+  reason: >-
+    3.6 has no `tl.unsqueeze`, and in 3.7 and 3.8 it puts a negative axis one place too early.
+- file: shapes/rearranging.yaml
+  title: Tiles are concatenated in order along any axis
+  versions: '<3.7'
+  reason: >-
+    `tl.cat` has no parameter `dim`.
+- file: sorting/sorting.yaml
+  title: The smallest of each row
+  versions: '<3.8'
+  reason: >-
+    `tl.topk` has no parameter `descending`.
+- file: types/promotion.yaml
+  title: Fp8 is divided in fp32
+  versions: '<3.9'
+  reason: >-
+    The quotient of two fp8 tiles is not fp32.
+- file: types/releases.yaml
+  title: A running maximum keeps its narrow type
+  where: dtype == int8
+  versions: '<3.9'
+  reason: >-
+    `tl.clamp` refuses integers.
+- file: types/releases.yaml
+  title: Constants are weak in extrema, fma and comparisons
+  versions: '<3.9'
+  reason: >-
+    A float constant makes the result of `tl.maximum` fp32.
+- file: types/releases.yaml
+  title: Scans keep bf16, and a running product widens integers
+  versions: '<3.9'
+  reason: >-
+    A running sum of bf16 is fp32.
+- file: types/releases.yaml
+  title: A kernel that needs unpacked numbers to be tensors still gets them
+  versions: '<3.8'
+  reason: >-
+    A Python tuple that is passed as a constant cannot be unpacked.
+- file: types/releases.yaml
+  title: A returned constant is the size of a tile
+  versions: '<3.7'
+  reason: >-
+    What a function returns is made a tensor, and None cannot be.
+- file: types/releases.yaml
+  title: A running maximum keeps its narrow type
+  where: dtype == bfloat16
+  versions: '<3.9'
+  reason: >-
+    The maximum of bf16 is fp32, so the loop's variable changes its type.
+- file: types/types.yaml
+  title: A constant is made a tensor on request
+  versions: '<3.7'
+  reason: >-
+    There is no `tl.to_tensor`.
