@@ -107,6 +107,8 @@ def adapt_key(module: Any) -> None:
 
 def adapt_system(module: Any) -> None:
     """Inductor remembers its description of the system, which holds that key."""
+    if hasattr(module, "triton_key"):  # newer releases remember the key alone as well
+        adapt_key(module)
     describe = module.CacheBase.get_system.__wrapped__
     by_choice = functools.cache(lambda _: describe())
 
