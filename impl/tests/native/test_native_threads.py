@@ -112,6 +112,8 @@ def test_a_wait_that_cannot_end_is_an_error(monkeypatch):
 
 def test_ctrl_c_stops_any_kernel_and_leaves_the_process_usable():
     script = """
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts by ignoring it
+
 def interrupted(launch, started):
     def interrupt():
         while not started.any():
