@@ -153,6 +153,26 @@ outputs:
   out:
     expect: 2 * x[index] + x[index + 1]
 ---
+title: A promise about indices that each iteration loads, to gather a dot's columns by
+covers: [hint.values]
+kernel: |
+  @triton.jit
+  def kernel(a, b, columns, out, n, stride):
+      i = tl.arange(0, 16)
+      total = tl.zeros((16, 16), tl.float32)
+      for step in range(n):
+          at = tl.multiple_of(tl.load(columns + step * 16 + i), 8)
+          left = tl.load(a + (step * 16 + i[:, None]) * 16 + i[None, :])
+          total = tl.dot(left, tl.load(b + i[:, None] + at[None, :] * stride), total)
+      tl.store(out + i[:, None] * 16 + i[None, :], total)
+params: {n: 3, stride: 17}
+inputs:
+  columns: (rng.integers(0, 4, (n, 16)) * 8).astype(int32)
+  a: rng.integers(-3, 4, (n, 16, 16)).astype(float16)
+  b: rng.integers(-3, 4, (25, stride)).astype(float16)
+outputs:
+  out: {expect: "(f64(a) @ f64(b)[columns, :16].mT).sum(0) + 0.0", dtype: float32}
+---
 title: Other spellings of the cache hints
 covers: [hint.cache]
 kernel: |

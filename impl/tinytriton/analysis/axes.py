@@ -446,9 +446,14 @@ def _hinted(source: Value, a: AxisFacts, hints: list[Op]) -> AxisFacts:
             )
         )
         return a._replace(divisibility=tuple(divisibility))
-    while source.op is not None and source.op.name in ("cast", "bitcast", "reshape", "broadcast"):
-        source = source.op.operands[0]
-    has_no_runs = a.constancy == type.shape or (source.op and source.op.name in ("load", "mul"))
-    if not has_no_runs:
-        return a
+    is_loaded = any(hint.attrs.get("loaded") for hint in hints)
+    if not (is_loaded or a.constancy == type.shape or maker_of(source) in ("load", "mul")):
+        return a  # it may have runs that we do not know of
     return _scattered(type, a.constancy, max(a.divisor, min(multiples)), a.span)
+
+
+def maker_of(value: Value) -> str | None:
+    """The name of the op that gives the value's elements."""
+    while value.op and value.op.name in ("cast", "bitcast", "reshape", "broadcast"):
+        value = value.op.operands[0]
+    return value.op.name if value.op else None

@@ -103,10 +103,12 @@ COMBINING = {
     ),
     "hint": define(
         "a",
-        "a itself, with the user's claim per axis. `untried` if Triton ignores it",
+        "a itself, with the user's claim per axis. `untried` if Triton ignores it. `loaded` if a "
+        "is a load's result, which a pass may later carry round a loop",
         kind=one_of("multiple_of", "max_contiguous", "max_constancy"),
         values=tuple,
         untried=FLAG,
+        loaded=FLAG,
     ),
 }
 

@@ -9,6 +9,7 @@ It holds to the end of its block, as code outside may run when the hint does not
 
 from __future__ import annotations
 
+from tinytriton.analysis.axes import maker_of
 from tinytriton.ir.core import Block, Kernel, Value
 from tinytriton.options import Context
 
@@ -32,3 +33,5 @@ def _visit(block: Block, outer: dict[Value, Value]) -> None:
             _visit(region, hinted)
         if op.name == "hint":
             hinted[op.operands[0]] = op.result
+            if op.result.type.shape and maker_of(op.operands[0]) == "load":
+                op.attrs["loaded"] = True
