@@ -170,3 +170,40 @@ inputs:
 outputs:
   out: {expect: left, dtype: float32}
   twice: {expect: 2 * left, dtype: float32}
+---
+title: Neighbouring programs share an expert, have different ones, or are skipped
+covers: [optimise.multicast, optimise.tma-guards]
+kernel: |
+  @triton.jit
+  def kernel(a, b, rows, experts, used, out, k):
+      me, i, inner, j = tl.program_id(0), tl.arange(0, 64), tl.arange(0, 64), tl.arange(0, 128)
+      if me >= tl.load(used):
+          return
+      expert = tl.load(experts + me)
+      if expert == -1:
+          return
+      row = tl.load(rows + me * 64 + i)
+      acc = tl.zeros((64, 128), tl.float32)
+      for first in range(0, k, 64):
+          x = tl.load(a + row[:, None] * k + first + inner[None, :])
+          weights = b + 128 * k + (expert * 128 + j[None, :]) * k + first + inner[:, None]
+          acc = tl.dot(x, tl.load(weights), acc)
+      tl.store(out + (me * 64 + i[:, None]) * 128 + j[None, :], acc)
+params:
+  k: 256
+  chosen:
+    - "[0, 0, 1, 1, 1, 0, 1, 1, 0, 0, 1, 1]"
+    - "[0, 0, 1, 1, 1, 1, 0, 0, 1]"
+    - "[1, -1, 1, 1, -1, -1, 0, 0, -1, 0, 1, 1]"
+grid: [12]
+inputs:
+  experts: np.array(chosen, int32)
+  used: np.array([len(chosen)], int32)
+  rows: rng.integers(0, 50, (len(chosen), 64)).astype(int32)
+  a: rng.integers(-3, 4, (50, k)).astype(float16)
+  b: rng.integers(-3, 4, (3, 128, k)).astype(float16)
+outputs:
+  out:
+    expect: f64(a)[rows] @ f64(b)[experts + 1].mT + 0.0
+    dtype: float32
+    mask: experts[:, None, None] != -1

@@ -225,7 +225,7 @@ def test_a_dot_off_the_tensor_cores_is_told_how_to_get_there():
 @pytest.mark.parametrize("disabled", [[], ["tma"]])
 def test_a_loop_that_waits_for_its_operands(disabled):
     arrays = halves(64 * 1024), halves(64 * 1024), floats(4096)
-    with triton.configure(disable=disabled):
+    with triton.configure(disable=["deepen", *disabled]):
         about = explained(matmul, (1,), *arrays, 1024, num_stages=1)
     assert "is not pipelined: num_stages is 1" in about.advice[0].finding
 

@@ -38,15 +38,23 @@ BOXES = {
     ),
     "guarded_load": define(
         "pointers mask is_box *coordinates",
-        "a load with 0 where masked off. If the scalar `is_box`, that is this box of the array",
+        "a load with 0 where masked off. If the scalar `is_box`, that is this box of the array. "
+        "It may be `paired` as a `box_load` is",
         effects=READS,
         array=StridedArray,
+        paired=FLAG,
     ),
     "gathered_load": define(
         "pointers mask",
         "a load with 0 where masked off, which producer warps copy in vectors along `axis`",
         effects=READS,
         axis=int,
+    ),
+    "in_step": action(
+        "agrees",
+        "whether the partner block has agreed at every `in_step`, with this one. From the first "
+        "where it does not, the two share no load and no ring",
+        results=1,
     ),
     "stores_landed": action("", "waits until every warp's bulk stores have reached memory"),
     "box_store": action(
@@ -65,12 +73,14 @@ RINGS = {
         "",
         "`bytes` per slot. If `signalled`, mbarriers pass the slots between a producer and its "
         "consumers. If `paired`, the partner block fills them too. Each of its `copiers`, a "
-        "number of threads, must `ring_submit` each slot",
+        "number of threads, must `ring_submit` each slot. Bulk loads write only the first "
+        "`bulk_bytes` of a slot",
         results=1,
         slots=int,
         bytes=int,
         signalled=FLAG,
         copiers=optional(int),
+        bulk_bytes=optional(int),
         paired=FLAG,
     ),
     "slot": define("ring index", "the tile at that offset of a slot", offset=int),

@@ -11,7 +11,7 @@ from tinytriton.ir.views import Access
 from tinytriton.layout.linear import Bases, Layout, Shape, axis_bits, log2, span, without
 from tinytriton.layout.shared import SWIZZLE_PERIOD, SharedLayout
 from tinytriton.lowering.builder import Place
-from tinytriton.lowering.rings import mbarrier
+from tinytriton.lowering.rings import mbarrier, while_in_step
 from tinytriton.lowering.shared import store_tile
 from tinytriton.lowering.state import Lowering, Rule
 from tinytriton.lowering.touches import GlobalAccess, add_touch
@@ -87,7 +87,7 @@ def _bulk_load(
     with emit.inside(Block()) as alone:
         issue(emit.places[slot], own, outside)
         emit.op("yield")
-    emit.op("if", [is_common], (), [together, alone])
+    emit.op("if", [while_in_step(emit, is_common)], (), [together, alone])
 
 
 def _box_store(emit: Lowering, op: Op, value: Value, *origin: Value) -> None:

@@ -6,7 +6,7 @@ Producer and consumers each keep a cursor: a slot, and a phase that flips on eac
 from __future__ import annotations
 
 from tinytriton.ir.core import Op, Value
-from tinytriton.ir.types import I32, Type
+from tinytriton.ir.types import I1, I32, Type
 from tinytriton.ir.views import Access
 from tinytriton.layout.shared import SWIZZLE_PERIOD
 from tinytriton.lowering.memory import plan_vectors, record
@@ -122,9 +122,30 @@ def _ring_release(emit: Lowering, op: Op, handle: Value, index: Value | None = N
     if op.attrs.get("fenced"):
         emit.op("fence", kind="proxy")
     emit.op("warp_barrier")
-    emit.op("mbarrier_arrive", [mbarrier(emit, ring, index, empty=True), mask])
+    empty = mbarrier(emit, ring, index, empty=True)
+    emit.op("mbarrier_arrive", [empty, mask])
     if ring.is_paired:
-        emit.op("mbarrier_arrive", [mbarrier(emit, ring, index, empty=True), mask], partner=True)
+        to_partner = while_in_step(emit, mask)
+        emit.op("mbarrier_arrive", [empty, to_partner], partner=True)
+        if emit.may_part:  # a block on its own arrives for its partner too
+            emit.op("mbarrier_arrive", [empty, emit.apply("xor", mask, to_partner)])
+
+
+def _step_cell(emit: Lowering) -> Value:
+    return emit.once("in step", lambda: emit.value("variable", [emit.true], Type(I1)))
+
+
+def while_in_step(emit: Lowering, condition: Value) -> Value:
+    """The condition, or false once the block has parted from its partner."""
+    if not emit.may_part:
+        return condition
+    return emit.apply("and", condition, emit.value("get", [_step_cell(emit)], Type(I1)))
+
+
+def _in_step(emit: Lowering, op: Op, agrees: Value) -> Value:
+    still = while_in_step(emit, agrees)
+    emit.op("set", [_step_cell(emit), still])
+    return still
 
 
 def _ring_drain(emit: Lowering, op: Op, handle: Value) -> None:
@@ -142,5 +163,6 @@ RULES: dict[str, Rule] = {
     "ring_stand_in": _ring_stand_in,
     "ring_acquire": _ring_acquire,
     "ring_drain": _ring_drain,
+    "in_step": _in_step,
     "ring_release": _ring_release,
 }

@@ -44,6 +44,7 @@ class Lowering(ThreadBuilder):
         super().__init__(Block(), context)
         self._kernel, self.rules = kernel, rules
         self.in_cluster = kernel.launch.cluster > 1
+        self.may_part = any(op.name == "in_step" for op in kernel.body.walk())
         self.has_wgmma = any(map(is_wgmma, kernel.body.walk()))
         self.roots = pointer_roots(kernel)
         self.uses = count_uses(kernel.body)

@@ -28,7 +28,6 @@ from tinytriton.targets import Feature
 
 MAX_BOX_SIDE = 256
 MIN_ROWS = 8
-INNER_STORES = False
 
 
 def use_bulk_copies(kernel: Kernel, context: Context) -> None:
@@ -75,8 +74,6 @@ def _candidates(structure: Structure, context: Context) -> dict[Op, str | None]:
             obstacles |= {op: reason or running_ahead.load_obstacle(op, structure) for op in loads}
     if context.enabled("tma-store"):
         products = _find_products(structure.kernel.body, context.options.num_warps, set())
-        if INNER_STORES:
-            products = _find_products(structure.kernel.body, context.options.num_warps, products)
         for op in structure.ops:
             if op.name == "store" and Access(op).values in products:
                 obstacles[op] = _store_obstacle(op, structure, context)
@@ -149,11 +146,7 @@ def _store_obstacle(store: Op, structure: Structure, context: Context) -> str | 
     if not context.enabled("swizzle"):
         return "its staging buffer needs swizzle, which is off"
     loops = structure.loops_around(store)
-    if (
-        loops
-        and not INNER_STORES
-        and not any(op.name in LOOPS and holds_dot(op) for op in loops[0].inside())
-    ):
+    if loops and not any(op.name in LOOPS and holds_dot(op) for op in loops[0].inside()):
         return "it is in an innermost loop, which would wait for it to land"
     for op in structure.ops:
         if effects_of(op).orders:

@@ -18,7 +18,7 @@ from tinytriton.layout.dots import is_wgmma
 from tinytriton.options import Context
 from tinytriton.schedule import running_ahead
 from tinytriton.schedule.budget import producer_for
-from tinytriton.schedule.rings import copy_obstacle, copy_pattern
+from tinytriton.schedule.rings import copy_obstacle, copy_pattern, stages_of
 from tinytriton.schedule.structure import Structure
 from tinytriton.targets import Feature
 
@@ -30,11 +30,13 @@ def gather_in_producer(kernel: Kernel, context: Context) -> None:
     looped = [op for op in structure.ops if structure.loops_around(op)]
     fetched = [op for op in looped if op.name in FETCHES]
     matrices = [op for op in looped if op.name == "load" and _feeds_wgmma(op, structure)]
-    if not (matrices or fetched):
+    matrices = [op for op in matrices if stages_of(structure.loops_around(op)[0], context) > 1]
+    if not matrices:
         return
     patterns = Patterns(kernel, context)
     chosen = _choose(matrices, fetched, structure, patterns, context)
-    small = structure.vectors_in({structure.blocks[op] for op in fetched + chosen}, scalars=True)
+    # Beside boxes alone, the consumers do better to prefetch their scales.
+    small = structure.vectors_in({structure.blocks[op] for op in chosen}, scalars=True)
     chosen += _choose(small, fetched + chosen, structure, patterns, context)
     for load in chosen:
         context.applied("producer-copies", load.location, "producer warps copy it")

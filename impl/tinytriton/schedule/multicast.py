@@ -8,21 +8,24 @@
                                               %a = box_load %x, %y, %same {paired=True}
                                             }
 
-Which programs share a tile is the user's business, so nothing is assumed: each producer also works
-out its partner's coordinates, and compares them with its own.
+Which programs share a tile is the user's business, so nothing is assumed: each block also works
+out its partner's coordinates, and compares them with its own. It does the same for each branch and
+loop around a load. Partners that go different ways, as at the padding that ends a grid, have their
+rings at different slots from then on, so they part for good.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import reduce
 
-from tinytriton.analysis.effects import is_pure
-from tinytriton.analysis.slices import backward_slice
+from tinytriton.analysis.effects import is_plain_load, is_pure
+from tinytriton.analysis.slices import Slice, backward_slice
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.scheduled_ops import FETCHES
 from tinytriton.ir.types import I1, Type
-from tinytriton.ir.views import Loop
+from tinytriton.ir.views import Access, Loop, steering
 from tinytriton.options import Context
 from tinytriton.passes.emit import arithmetic
 from tinytriton.schedule.structure import Structure
@@ -37,61 +40,79 @@ def pair_blocks(kernel: Kernel, context: Context) -> None:
     structure = Structure(kernel, context)
     programs = next(op for op in kernel.body.ops if op.attrs.get("over_programs"))
     loads = [op for op in structure.ops if op.name in FETCHES]
-    looped = [op for op in loads if op.name == "box_load" and len(structure.loops_around(op)) > 1]
+    looped = [op for op in loads if _placing(op) and len(structure.loops_around(op)) > 1]
     large = [
         op for op in looped if op.result.type.size * op.result.type.element.bytes >= MIN_TILE_BYTES
     ]
     if not large:
-        context.missed(
-            "multicast", loads[0].location, f"its tiles are under {MIN_TILE_BYTES} bytes"
-        )
+        reason = f"it has no boxes of {MIN_TILE_BYTES} bytes"
+        context.missed("multicast", loads[0].location, reason)
         return
-    if not all(_keeps_step(load, programs, structure) for load in loads):
-        context.missed(
-            "multicast", large[0].location, "two programs may load different numbers of tiles"
-        )
+    controls = [op for op in programs.inside() if not {*loads}.isdisjoint(op.inside())]
+    compared = {op: steering(op) for op in controls} | {op: _placing(op) for op in large}
+    needed = backward_slice([v for values in compared.values() for v in values], _may_repeat)
+    given = {*structure.parameters, *(Loop(op).index for op in structure.ops if op.name == "for")}
+    if any(op.name == "while" for op in controls) or not _follows_from(needed, given):
+        reason = "a block cannot work out which tiles its neighbour loads"
+        context.missed("multicast", large[0].location, reason)
         return
     body, program = Loop(programs).body, Loop(programs).index
     top = Builder(Block(), programs.location)
-    _compare_with_partner(body, {program: arithmetic(top, "xor", program, 1)}, set(large))
+    _Partner({program: arithmetic(top, "xor", program, 1)}, needed, compared).follow(body, None)
     body.ops = top.block.ops + body.ops
     kernel.require(cluster=2)
     for load in large:
         context.applied("multicast", load.location, "two blocks that need one tile fetch half each")
 
 
-def _keeps_step(load: Op, programs: Op, structure: Structure) -> bool:
-    """Whether partners reach `load` equally often, and each can work out where the other loads."""
-    loops = [op for op in structure.loops_around(load) if op.name == "for" and op is not programs]
-    counters = [Loop(op).index for op in loops]
-    coordinates = load.operands if load.name == "box_load" else []
-    known, program = {*structure.parameters, *counters}, Loop(programs).index
-    bounds = structure.steering_around(load, within=programs)
-    return _follow_from(bounds, known) and _follow_from(coordinates, known | {program})
+def _placing(load: Op) -> list[Value]:
+    """What says which box it loads."""
+    return {"box_load": load.operands[:], "guarded_load": load.operands[2:]}.get(load.name, [])
 
 
-def _follow_from(values: list[Value], given: set[Value]) -> bool:
-    """Whether scalar arithmetic alone gives those values."""
-    found = backward_slice(values, is_pure)
-    return all(v in given or (v.op in found.ops and not v.type.shape) for v in found.values)
+def _may_repeat(op: Op) -> bool:
+    """The producer repeats these loads too, so it is settled that nothing writes what they read."""
+    return is_pure(op) or is_plain_load(op)
 
 
-def _compare_with_partner(block: Block, partner: dict[Value, Value], loads: set[Op]) -> None:
-    ops, block.ops = block.ops, []
-    for op in ops:
-        if op in loads:
+def _follows_from(needed: Slice, given: set[Value]) -> bool:
+    return all(v in given or (v.op in needed.ops and not v.type.shape) for v in needed.values)
+
+
+class _Partner:
+    """Computes the partner's values beside the block's own."""
+
+    def __init__(
+        self, theirs: dict[Value, Value], needed: Slice, compared: dict[Op, list[Value]]
+    ) -> None:
+        self.theirs, self.needed, self.compared = theirs, needed, compared
+
+    def follow(self, block: Block, is_here: Value | None) -> None:
+        """`is_here` says whether the partner runs the block too, unless that is certain."""
+        ops, block.ops = block.ops, []
+        for op in ops:
             builder = Builder(block, op.location)
-            pairs = [(own, partner.get(own, own)) for own in op.operands]
-            tests = [builder.value("eq", pair, Type(I1)) for pair in pairs]
-            op.operands.append(reduce(lambda a, b: arithmetic(builder, "and", a, b), tests))
-            op.attrs["paired"] = True
-        block.ops.append(op)
-        if op.name in ("for", "while", "if"):
-            for region in op.regions:
-                _compare_with_partner(region, partner, loads)
-        elif (
-            is_pure(op)
-            and not op.results[0].type.shape
-            and not partner.keys().isdisjoint(op.operands)
-        ):
-            block.ops.append(op.clone(partner))
+            if op in self.compared and op.regions:
+                self.follow_regions(builder, op, is_here)
+            elif op in self.compared:
+                op.operands.append(self.agrees(builder, self.compared[op]))
+                op.attrs["paired"] = True
+            block.ops.append(op)
+            if op in self.needed.ops and self.differs(op.operands):
+                copy = op.clone(self.theirs)
+                if op.name == "load" and is_here:
+                    Access(copy).mask = arithmetic(builder, "and", Access(copy).mask, is_here)
+                block.ops.append(copy)
+
+    def follow_regions(self, builder: Builder, op: Op, is_here: Value | None) -> None:
+        if self.differs(self.compared[op]):
+            is_here = builder.value("in_step", [self.agrees(builder, self.compared[op])], Type(I1))
+        for region in op.regions:
+            self.follow(region, is_here)
+
+    def differs(self, values: Sequence[Value]) -> bool:
+        return not self.theirs.keys().isdisjoint(values)
+
+    def agrees(self, builder: Builder, values: Sequence[Value]) -> Value:
+        tests = [builder.value("eq", [own, self.theirs.get(own, own)], Type(I1)) for own in values]
+        return reduce(lambda a, b: arithmetic(builder, "and", a, b), tests)

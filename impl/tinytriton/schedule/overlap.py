@@ -147,12 +147,22 @@ def _releases(block: Block) -> dict[Op, list[_Release]]:
                 if op.name in _VIEWS and _is_shared(op.result):
                     acquired_by[op.result] = acquire
     releases = defaultdict(list)
+    refilled = set(filter(_is_bulk_copied, acquired_by))
     for acquire, ops in readers.items():
         release = Op("ring_release", [*acquire.operands, acquire.result], location=acquire.location)
-        if any(_reads_with_loads(op, acquired_by) for op in ops):
+        if any(_reads_with_loads(op, refilled) for op in ops):
             release.attrs["fenced"] = True
         releases[ops[-1]].append(_Release(release, ops))
     return releases
+
+
+def _is_bulk_copied(view: Value) -> bool:
+    """Whether any bulk load writes where this tile of a slot lies."""
+    op = view.op
+    while op is not None and op.name == "permute":
+        op = op.operands[0].op
+    ring = named(op, "ring", op.operands).op if op is not None and op.name == "slot" else None
+    return op is not None and ring is not None and op.attrs["offset"] < ring.attrs["bulk_bytes"]
 
 
 def _reads_with_loads(op: Op, slots: Container[Value]) -> bool:

@@ -89,7 +89,7 @@ def _producer(both_roles: Block, producing: set[Op], rings: list[Op]) -> Block:
     producer = both_roles.clone({})
     own = producing | {inner for op in producing for inner in op.inside()}
     pairs = zip(both_roles.walk(), producer.walk(), strict=True)
-    kept = {copy for op, copy in pairs if op in own and not is_pure(op)}
+    kept = {copy for op, copy in pairs if (op in own and not is_pure(op)) or op.name == "in_step"}
     remove_dead(producer, lambda op: op not in kept, keeps_whiles=False)
     # The partner's consumers signal this block's mbarriers, so it must outlive them.
     drains = [Op("ring_drain", [ring.result]) for ring in rings if ring.attrs.get("paired")]
@@ -198,6 +198,8 @@ def _fill(channel: _Channel) -> list[Op]:
     builder, ring = Builder(Block(), channel.staged[0].load.location), channel.ring.result
     boxes = [item for item in channel.staged if item.load.name != "gathered_load"]
     size = sum(item.layout.bytes for item in boxes)
+    ends = [item.offset + item.layout.bytes for item in boxes]
+    channel.ring.attrs["bulk_bytes"] = max([channel.ring.attrs.get("bulk_bytes", 0), *ends])
     index = builder.value("ring_reserve", [ring], Type(I32), bytes=size)
     for item in boxes + [item for item in channel.staged if item not in boxes]:
         load, builder.location = item.load, item.load.location
