@@ -109,13 +109,14 @@ def adapt_system(module: Any) -> None:
     """Inductor remembers its description of the system, which holds that key."""
     if hasattr(module, "triton_key"):  # newer releases remember the key alone as well
         adapt_key(module)
-    describe = module.CacheBase.get_system.__wrapped__
-    by_choice = functools.cache(lambda _: describe())
+    describe = module.CacheBase.get_system
+    forget_at_change_of = functools.lru_cache(maxsize=1)(lambda _: describe.cache_clear())
 
     def get_system() -> Any:
-        return by_choice(choice.is_chosen())
+        forget_at_change_of(choice.is_chosen())
+        return describe()
 
-    vars(get_system)["cache_clear"] = by_choice.cache_clear
+    vars(get_system)["cache_clear"] = describe.cache_clear
     module.CacheBase.get_system = staticmethod(get_system)
 
 
