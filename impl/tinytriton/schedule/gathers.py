@@ -8,6 +8,7 @@ The consumers are then left with no addresses to compute, and no barrier to wait
 
 from __future__ import annotations
 
+from tinytriton.analysis.slices import backward_slice
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op
 from tinytriton.ir.scheduled_ops import FETCHES
@@ -18,6 +19,7 @@ from tinytriton.layout.dots import is_wgmma
 from tinytriton.options import Context
 from tinytriton.schedule import running_ahead
 from tinytriton.schedule.budget import producer_for
+from tinytriton.schedule.prefetching import ROOM_FOR_VECTORS
 from tinytriton.schedule.rings import copy_obstacle, copy_pattern, stages_of
 from tinytriton.schedule.structure import Structure
 from tinytriton.targets import Feature
@@ -31,12 +33,13 @@ def gather_in_producer(kernel: Kernel, context: Context) -> None:
     fetched = [op for op in looped if op.name in FETCHES]
     matrices = [op for op in looped if op.name == "load" and _feeds_wgmma(op, structure)]
     matrices = [op for op in matrices if stages_of(structure.loops_around(op)[0], context) > 1]
-    if not matrices:
+    if not (matrices or fetched):
         return
     patterns = Patterns(kernel, context)
     chosen = _choose(matrices, fetched, structure, patterns, context)
-    # Beside boxes alone, the consumers do better to prefetch their scales.
-    small = structure.vectors_in({structure.blocks[op] for op in chosen}, scalars=True)
+    small = structure.vectors_in({structure.blocks[op] for op in fetched + chosen}, scalars=True)
+    if not chosen:  # beside boxes alone, the consumers do better to prefetch what they can
+        small = [load for load in small if not _can_prefetch(load, structure)]
     chosen += _choose(small, fetched + chosen, structure, patterns, context)
     for load in chosen:
         context.applied("producer-copies", load.location, "producer warps copy it")
@@ -52,6 +55,13 @@ def gather_in_producer(kernel: Kernel, context: Context) -> None:
         tile = builder.value("gathered_load", tiles, Type(load.result.type.element, (1,)), axis=0)
         load.name, load.operands, load.attrs = "reshape", [tile], {}
         block.ops[block.ops.index(load) : block.ops.index(load)] = builder.block.ops
+
+
+def _can_prefetch(load: Op, structure: Structure) -> bool:
+    """It takes spare registers, and an address that the same iteration does not load."""
+    same_iteration = set(structure.blocks[load].ops)
+    needed = backward_slice(load.operands, same_iteration.__contains__).ops
+    return structure.registers <= ROOM_FOR_VECTORS and all(op.name != "load" for op in needed)
 
 
 def _feeds_wgmma(load: Op, structure: Structure) -> bool:

@@ -14,7 +14,7 @@ from tinytriton.passes.prefetch import prefetch_operands
 from tinytriton.schedule.structure import Structure
 
 # The most registers that the kernel may need already, for each kind of load to be fetched early.
-_ROOM_FOR_MATRICES, _ROOM_FOR_VECTORS, _ROOM_FOR_SCALARS = 128, 176, 224
+_ROOM_FOR_MATRICES, ROOM_FOR_VECTORS, _ROOM_FOR_SCALARS = 128, 176, 224
 
 
 def prefetch_the_rest(kernel: Kernel, context: Context) -> None:
@@ -34,5 +34,5 @@ def _is_worth_it(load: Op, structure: Structure) -> bool:
     if load.result.type.size == 1:
         return structure.registers <= _ROOM_FOR_SCALARS
     if is_vector(load.result.type.shape):
-        return structure.registers <= _ROOM_FOR_VECTORS
+        return structure.registers <= ROOM_FOR_VECTORS
     return structure.is_multiplied(load) and structure.registers <= _ROOM_FOR_MATRICES
