@@ -72,6 +72,19 @@ MASKED = TWO_LAYERS.replace(
     %masked = select %seen, %product, %blank : f32[128x128]
     %hidden = cast %masked""",
 )
+SKIPPED = (
+    TWO_LAYERS.replace("%n: i32)", "%n: i32, %flags: *i1)")
+    .replace(
+        "%sum, %last = for",
+        """%id = program_id {axis=0} : i32
+        %mine = addptr %flags, %id : *i1
+        %yes = const {value=True} : i1
+        %flag = load %mine, %yes, %yes : i1
+        if %flag {
+        %sum, %last = for""",
+    )
+    .replace("%sum, %true\n", "%sum, %true\n yield\n } {\n yield\n }\n")
+)
 NIBBLES = """
 kernel k(%x: *i32, %out: *f16, %n: i32) {
   %xs = broadcast %x : *i32[1x16x128]
@@ -163,6 +176,8 @@ CASES = [
      "over_programs { { } box_store }"),
     ("multicast", "box_load|xor|paired", (), "{ box_load { box_load box_load } }",
      "{ xor box_load { box_load paired box_load paired } }"),
+    ("multicast", "load|in_step|if|paired", (SKIPPED,), "{ load if { { } } { } }",
+     "{ load load in_step if { { paired paired } } { } }"),
     ("pipeline", r"load|ring\w*|copy_tile|copy_wait|dot", (TWO_LAYERS, "sm_80"),
      "load { load dot load dot }",
      "load ring { copy_tile copy_tile } { copy_wait copy_tile copy_tile dot dot } ring_close"),
