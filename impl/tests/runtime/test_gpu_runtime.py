@@ -156,7 +156,7 @@ def test_do_bench(x):
 def test_adamw_and_inductor_under_run(tmp_path):
     pytest.importorskip("triton")
     script = """
-        import sys, torch, triton, triton.language as tl
+        import torch, triton, triton.language as tl
 
         @triton.jit
         def double(x, n: tl.constexpr):
@@ -173,10 +173,12 @@ def test_adamw_and_inductor_under_run(tmp_path):
         torch.optim.AdamW([x], lr=0.5, weight_decay=0).step()
         x = x.detach()
         torch.testing.assert_close(x, torch.full_like(x, 0.5))
-        torch.testing.assert_close(f(x), (2 * (x.sin() + 1)).cos() + x)
-        generated = [m for name, m in sys.modules.items() if ".compile_tasks." in name]
-        print(triton.__name__, *{m.triton.__name__ for m in generated if hasattr(m, "triton")})
+        events = []
+        with triton.observe(events.append):
+            torch.testing.assert_close(f(x), (2 * (x.sin() + 1)).cos() + x)
+        launched = {event.kernel.name for event in events if isinstance(event, triton.Launch)}
+        print(triton.__name__, *sorted({name.split("_")[0] for name in launched}))
     """
     arguments, files = ("-m", "tinytriton", "run", "main.py"), {"main.py": script}
     said = python(tmp_path, *arguments, files=files, TORCHINDUCTOR_COMPILE_THREADS="1")
-    assert said.split()[-2:] == ["tinytriton", "triton"]
+    assert said.split()[-3:] == ["tinytriton", "double", "triton"]  # Inductor's are triton_*
