@@ -98,6 +98,10 @@ class Block:
             for region in op.regions:
                 yield from region.walk()
 
+    def blocks(self) -> list[Block]:
+        """It and all the blocks within it, outside in."""
+        return [self, *(region for op in self.walk() for region in op.regions)]
+
     def clone(self, mapping: dict[Value, Value]) -> Block:
         copy = Block()
         copy.args = [Value(arg.type, name=arg.name) for arg in self.args]

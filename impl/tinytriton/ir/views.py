@@ -118,3 +118,16 @@ def steering(op: Op) -> list[Value]:
     if op.name == "while":
         return op.regions[0].yielded
     return [Branch(op).condition] if op.name == "if" else []
+
+
+def sole_op(region: Block) -> Op | None:
+    """The op that a region consists of, if it takes the arguments and gives the results."""
+    first, *others = region.ops
+    is_all = len(others) == 1 and region.yielded == first.results
+    return first if is_all and set(first.operands) == set(region.args) else None
+
+
+def unpermuted(value: Value) -> Value:
+    while value.op is not None and value.op.name == "permute":
+        value = value.op.operands[0]
+    return value

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from tinytriton.ir.core import Block, Op, Value
 from tinytriton.ir.types import F32, F64, I1, I8, I32, U32
+from tinytriton.ir.views import sole_op
 from tinytriton.layout.linear import Bases, Layout, axis_bits, log2, span, without
 from tinytriton.lowering.builder import registers
 from tinytriton.lowering.convert import convert, through_shared
@@ -25,13 +26,8 @@ Values = list[Value]
 
 
 def _is_symmetric(region: Block) -> bool:
-    first, *others = region.ops
-    return (
-        first.name in _SYMMETRIC
-        and set(first.operands) == set(region.args)
-        and len(others) == 1
-        and others[0].operands == first.results
-    )
+    op = sole_op(region)
+    return op is not None and op.name in _SYMMETRIC
 
 
 class _Totals:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Op, Value, constant_of
 from tinytriton.ir.tile_ops import ELEMENTWISE
@@ -9,6 +11,27 @@ from tinytriton.ir.types import I1, SCALARS, Type
 from tinytriton.ir.views import Access, Loop
 
 _CHEAP = frozenset({*ELEMENTWISE, "const", "arange", "broadcast", "reshape", "permute", "hint"})
+
+
+def rewrite(body: Block, expand: Callable[[Op, Block], list[Value] | None]) -> None:
+    """Rebuilds each block, inner ones first.
+
+    `expand` may append ops. It gives the values that replace the op's, or None to keep the op.
+    """
+    replaced: dict[Value, Value] = {}
+
+    def visit(block: Block) -> None:
+        ops, block.ops = block.ops, []
+        for op in ops:
+            op.operands = [replaced.get(value, value) for value in op.operands]
+            for region in op.regions:
+                visit(region)
+            if (results := expand(op, block)) is None:
+                block.ops.append(op)
+            else:
+                replaced.update(zip(op.results, results, strict=True))
+
+    visit(body)
 
 
 def arithmetic(builder: Builder, name: str, a: Value, b: Value | int) -> Value:

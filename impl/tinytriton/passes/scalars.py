@@ -20,8 +20,7 @@ class ScalarBuilder:
         """`values` are those that atoms of the kind "value" stand for."""
         self._body, self._values = kernel.body, values
         self._loops = [Loop(op) for op in kernel.body.walk() if op.name == "for"]
-        # Blocks are numbered outside in.
-        self._blocks = [kernel.body, *(each for op in kernel.body.walk() for each in op.regions)]
+        self._blocks = kernel.body.blocks()
         self._homes = {
             value: number
             for number, block in enumerate(self._blocks)

@@ -7,7 +7,7 @@ from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value, constant_of
 from tinytriton.ir.views import Loop
 from tinytriton.options import Context
-from tinytriton.passes.emit import arithmetic, convert, copy_iteration, distance_to_end
+from tinytriton.passes.emit import arithmetic, convert, copy_iteration, distance_to_end, rewrite
 
 SHORT_TRIPS = 4
 SHORT_OPS = 128  # in all the copies of a loop that did not ask
@@ -15,21 +15,9 @@ MAX_OPS = 4096  # in all the copies of one that did
 
 
 def unroll_loops(kernel: Kernel, context: Context) -> None:
-    replaced: dict[Value, Value] = {}
-
-    def visit(block: Block) -> None:
-        ops, block.ops = block.ops, []
-        for op in ops:
-            op.operands = [replaced.get(value, value) for value in op.operands]
-            for region in op.regions:
-                visit(region)
-            results = _unroll(op, block, context) if op.name == "for" else None
-            if results is None:
-                block.ops.append(op)
-            else:
-                replaced.update(zip(op.results, results, strict=True))
-
-    visit(kernel.body)
+    rewrite(
+        kernel.body, lambda op, block: _unroll(op, block, context) if op.name == "for" else None
+    )
 
 
 def _unroll(loop: Op, block: Block, context: Context) -> list[Value] | None:

@@ -19,7 +19,7 @@ def drop_barriers(kernel: Kernel, context: Context) -> None:
         if op.name in (*ATOMICS, "asm", "print") or (effects_of(op).orders and op not in barriers):
             context.missed("drop-barriers", barriers[0].location, f"it may order the {op.name}")
             return
-    for block in (kernel.body, *(region for op in ops for region in op.regions)):
+    for block in kernel.body.blocks():
         block.ops = [op for op in block.ops if op.name != "barrier"]
     for op in barriers:
         context.applied("drop-barriers", op.location, "accesses keep their order without it")

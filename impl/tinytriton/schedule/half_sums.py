@@ -16,7 +16,7 @@ from tinytriton.options import Context
 
 def sum_in_halves(kernel: Kernel, context: Context) -> None:
     uses, replaced = count_uses(kernel.body), {}
-    for block in (kernel.body, *(region for op in kernel.body.walk() for region in op.regions)):
+    for block in kernel.body.blocks():
         for cast in [op for op in block.ops if op.name == "cast" and op.result.type.element is F16]:
             dot = cast.operands[0].op
             if dot not in block.ops or not _may_sum_in_halves(dot) or uses[dot.result] > 1:

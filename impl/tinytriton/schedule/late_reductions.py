@@ -17,7 +17,7 @@ from tinytriton.analysis.pressure import registers_for
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.types import F32, F64, Type
-from tinytriton.ir.views import Loop
+from tinytriton.ir.views import Loop, sole_op
 from tinytriton.options import Context
 
 MAX_REGISTERS = 16  # for all of one loop's partial results
@@ -26,7 +26,7 @@ _IDEMPOTENT = ("min", "max", "and", "or")
 
 def reduce_late(kernel: Kernel, context: Context) -> None:
     uses = count_uses(kernel.body)
-    for block in [kernel.body, *(region for op in kernel.body.walk() for region in op.regions)]:
+    for block in kernel.body.blocks():
         for loop in [Loop(op) for op in block.ops if op.name == "for"]:
             room = MAX_REGISTERS
             for position in range(len(loop.carried)):
@@ -58,15 +58,12 @@ def _only_totalled(loop: Loop, position: int, uses: Counter[Value], context: Con
         return None
     if reduce not in loop.body.ops or any(uses[v] != 1 for v in (total, term, update.result)):
         return None
-    combine, *others = reduce.regions[0].ops
+    if (combine := sole_op(reduce.regions[0])) is None:
+        return None
     is_alike = (combine.name, combine.attrs.get("nan")) == (update.name, update.attrs.get("nan"))
-    is_all = (
-        set(combine.operands) == set(reduce.regions[0].args)
-        and others[0].operands == combine.results
-    )
     if update.name == "add" and total.type.element.kind == "float":
         is_alike &= context.options.enable_fp_fusion and total.type.element in (F32, F64)
-    return reduce if is_alike and is_all and others[0].name == "yield" else None
+    return reduce if is_alike else None
 
 
 def _postpone(block: Block, loop: Loop, position: int, reduce: Op) -> None:

@@ -22,7 +22,7 @@ from tinytriton.analysis.flow import count_uses
 from tinytriton.analysis.pressure import Pressure
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.tile_ops import CONTROL
-from tinytriton.ir.views import Dot, Loop, named
+from tinytriton.ir.views import Dot, Loop, named, unpermuted
 from tinytriton.layout.dots import is_wgmma
 from tinytriton.layout.shared import SharedLayout
 from tinytriton.options import Context
@@ -158,9 +158,7 @@ def _releases(block: Block) -> dict[Op, list[_Release]]:
 
 def _is_bulk_copied(view: Value) -> bool:
     """Whether any bulk load writes where this tile of a slot lies."""
-    op = view.op
-    while op is not None and op.name == "permute":
-        op = op.operands[0].op
+    op = unpermuted(view).op
     ring = named(op, "ring", op.operands).op if op is not None and op.name == "slot" else None
     return op is not None and ring is not None and op.attrs["offset"] < ring.attrs["bulk_bytes"]
 

@@ -12,33 +12,31 @@ from tinytriton.ir.core import Block, Kernel, Op, Value, constant_of
 from tinytriton.ir.types import Type
 from tinytriton.ir.views import Access
 from tinytriton.options import Context
+from tinytriton.passes.emit import rewrite
 
 Shape = tuple[int, ...]
 
 
 def squeeze_accesses(kernel: Kernel, context: Context) -> None:
-    replaced: dict[Value, Value] = {}
+    restored: set[Value] = set()  # to the shapes that the kernel gave them
 
-    def visit(block: Block) -> None:
-        ops, block.ops = block.ops, []
-        for op in ops:
-            op.operands = [replaced.get(value, value) for value in op.operands]
-            for region in op.regions:
-                visit(region)
-            builder = Builder(block, op.location)
-            if shape := _matrix_shape(op):
-                operands = [_reshaped(builder, value, shape) for value in op.operands]
-                types = [Type(result.type.element, shape) for result in op.results]
-                access = builder.op(op.name, operands, types, **op.attrs)
-                for old, new in zip(op.results, access.results, strict=True):
-                    replaced[old] = _reshaped(builder, new, old.type.shape)
-            elif op.name == "reshape" and op.operands[0] in replaced.values():
-                replaced[op.result] = _reshaped(builder, op.operands[0], op.result.type.shape)
-            else:
-                block.ops.append(op)
+    def squeeze(op: Op, block: Block) -> list[Value] | None:
+        builder = Builder(block, op.location)
+        if shape := _matrix_shape(op):
+            operands = [_reshaped(builder, value, shape) for value in op.operands]
+            types = [Type(result.type.element, shape) for result in op.results]
+            sources = builder.op(op.name, operands, types, **op.attrs).results
+        elif op.name == "reshape" and op.operands[0] in restored:
+            sources = op.operands
+        else:
+            return None
+        pairs = zip(sources, op.results, strict=True)
+        results = [_reshaped(builder, source, old.type.shape) for source, old in pairs]
+        restored.update(results)
+        return results
 
     if any(map(_matrix_shape, kernel.body.walk())):
-        visit(kernel.body)
+        rewrite(kernel.body, squeeze)
 
 
 def _matrix_shape(op: Op) -> Shape | None:

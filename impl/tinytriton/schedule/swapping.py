@@ -13,7 +13,7 @@ from __future__ import annotations
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value, constant_of
 from tinytriton.ir.types import Type
-from tinytriton.ir.views import Dot, Loop
+from tinytriton.ir.views import Dot, Loop, unpermuted
 from tinytriton.layout.dots import choose_instruction
 from tinytriton.options import Context
 from tinytriton.targets import WARPGROUP, WGMMA
@@ -50,9 +50,8 @@ def _swap_if_better(body: Block, op: Op, context: Context) -> None:
 
 
 def _is_loaded(value: Value) -> bool:
-    while value.op is not None and value.op.name == "permute":
-        value = value.op.operands[0]
-    return value.op is not None and value.op.name == "load"
+    op = unpermuted(value).op
+    return op is not None and op.name == "load"
 
 
 def _transposed(builder: Builder, value: Value) -> Value:
