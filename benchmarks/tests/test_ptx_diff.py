@@ -22,13 +22,42 @@ outputs: {out: {shape: [128], dtype: float32, expect: never_evaluated}}
 grid: [1]
 benchmark: {workloads: {small: {}}, baseline: x, bytes: 1024}
 """
+HOST_CASE = """
+title: doubling
+call: host.py:double
+params: {n: 64}
+constexpr: {BLOCK: 32}
+inputs: {x: {shape: [n], dtype: float32}}
+outputs: {y: {expect: 2 * x}}
+benchmark:
+  workloads: {large: {n: 2**28}}
+  configs: [{BLOCK: [16, 64]}]
+  baseline: 2 * x
+  bytes: 8 * n
+"""
+HOST = """
+import numpy as np
+import triton
+import triton.language as tl
+
+@triton.jit
+def kernel(x, y, BLOCK: tl.constexpr):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(y + at, 2 * tl.load(x + at))
+
+def double(x, BLOCK):
+    y = np.empty_like(x)
+    kernel[(len(x) // BLOCK,)](x, y, BLOCK)
+    return y
+"""
 
 
 @pytest.fixture(scope="module")
 def diff(tmp_path_factory):
     """Compares the compiler with a copy in which `edit` has rewritten each file."""
     folder = tmp_path_factory.mktemp("ptx")
-    (folder / "copy.yaml").write_text(CASE)
+    for name, text in {"copy.yaml": CASE, "host.yaml": HOST_CASE, "host.py": HOST}.items():
+        (folder / name).write_text(text)
 
     def export(name, edit):
         package = folder / name / "impl/tinytriton"
@@ -40,8 +69,8 @@ def diff(tmp_path_factory):
 
     base = export("base", str)
 
-    def run(name, edit, *more):
-        arguments = [base, export(name, edit), folder / "copy.yaml", "--cache", folder / "cache"]
+    def run(name, edit, *more, case="copy.yaml"):
+        arguments = [base, export(name, edit), folder / case, "--cache", folder / "cache"]
         arguments += ["--arch", "sm_80", "--jobs", "1", *more]
         return CliRunner().invoke(app, ["ptx-diff", *map(str, arguments)])
 
@@ -52,6 +81,12 @@ def test_comments_change_nothing(diff):
     result = diff("comments", lambda text: f"# a comment\n{text}")
     assert result.exit_code == 0, result.output
     assert "2 same, 0 changed" in result.output
+
+
+def test_a_host_function_is_listed_at_each_configuration(diff):
+    result = diff("host", str, case="host.yaml")
+    assert result.exit_code == 0, result.output
+    assert "3 same, 0 changed" in result.output
 
 
 def test_a_change_of_the_compiler_is_shown(diff, tmp_path):

@@ -52,10 +52,12 @@ def start_worker(folder: Path) -> None:
 def compile_job(job: Job) -> dict[str, str]:
     """A listing for each label. Combinations that share a variant compile it once."""
     with contextlib.redirect_stdout(io.StringIO()):  # kernels may print as they compile
-        if job.workload:
-            return {c: _of_workload(job.workload, c, job.arch) for c in job.workload.configs()}
         case = next(case for case in cases_in(job.path) if case.title == job.title)
-        return {c.label: _of_case(Instance(case, c), job.arch) for c in case.combinations()}
+        if job.workload and not case.call:
+            return {c: _of_workload(job.workload, c, job.arch) for c in job.workload.configs()}
+        # A host function must run to show its kernels, so its configurations get a small size.
+        chosen = job.workload.small_configs() if job.workload else case.combinations()
+        return {c.label: _of_case(Instance(case, c), job.arch) for c in chosen}
 
 
 def _of_case(instance: Instance, arch: str) -> str:
