@@ -1,137 +1,17 @@
 """Runs the generated LLVM IR on this CPU, and compares every bit with `numerics`."""
 
-import ctypes
 import operator
-import random
 
-import llvmlite.binding as llvm
 import numpy as np
 import pytest
+from on_host import host_features, run_on_host
 
-from tinytriton.codegen.emit import Emitter
-from tinytriton.codegen.packing import llvm_type
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel
 from tinytriton.ir.launch import LaunchDescription
 from tinytriton.ir.parser import parse_kernel
-from tinytriton.ir.types import F8E4, F8E5, F32, I1, I8, I16, I32, I64, U8, U32, U64, Type
-from tinytriton.numerics import convert, evaluate, numpy_dtype
-from tinytriton.options import DEFAULT_TARGETS
-
-# PTX's prmt, without the sign replication that codegen never asks for.
-PRMT = """define i32 @prmt(i32 %a, i32 %b, i32 %selector) {
-  %pair0 = insertelement <2 x i32> poison, i32 %a, i32 0
-  %pair = insertelement <2 x i32> %pair0, i32 %b, i32 1
-  %bytes = bitcast <2 x i32> %pair to <8 x i8>
-  %r0 = bitcast i32 0 to <4 x i8>
-"""
-for i in range(4):
-    PRMT += f"""  %s{i} = lshr i32 %selector, {4 * i}
-  %n{i} = and i32 %s{i}, 7
-  %b{i} = extractelement <8 x i8> %bytes, i32 %n{i}
-  %r{i + 1} = insertelement <4 x i8> %r{i}, i8 %b{i}, i32 {i}
-"""
-PRMT += "  %result = bitcast <4 x i8> %r4 to i32\n  ret i32 %result\n}"
-
-
-def host_features():
-    return llvm.get_host_cpu_features().flatten()
-
-
-def run_on_host(kernel, *columns):
-    """Calls the kernel once per row of the columns. Gives [rows, registers] per yielded value."""
-    e = Emitter(kernel, DEFAULT_TARGETS["sm_80"], "f")
-    for position, arg in enumerate(kernel.body.args):
-        slot = e.writer.value(f"getelementptr i64, ptr %inputs, i32 {position}")
-        register = e.writer.value(f"load {llvm_type(arg.type.element)}, ptr {slot}")
-        e.values[arg] = [e.integers.know(register, -kernel.divisors[position])]
-    for op in kernel.body.walk():
-        op.location = None
-    slots = 0
-    for value, registers in zip(kernel.body.yielded, e.region(kernel.body), strict=True):
-        for register in registers:
-            slot = e.writer.value(f"getelementptr i64, ptr %outputs, i32 {slots}")
-            e.writer.do(f"store {llvm_type(value.type.element)} {register}, ptr {slot}")
-            slots += 1
-    declarations = [text for text in e.writer.globals.values() if "prmt" not in text]
-    lines = [PRMT, *declarations, "define void @f(ptr %inputs, ptr %outputs) {", *e.writer.body()]
-    module = llvm.parse_assembly(
-        "\n".join([*lines, "ret void }"]).replace("llvm.nvvm.prmt", "prmt")
-    )
-    module.verify()
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    machine = llvm.Target.from_default_triple().create_target_machine(
-        features=host_features(), opt=0
-    )
-    inputs = np.stack([c.view(f"u{c.itemsize}").astype(np.uint64) for c in columns], axis=1)
-    outputs = np.zeros((len(inputs), slots), np.uint64)
-    with llvm.create_mcjit_compiler(module, machine) as engine:
-        engine.finalize_object()
-        signature = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
-        function = signature(engine.get_function_address("f"))
-        for given, made in zip(inputs, outputs, strict=True):
-            function(given.ctypes.data, made.ctypes.data)
-    types = [value.type for value in kernel.body.yielded]
-    parts = np.split(outputs, np.cumsum([type.size for type in types])[:-1], axis=1)
-    return [
-        (part & 1 if type.element is I1 else part)
-        .astype(f"u{type.element.bytes}")
-        .view(numpy_dtype(type.element))
-        for part, type in zip(parts, types, strict=True)
-    ]
-
-
-def random_integer_program(rng, element):
-    """Address-like arithmetic on arrays of four registers, with every op's result yielded."""
-    block, array, dtype = Block([Type(element)] * 3), Type(element, (4,)), numpy_dtype(element)
-    build, values, shown = Builder(block), list(block.args), []
-
-    def constants(choices):
-        numbers = np.array([rng.choice(choices) % 2**64 for _ in range(4)], np.uint64)
-        return build.const(tuple(numbers.astype(dtype).tolist()), array)
-
-    top = 1 << element.bits - 1
-    for _ in range(40):
-        name = rng.choice(
-            ["add", "add", "sub", "mul", "xor", "or", "and", "shl", "shr", "div", "rem"]
-        )
-        if name in ("shl", "shr"):
-            right = constants([0, 1, 3, 4, element.bits - 1])
-        elif name in ("div", "rem"):
-            right = constants([1, 2, 3, 16])
-        elif rng.random() < 0.6:
-            right = constants([0, 1, 2, 3, 7, 16, 48, 127, -1, -16, top, top - 1])
-        else:
-            right = rng.choice(values)
-        values.append(value := build.value(name, [rng.choice(values[-6:]), right], array))
-        other = rng.choice([I1, I8, U8, I16, I32, U32, I64, U64])
-        shown += [value, build.value("cast", [value], array.of(other))]
-        if rng.random() < 0.2:
-            values.append(rng.choice(block.args))
-    build.op("yield", shown)
-    return Kernel("f", block, (1, 16, 64), LaunchDescription(threads=32))
-
-
-@pytest.mark.parametrize("element", [I8, U8, I32, U32, I64], ids=str)
-@pytest.mark.parametrize("seed", range(4))
-def test_offsets_and_known_bits_change_no_value(element, seed):
-    kernel = random_integer_program(random.Random(seed), element)
-    top = 1 << element.bits - 1
-    noise = np.random.default_rng(seed).integers(0, 2**64, (3, 64), np.uint64)
-    noise[:, :4] = [0, top - 1, top, 2**64 - 1]
-    columns = [
-        (n // np.uint64(d) * np.uint64(d)).astype(numpy_dtype(element))
-        for n, d in zip(noise, kernel.divisors, strict=True)
-    ]
-    known = {arg: column[:, None] for arg, column in zip(kernel.body.args, columns, strict=True)}
-    for op in kernel.body.ops[:-1]:
-        if op.name == "const":
-            known[op.result] = np.array([op.attrs["value"]], numpy_dtype(element))
-        else:
-            known[op.result] = evaluate(op, [known[value] for value in op.operands])
-    for value, got in zip(kernel.body.yielded, run_on_host(kernel, *columns), strict=True):
-        np.testing.assert_array_equal(got, np.broadcast_to(known[value], got.shape), str(value.op))
+from tinytriton.ir.types import F8E4, F8E5, F32, Type
+from tinytriton.numerics import convert, numpy_dtype
 
 
 @pytest.mark.parametrize("test", ["lt", "le", "ge"])
