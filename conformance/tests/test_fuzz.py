@@ -143,7 +143,8 @@ def test_composed_kernels_have_every_part_that_the_page_lists():
     text = "".join(program.source for program in programs)
     parts = (
         r"tl.exp2 %ctaid alias return else: while tl.trans tl.advance make_tensor_descriptor "
-        r"tl.interleave atomic_xchg max_constancy \n\s+tl.multiple_of float8e4nv int8 tf32 bfloat16"
+        r"tl.interleave atomic_xchg max_constancy \n\s+tl.multiple_of float8e4nv int8 tf32 "
+        r"bfloat16 total\d+\s\+= \+=\s\(.*\)\s\*\ss\d \(tl.load\(table\d+\)"
     )
     assert [part for part in parts.split() if not re.search(part, text)] == []
     assert any(program.has_false_hint for program in programs)

@@ -24,6 +24,61 @@ outputs:
     expect: np.stack([f64(a[s:s + n]).T @ f64(b[s:s + n]) for s, n in zip(starts, lengths)]) + 0.0
     dtype: float32
 ---
+title: Each group starts where the loaded sizes before it end
+covers: [optimise.tma-guards]
+kernel: |
+  @triton.jit
+  def kernel(a, b, sizes, out, groups, k, EARLY: tl.constexpr):
+      i, end = tl.arange(0, 64), 0
+      for group in range(groups):
+          start, size = end, tl.load(sizes + group)
+          if EARLY:
+              end = start + size
+          acc = tl.zeros((64, 64), tl.float32)
+          for first in range(0, k, 64):
+              x = tl.load(a + (start + i[:, None]) * k + first + i[None, :], mask=i[:, None] < size)
+              acc = tl.dot(x, tl.load(b + (first + i[:, None]) * 64 + i[None, :]), acc)
+          tl.store(out + (start + i[:, None]) * 64 + i[None, :], acc, mask=i[:, None] < size)
+          if not EARLY:
+              end = start + size
+params: {groups: 5, k: 128}
+constexpr: {EARLY: [true, false]}
+inputs:
+  sizes: np.array([64, 0, 30, 64, 64], int32)
+  a: rng.integers(-2, 3, (groups * 64, k)).astype(float16)
+  b: rng.integers(-2, 3, (k, 64)).astype(float16)
+outputs:
+  out: {expect: "f64(a[:sizes.sum()]) @ f64(b) + 0.0", dtype: float32}
+---
+title: Pointers advance by loaded jumps, by an inner loop's steps, or in a branch
+covers: [optimise.tma-guards]
+kernel: |
+  @triton.jit
+  def kernel(a, b, jumps, out, n, HOW: tl.constexpr):
+      i = tl.arange(0, 64)
+      tile = i[:, None] * 64 + i[None, :]
+      left, acc = a + tile, tl.zeros((64, 64), tl.float32)
+      for step in range(n):
+          jump, extra = tl.load(jumps + step), tl.zeros((64, 64), tl.int32)
+          if HOW == "jumps":
+              left += jump * 4096
+          elif HOW == "steps":
+              for _ in range(jump):
+                  left += 4096
+          elif jump > 0:
+              extra = tl.full((64, 64), tl.load(jumps + step + n) * 4096, tl.int32)
+          acc = tl.dot(tl.load(left + extra), tl.load(b + step * 4096 + tile), acc)
+      tl.store(out + tile, acc)
+params: {n: 4}
+constexpr: {HOW: ["'jumps'", "'steps'", "'branch'"]}
+inputs:
+  jumps: np.array([2, 0, 1, 2, 3, 3, 1, 5], int32)
+  a: rng.integers(-2, 3, (9, 64, 64)).astype(float16)
+  b: rng.integers(-2, 3, (n, 64, 64)).astype(float16)
+  places: jumps[n:] * (jumps[:n] > 0) if HOW == "branch" else jumps[:n].cumsum()
+outputs:
+  out: {expect: "(f64(a)[places] @ f64(b)).sum(0) + 0.0", dtype: float32}
+---
 title: A loaded page that is ordinary, negative, or so large that its offset wraps
 covers: [optimise.tma-guards]
 kernel: |

@@ -11,10 +11,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tinytriton.analysis.affine import AffineForms, Form, NotAffineError
-from tinytriton.analysis.polynomials import ZERO, Atom, Polynomial, is_index
+from tinytriton.analysis.polynomials import ZERO, Atom, Polynomial, is_dynamic, is_index
 from tinytriton.analysis.ranges import Condition
-from tinytriton.ir.core import Kernel, Value, constant_of
+from tinytriton.ir.core import Kernel, Op, Value, constant_of
 from tinytriton.ir.types import I1
+from tinytriton.ir.views import Loop
 
 _LINEAR = ("add", "sub", "neg", "mul", "shl", "cast", "hint")
 _WIDEST = 1 << 61  # of a guard's range, so that adding a tile's span cannot wrap
@@ -36,7 +37,27 @@ class GuardedForms(AffineForms):
             form if value in self._atoms and value.type.element is not I1 else super().exact(value)
         )
 
+    def _advance(self, loop: Op, position: int) -> Form:
+        step = super()._advance(loop, position)
+        if self._needs_inside(loop, step):
+            raise NotAffineError("does not advance by the same amount in each iteration")
+        return step
+
+    def _needs_inside(self, op: Op, form: Form) -> bool:
+        """A guard sees the present iteration and the branch that it is in, and no other."""
+        guarded = [each.value for each in form.conditions if is_dynamic(each.value)]
+        parts = form.value, *form.limits, *guarded
+        atoms = {atom for part in parts for atom in part.nested_atoms()}
+        needed = {self.values[atom.number] for atom in atoms if atom.kind == "value"}
+        counted = {atom.number for atom in atoms if atom.kind == "counter"}
+        needed |= {Loop(loop).index for loop, number in self._numbers.items() if number in counted}
+        return not needed.isdisjoint(op.defined_inside())
+
     def _derive(self, value: Value) -> Form:
+        if value.op is not None and value.op.name == "if" and value.type.shape:
+            if self._needs_inside(value.op, form := super()._derive(value)):
+                raise NotAffineError("depends on a scalar that only one branch has")
+            return form
         is_number = value.type.element.kind in ("int", "uint", "bool") and not value.type.shape
         if not is_number or constant_of(value) is not None:
             return super()._derive(value)

@@ -57,10 +57,7 @@ class Pressure:
 
 
 def _used_from_outside(op: Op) -> set[Value]:
-    inside = list(op.inside())
-    own = {value for each in inside for value in each.results}
-    own.update(value for each in (op, *inside) for region in each.regions for value in region.args)
-    return {value for each in inside for value in each.operands} - own
+    return {value for each in op.inside() for value in each.operands} - op.defined_inside()
 
 
 def _held(body: Block) -> set[Value]:

@@ -55,6 +55,12 @@ class Op:
         """Every op in its regions, at any depth."""
         return (op for region in self.regions for op in region.walk())
 
+    def defined_inside(self) -> set[Value]:
+        """The arguments and results within its regions, at any depth."""
+        blocks = [block for region in self.regions for block in region.blocks()]
+        results = {value for block in blocks for op in block.ops for value in op.results}
+        return results.union(*(block.args for block in blocks))
+
     def inputs(self) -> list[Value]:
         """Its operands, and those of the ops inside it."""
         return self.operands + [value for op in self.inside() for value in op.operands]

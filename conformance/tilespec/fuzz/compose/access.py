@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from tilespec.fuzz.compose.arrays import View
 from tilespec.fuzz.compose.draft import Axis, Draft, Tile, part, spread
+from tilespec.fuzz.compose.scalars import scalar
 
 _CACHE_HINTS = {"": 12, ', eviction_policy="evict_last"': 1, ', cache_modifier=".cg"': 1}
 
@@ -24,12 +25,13 @@ def read(draft: Draft, view: View) -> str:
         case "block":
             checked = _boundary_check(view)
             padding = ', padding_option="zero"' * bool(checked)
-            return f"tl.load({_block_pointer(draft, view)}{checked}{padding})"
+            return f"tl.load({_block_pointer(draft, view, may_pause=True)}{checked}{padding})"
     mask, zero = _mask(view), "0" if "int" in view.dtype else "0.0"
     other = f", other={draft.pick({zero: 15 / draft.oddity, zero.replace('0', '1', 1): 1})}" * bool(
         mask
     )
-    return f"tl.load({_pointers(draft, view)}{mask}{other}{draft.pick(_CACHE_HINTS)})"
+    pointers = _pointers(draft, view, may_pause=True)
+    return f"tl.load({pointers}{mask}{other}{draft.pick(_CACHE_HINTS)})"
 
 
 @part
@@ -82,7 +84,15 @@ def _stepping_loop(draft: Draft, view: View) -> Axis | None:
     return loop if is_plain and moves and draft.chance(0.4) else None
 
 
-def _pointers(draft: Draft, view: View) -> str:
+def _pace(draft: Draft, loop: Axis, may_pause: bool) -> str:
+    """A factor for a step, so that in some kernels only some iterations take it."""
+    if not (may_pause and draft.chance(0.12)):
+        return ""
+    with draft.outside(loop.level):
+        return f" * {scalar(draft, 1)}"
+
+
+def _pointers(draft: Draft, view: View, may_pause: bool = False) -> str:
     loop, rank = _stepping_loop(draft, view), len(view.axes)
     terms = [_base(view, loop)]
     for position, (axis, stride) in enumerate(zip(view.axes, view.strides, strict=True)):
@@ -96,7 +106,8 @@ def _pointers(draft: Draft, view: View) -> str:
     steps = [by for at, by in view.planes if at == loop.coordinate]
     if loop in view.axes:
         steps.append(_times(str(loop.size), view.strides[view.axes.index(loop)]))
-    draft.blocks[loop.level].last.append(f"{pointers} += {' + '.join(steps)}")
+    step = f"({' + '.join(steps)}){_pace(draft, loop, may_pause)}"
+    draft.blocks[loop.level].last.append(f"{pointers} += {step}")
     return _hinted(draft, view, pointers)
 
 
@@ -130,7 +141,7 @@ def _boundary_check(view: View) -> str:
     return f", boundary_check={checked}" * bool(checked)
 
 
-def _block_pointer(draft: Draft, view: View) -> str:
+def _block_pointer(draft: Draft, view: View, may_pause: bool = False) -> str:
     loop = _stepping_loop(draft, view)
     loop = loop if loop in view.axes else None
     order = sorted(range(len(view.axes)), key=lambda position: position != view.contiguous)
@@ -144,7 +155,8 @@ def _block_pointer(draft: Draft, view: View) -> str:
     with draft.outside(loop.level - 1 if loop else draft.level):
         pointer = draft.let("p", f"tl.make_block_ptr({_base(view)}, {', '.join(parts)})")
     if loop:
-        step = _list(axis.size * (axis == loop) for axis in view.axes)
+        pace = _pace(draft, loop, may_pause)
+        step = _list(f"{axis.size}{pace}" if axis == loop else 0 for axis in view.axes)
         draft.blocks[loop.level].last.append(f"{pointer} = tl.advance({pointer}, {step})")
     return pointer
 

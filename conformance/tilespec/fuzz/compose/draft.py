@@ -141,8 +141,13 @@ class Draft(Choices):
         return name
 
     def integer(self, stem: str, value: int) -> str:
-        """An argument, or a literal as a constexpr would be."""
-        return self.argument(stem, value) if self.chance(0.6) else str(value)
+        """An argument, a literal as a constexpr would be, or an entry in a table of sizes."""
+        source = self.pick({"literal": 0.4, "argument": 0.6, "loaded": 0.03 * self.oddity})
+        if source == "loaded":
+            unit = 16 if value % 16 == 0 else 1
+            table = self.argument("table", f"np.array([{value // unit}], int32)")
+            return f"(tl.load({table}) * {unit})"
+        return self.argument(stem, value) if source == "argument" else str(value)
 
     def axis(self, size: int, coordinate: Coordinate | None, start: str, extent: int) -> Axis:
         """An axis whose positions are masked if they need to be, and at times anyway."""

@@ -12,6 +12,7 @@ from tilespec.fuzz.compose.scalars import scalar
 from tilespec.fuzz.program import Statement
 
 Axes = tuple[Axis, ...]
+_FURTHEST_PAGE = 1024  # elements
 _EPSILON = {"float32": 0.0, "float16": 2.0**-10, "bfloat16": 2.0**-7}
 
 
@@ -96,11 +97,14 @@ def load_page(draft: Draft, axes: Axes, dtype: str) -> Tile:
     position = draft.pick(range(len(axes)))
     size = axes[position].size
     unit = draft.pick({size: 3, 16: 1, 1: 1, 4: 1})
-    start = draft.let("s", f"{scalar(draft, 4)} * {unit}")
-    end = None
+    page, last = (
+        _running_total(draft) if draft.loops and draft.chance(0.4) else (scalar(draft, 4), 4)
+    )
+    unit = unit if last * unit <= _FURTHEST_PAGE else 16
+    start, end = draft.let("s", f"{page} * {unit}"), None
     if draft.chance(0.4):  # a sequence may end within the tile, or before it
         short = f"{scalar(draft, 3)} * {draft.pick([16, 5, unit])}"
-        end = draft.let("n", f"tl.maximum({size + 4 * unit} - {short}, 16)")
+        end = draft.let("n", f"tl.maximum({size + last * unit} - {short}, 16)")
 
     def view_from(view: View, start: str) -> View:
         index = f"({start} + tl.arange(0, {size}))"
@@ -108,7 +112,7 @@ def load_page(draft: Draft, axes: Axes, dtype: str) -> Tile:
         is_aligned = view.aligned and (unit >= 16 or position != view.contiguous)
         return replace(view, axes=_with(axes, position, moved), aligned=is_aligned)
 
-    paged = Axis(size, size + 4 * unit, "", level=draft.level)
+    paged = Axis(size, size + last * unit, "", level=draft.level)
     view, _ = allocate(draft, _with(axes, position, paged), dtype, "input")
     plain = view_from(view, start)
     if unit < 16 and draft.chance(0.6):
@@ -118,6 +122,18 @@ def load_page(draft: Draft, axes: Axes, dtype: str) -> Tile:
         start = _promised(draft, start, [("multiple_of", unit)] * draft.chance(0.5))
         name = draft.let("x", read(draft, view_from(view, start)))
     return Tile(name, axes, dtype, INPUT_BOUND)
+
+
+def _running_total(draft: Draft) -> tuple[str, int]:
+    """A scalar that a loop adds to, as a grouped product does its rows, and the most it can be."""
+    loop = draft.pick(draft.loops)
+    assert loop.coordinate
+    with draft.outside(loop.level - 1):
+        total = draft.let("total", "0")
+    with draft.outside(loop.level):
+        step = f"{total} += {scalar(draft, 2)}"
+        draft.pick([draft.block.last.append, draft.emit])(step)
+    return total, 2 * loop.coordinate.count
 
 
 @part
