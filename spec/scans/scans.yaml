@@ -42,6 +42,23 @@ outputs:
   across: {expect: x.cumsum(1).flatten()}
   back: {expect: "x[:, ::-1].cumsum(1)[:, ::-1].flatten()"}
 ---
+title: NaNs of both signs meet in a scan or a reduction
+covers: [scan.axis]
+kernel: |
+  @triton.jit
+  def kernel(x, running, total):
+      j = tl.arange(0, 32)
+      at = tl.arange(0, 64)[:, None] * 32 + j[None, :]
+      tile = tl.load(x + at)
+      tl.store(running + at, tl.cumsum(tile, 0, reverse=True))
+      tl.store(total + j, tl.sum(tile, 0))
+params: {dtype: [float32, float64]}
+inputs:
+  x: rng.choice([1, np.nan, -np.nan], (64, 32), p=[0.9, 0.05, 0.05]).astype(dtype)
+outputs:
+  running: {expect: "x[::-1].cumsum(0)[::-1].flatten()"}
+  total: {expect: x.sum(0)}
+---
 title: Each axis of a tile of rank 3 or 4
 covers: [scan.axis, shape.layout]
 kernel: |

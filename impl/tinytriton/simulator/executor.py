@@ -12,7 +12,7 @@ from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.roles import role_warps
 from tinytriton.ir.tile_ops import ELEMENTWISE
 from tinytriton.ir.views import Loop
-from tinytriton.numerics import definition, numpy_dtype
+from tinytriton.numerics import numpy_dtype
 from tinytriton.simulator import (  # noqa: F401 (each adds its ops to HANDLERS)
     bulk_copies,
     effects,
@@ -75,7 +75,7 @@ class Executor:
     def _plan(self, op: Op) -> _Step:
         run: Callable[..., Any]
         if op.name in ELEMENTWISE and op.name != "bitcast":
-            function = definition(op)
+            function = registers.elementwise(op)
             run = lambda warpset, op, *operands: function(*operands)  # noqa: E731
         else:
             run = getattr(self, f"_{op.name}") if op.regions else HANDLERS[op.name]

@@ -2,18 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from tinytriton.ir.core import Op
 from tinytriton.ir.types import Pointer
-from tinytriton.numerics import evaluate_asm, numpy_dtype
+from tinytriton.numerics import definition, evaluate_asm, numpy_dtype
 from tinytriton.simulator.global_memory import untagged
 from tinytriton.simulator.machine import WarpSet, handles
 from tinytriton.simulator.ordering import Array
 from tinytriton.simulator.shared_memory import BASE
 from tinytriton.targets import WARP_SIZE
+
+_COMMUTING = ("add", "mul", "min", "max")
+
+
+def elementwise(op: Op) -> Callable[..., Array]:
+    """NumPy keeps the bits of one of two NaNs, which would tell `a + b` from `b + a`."""
+    function = definition(op)
+    if op.name not in _COMMUTING or op.result.type.element.kind != "float":
+        return function
+
+    def with_one_nan(*operands: Array) -> Array:
+        result: Array = function(*operands)
+        is_nan = np.isnan(result)
+        return np.where(is_nan, result.dtype.type(np.nan), result) if is_nan.any() else result
+
+    return with_one_nan
 
 
 def constant(value: Any, dtype: np.dtype[Any]) -> Array:
