@@ -29,6 +29,7 @@ OPTIMISATIONS = {
     "repeats": "load and carry once the elements of a thread that are known to be equal",
     "swizzle": "permute shared memory to avoid bank conflicts",
     "drop-barriers": "leave out a debug_barrier that orders only the program's own accesses",
+    "pass-atomics": "start a dot's loads before an atomic whose result nothing uses",
     "unpack": "convert small integers to 16-bit floats two at a time",
     "tensor-cores": "run dot on tensor cores",
     "half-sums": "accumulate in fp16 where the kernel asks for an fp16 result",

@@ -43,6 +43,7 @@ from tinytriton.schedule.pipelining import pipeline_loops
 from tinytriton.schedule.prefetching import prefetch_the_rest
 from tinytriton.schedule.squeezing import squeeze_accesses
 from tinytriton.schedule.swapping import swap_operands
+from tinytriton.schedule.unheard_atomics import let_loads_pass
 from tinytriton.schedule.unpacking import unpack_integers
 from tinytriton.schedule.warp_specialize import specialise_warps
 from tinytriton.schedule.warps import with_fewer_warps
@@ -73,6 +74,7 @@ TILE_PASS_NAMES = tuple(step.name for step in TILE_PASSES)
 
 SCHEDULING = (
     Pass("drop-barriers", drop_barriers),
+    Pass("pass-atomics", let_loads_pass),
     Pass("squeeze", squeeze_accesses),
     Pass("unpack", unpack_integers),
     Pass("late-reductions", reduce_late),

@@ -131,3 +131,28 @@ inputs:
   columns: (left + np.arange(n * 64)).astype(int32).reshape(n, 1, 64)
 outputs:
   out: {expect: "np.where((rows >= columns) & (columns < end), f64(a) @ f64(b), -1).sum(0) + 0.0", dtype: float32}
+---
+title: A loop of dots adds atomically, beside its operands or to the next of them
+covers: [optimise.pass-atomics, order.overlap]
+kernel: |
+  @triton.jit
+  def kernel(a, b, sums, out, n, USED: tl.constexpr):
+      i = tl.arange(0, 64)
+      tile = i[:, None] * 64 + i[None, :]
+      acc = tl.zeros((64, 64), tl.float32)
+      for step in range(n):
+          acc = tl.dot(tl.load(a + step * 4096 + tile), tl.load(b + step * 4096 + tile), acc)
+          old = tl.atomic_add(sums + step * 4096 + tile, tl.full((64, 64), 1, tl.float16))
+          if USED:
+              acc += old
+      tl.store(out + tile, acc)
+params: {n: 5, overlaps: [false, true]}
+constexpr: {USED: [false, true]}
+inputs:
+  a: rng.integers(-3, 4, (n + 1, 64, 64)).astype(float16)
+  b: rng.integers(-3, 4, (n, 64, 64)).astype(float16)
+  sums: a[1:] if overlaps else np.zeros((n, 64, 64), float16)
+  seen: f64(a[:n]) + overlaps * (np.arange(n) > 0)[:, None, None]
+outputs:
+  sums: {expect: sums + 1}
+  out: {expect: "(seen @ f64(b) + USED * f64(sums)).sum(0) + 0.0", dtype: float32}

@@ -63,6 +63,13 @@ GATHERED = TWO_LAYERS.replace(
 )
 SHALLOW = TWO_LAYERS.replace("%none, %first :", "%none, %first {num_stages=2} :")
 FENCED = TWO_LAYERS.replace("%r = addptr", "barrier\n %r = addptr")
+COUNTING = TWO_LAYERS.replace(
+    "%hidden = cast %product",
+    """%yes = const {value=True} : i1
+    %unit = const {value=1.0} : f32
+    %old = atomic %out, %unit, %yes {op='add', sem='acq_rel', scope='gpu'} : f32
+    %hidden = cast %product""",
+)
 IN_HALVES = TWO_LAYERS.replace("%turned, %blank", "%turned, %blank {half=True}")
 MASKED = TWO_LAYERS.replace(
     "%hidden = cast %product",
@@ -151,6 +158,7 @@ def outline(text, wanted):
 # The pass, the words to look at, its input, and the outlines before and after.
 CASES = [
     ("drop-barriers", "barrier|store", (FENCED,), "{ } barrier store", "{ } store"),
+    ("pass-atomics", "atomic|passable", (COUNTING,), "{ atomic }", "{ atomic passable }"),
     ("squeeze", r"load(?=.*: i32.16x128)|reshape", (NIBBLES,), "reshape { }",
      "reshape load reshape { }"),
     ("unpack", "and|or|sub|cast", (NIBBLES,), "and cast { }", "and cast and or sub { }"),

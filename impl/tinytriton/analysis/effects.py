@@ -47,6 +47,11 @@ def is_fence(op: Op) -> bool:
     return any(effects_of(each).orders for each in (op, *op.inside()))
 
 
+def holds_back_loads(op: Op) -> bool:
+    """Whether no later load may start before it, whatever the two access."""
+    return effects_of(op).orders and not op.attrs.get("passable")
+
+
 def may_write(op: Op) -> bool:
     """Whether memory may read differently after it, or after anything inside it."""
     return any(each.writes or each.orders for each in map(effects_of, (op, *op.inside())))

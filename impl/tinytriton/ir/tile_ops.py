@@ -144,9 +144,11 @@ MEMORY = {
     "atomic": define(
         "pointers values mask",
         "gives the old values, 0 where masked off. min and max take integers only, from 16 bits. "
-        "An xchg `as_store` takes any unsigned integer, and its result is not used",
+        "An xchg `as_store` takes any unsigned integer, and its result is not used. A later plain "
+        "load may start before one that is `passable`",
         op=one_of("add", "min", "max", "and", "or", "xor", "xchg"),
         as_store=FLAG,
+        passable=FLAG,
         **_ATOMIC,
     ),
     "atomic_cas": define("pointers expected values", "compares bits; gives the old", **_ATOMIC),

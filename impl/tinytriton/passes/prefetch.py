@@ -8,7 +8,7 @@ from functools import cached_property
 from tinytriton.analysis.apart import assume_apart
 from tinytriton.analysis.effects import (
     Roots,
-    effects_of,
+    holds_back_loads,
     is_plain_load,
     may_overlap,
     pointer_roots,
@@ -116,7 +116,7 @@ def _obstacle(loop: Op) -> str | None:
     if (indices := constant_range(loop)) is not None and not indices[1:]:
         return "the loop has no second iteration"
     # A ring's own ops order only shared memory, and no loop with a fence gets one.
-    is_fenced = any(op.name in TILE_OPS and effects_of(op).orders for op in loop.inside())
+    is_fenced = any(op.name in TILE_OPS and holds_back_loads(op) for op in loop.inside())
     if is_fenced and not loop.attrs.get("has_ring"):
         return "no access may cross a fence in the loop"
     return None

@@ -62,7 +62,7 @@ def _repeating(ops: list[Op], structure: Structure, what: str) -> str | None:
     """The producer must get the consumers' values, though it may be far ahead or far behind."""
     for op in ops:
         if op.name == "load":
-            if reason := structure.obstacle(op, structure.ops):
+            if reason := structure.obstacle(op, structure.ops, may_lag=True):
                 return f"{what} depends on a load, and {reason}"
         elif op.name in ("asm", "dot", "gather", "histogram") or op.regions or not is_pure(op):
             return f"{what} depends on the result of {op.name}"

@@ -10,6 +10,7 @@ from itertools import product
 from tinytriton.analysis.apart import assume_apart
 from tinytriton.analysis.effects import (
     effects_of,
+    holds_back_loads,
     is_pure,
     may_overlap,
     pointer_roots,
@@ -126,11 +127,12 @@ class Structure:
     def share_argument(self, a: Op, b: Op) -> bool:
         return may_overlap(roots_of(a, self.roots), roots_of(b, self.roots))
 
-    def obstacle(self, load: Op, others: list[Op]) -> str | None:
-        """Why `load` may not run before one of the `others`."""
+    def obstacle(self, load: Op, others: list[Op], may_lag: bool = False) -> str | None:
+        """Why `load` may not run before one of the `others`, or with `may_lag`, after one."""
         for op in others:
             where = f"line {op.location.user.line}" if op.location else "the kernel"
-            if effects_of(op).orders and op.name != "stores_landed":
+            is_fence = effects_of(op).orders if may_lag else holds_back_loads(op)
+            if is_fence and op.name != "stores_landed":
                 return f"no access may move across the {op.name} in {where}"
             if writes(op) and self.share_argument(load, op):
                 return f"{where} writes through the same argument"

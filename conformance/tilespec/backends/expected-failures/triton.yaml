@@ -144,6 +144,10 @@
   title: A pointer from a table overlaps an argument
   sometimes: true
   reason: *unordered
+- file: optimisations/around-dots.yaml
+  title: A loop of dots adds atomically, beside its operands or to the next of them
+  sometimes: true
+  reason: *unordered
 - file: optimisations/threads.yaml
   title: A tile is copied between two views of one array, or two halves of it
   sometimes: true
