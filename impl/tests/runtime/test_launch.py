@@ -32,6 +32,7 @@ def x():
         (lambda x: add(x, x, x, 4), "without a grid"),
         (lambda x: add[4](x, x, x, 4), "tuple of one to three whole numbers, not 4"),
         (lambda x: add[(4 / 2,)](x, x, x, 4), r"not \(2.0,\)"),
+        (lambda x: add[(1, 1, 1, 2)](x, x, x, 4), r"not \(1, 1, 1, 2\)"),
         (lambda x: add[(1, 70000)](x, x, x, 4), "axis 1 of the grid has 70000"),
         (lambda x: add[(1,)](x, x, x), "missing an argument for `n`"),
         (lambda x: add[(1,)](x, x, x, 4, num_warp=2), "did you mean `num_warps`"),
@@ -49,6 +50,12 @@ def test_a_bad_launch_names_its_line_and_its_cause(x, launch, message):
         launch(x)
     assert (caught.value.phase, caught.value.location.file) == ("launch", __file__)
     assert caught.value.location.line == launch.__code__.co_firstlineno
+
+
+def test_a_grid_may_have_further_sides_of_one(x):
+    out = np.zeros_like(x)
+    add[(2, 1, 1, 1)](x, x, out, 16, BLOCK=8)
+    np.testing.assert_array_equal(out, 2 * x)
 
 
 def test_parameters_may_have_the_binders_own_names():

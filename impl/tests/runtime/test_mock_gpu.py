@@ -107,7 +107,7 @@ def test_mistakes_on_the_warm_path_get_the_general_errors(gpu):
     kernel, x = fresh(add), gpu.tensor(range(4))
     for _ in range(2):
         kernel[(1,)](x, x, x, 4)
-    for grid in [(1, 70000), (-1,), (1.5,), 3, (1, 1, 1, 1)]:
+    for grid in [(1, 70000), (-1,), (1.5,), 3, (1, 1, 1, 2)]:
         with pytest.raises(triton.KernelError, match="grid"):
             kernel[grid](x, x, x, 4)
     with pytest.raises(triton.KernelError, match="takes 5 arguments"):

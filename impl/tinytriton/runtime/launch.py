@@ -38,6 +38,7 @@ _IGNORED_OPTIONS = (
     *("sched4reg", "clc", "fpsan_homomorphic_casts", "min_shared_mem", "arch", "cluster_dims"),
 )
 _OPTIONS = frozenset(_TOOL_OPTIONS + _COMPILE_OPTIONS + _LAUNCH_OPTIONS + _IGNORED_OPTIONS)
+_MOST_SIDES = 16  # of a grid, so that an array given for one is refused quickly
 
 
 def launch(
@@ -143,10 +144,11 @@ class Call:
         if callable(grid):
             grid = grid(dict(zip(self.function.arg_names, self.given, strict=True)))
         try:
-            sizes = [operator.index(size) for size in (*grid[:4],)]
+            sizes = [operator.index(size) for size in (*grid[:_MOST_SIDES],)]
         except (TypeError, IndexError, KeyError):
             sizes = []
-        if not 1 <= len(sizes) <= 3 or min(sizes) < 0:
+        # Upstream ignores further sides, and libraries pass ones there.
+        if not 0 < len(sizes) < _MOST_SIDES or min(sizes) < 0 or set(sizes[3:]) - {1}:
             message = f"a grid is a tuple of one to three whole numbers, not {grid!r}"
             hint = "count programs with // or triton.cdiv, and write one number as `(n,)`"
             raise launch_error(message, "launch.grid", hint)
