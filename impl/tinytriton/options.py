@@ -35,6 +35,7 @@ OPTIMISATIONS = {
     "half-sums": "accumulate in fp16 where the kernel asks for an fp16 result",
     "fewer-warps": "run small tiles on fewer warps, if there are many programs",
     "swap-operands": "transpose a product, so that wgmma can take a narrow or computed operand",
+    "reread": "leave a reused operand in shared memory, where registers could not hold it",
     "pipeline": "copy a dot's operands num_stages iterations ahead",
     "deepen": "give a ring more slots than num_stages, where there is room",
     "wgmma": "use Hopper's asynchronous warpgroup matrix instructions",

@@ -41,6 +41,7 @@ from tinytriton.schedule.persistent import make_persistent
 from tinytriton.schedule.ping_pong import take_turns
 from tinytriton.schedule.pipelining import pipeline_loops
 from tinytriton.schedule.prefetching import prefetch_the_rest
+from tinytriton.schedule.rereading import reread_operands
 from tinytriton.schedule.squeezing import squeeze_accesses
 from tinytriton.schedule.swapping import swap_operands
 from tinytriton.schedule.unheard_atomics import let_loads_pass
@@ -93,6 +94,7 @@ SCHEDULING = (
     Pass("cleanup", drop_unused, "scheduled"),
     Pass("prefetch-operands", prefetch_the_rest, "scheduled"),
     Pass("layouts", assign_layouts, "laid-out"),
+    Pass("reread", reread_operands, "laid-out"),
     Pass("deepen", deepen_rings, "laid-out"),
     Pass("overlap", overlap_dots, "laid-out"),  # after layouts, whose conversions also read slots
     Pass("ping-pong", take_turns, "laid-out"),
@@ -130,6 +132,8 @@ def lower(kernel: Kernel, context: Context, observe: Observer | None = None) -> 
             attempt = replace(attempt, remarks=[], max_stages=slots - 1)
         elif lowered.launch.tensor_maps or slots:
             attempt = attempt.without("tma", "tma-store", "producer-copies")
+        elif attempt.enabled("reread"):
+            attempt = attempt.without("reread")
         else:
             raise _too_large(lowered, limit)
     if attempt.max_stages < MAX_STAGES:

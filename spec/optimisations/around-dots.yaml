@@ -156,3 +156,28 @@ inputs:
 outputs:
   sums: {expect: sums + 1}
   out: {expect: "(seen @ f64(b) + USED * f64(sums)).sum(0) + 0.0", dtype: float32}
+---
+title: A few queries, narrow or very wide, meet every tile of keys in two nested loops
+covers: [optimise.reread]
+kernel: |
+  @triton.jit
+  def kernel(q, k, out, n, D: tl.constexpr, SCALED: tl.constexpr):
+      i, d = tl.arange(0, 16), tl.arange(0, D)
+      rows = (tl.program_id(0) * 16 + i[:, None]) * D + d[None, :]
+      queries, acc = tl.load(q + rows), tl.zeros((16, D), tl.float32)
+      if SCALED:
+          queries *= 2
+      for half in range(2):
+          for step in range(n):
+              keys = tl.load(k + ((half * n + step) * 16 + i[:, None]) * D + d[None, :])
+              acc = tl.dot(tl.dot(queries, keys.T).to(tl.float16), keys, acc)
+      tl.store(out + rows, acc)
+params: {n: 3}
+constexpr: {D: [64, 512], SCALED: [false, true]}
+launch: {num_warps: 8}
+grid: [5]
+inputs:
+  q: rng.integers(-1, 2, (5 * 16, D)).astype(float16)
+  k: rng.integers(-1, 2, (2 * n * 16, D)).astype(float16)
+outputs:
+  out: {expect: (1 + SCALED) * f64(q) @ f64(k).T @ f64(k) + 0.0, dtype: float32}

@@ -130,6 +130,22 @@ kernel k(%n: i32) {
   }
   yield
 }"""
+WIDE_QUERIES = """
+kernel k(%out: *f32, %n: i32) {
+  %queries = const {value=1.0} : f16[16x1024]
+  %keys = const {value=1.0} : f16[1024x16]
+  %none = const {value=0.0} : f32[16x16]
+  %zero = const {value=0} : i32
+  %one = const {value=1} : i32
+  %sum = for %zero, %n, %one, %none : f32[16x16] (%i: i32, %acc: f32[16x16]) {
+    %total = dot %queries, %keys, %acc : f32[16x16]
+    yield %total
+  }
+  %outs = broadcast %out : *f32[16x16]
+  %true = const {value=True} : i1[16x16]
+  store %outs, %sum, %true
+  yield
+}"""
 PASSES = SCHEDULING + LOWERING
 
 
@@ -169,6 +185,7 @@ CASES = [
     ("half-sums", "cast|dot", (IN_HALVES,), "{ dot cast dot }", "{ dot dot }"),
     ("producer-copies", r"\w*load", (GATHERED,), "load { load load }",
      "load { gathered_load gathered_load }"),
+    ("reread", "convert|dot", (WIDE_QUERIES,), "{ dot }", "convert { convert dot }"),
     ("deepen", r"slots=\d", (SHALLOW,),
      "slots=2 slots=2 slots=2 { { { } } } { { { } } }",
      "slots=3 slots=3 slots=2 { { { } } } { { { } } }"),
