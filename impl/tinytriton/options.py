@@ -129,6 +129,9 @@ class Context:
         options = replace(self.options, disabled=self.options.disabled | {*optimisations})
         return replace(self, options=options, remarks=[])
 
+    def on_warps(self, count: int) -> Context:
+        return replace(self, options=replace(self.options, num_warps=count))
+
     def applied(self, optimisation: str, location: Location | None, message: str) -> None:
         self.remarks.append(Remark(optimisation, True, message, location))
 

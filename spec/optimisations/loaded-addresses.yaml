@@ -79,6 +79,27 @@ inputs:
 outputs:
   out: {expect: "(f64(a)[places] @ f64(b)).sum(0) + 0.0", dtype: float32}
 ---
+title: Rows stand still until a mask with a loaded limit lets them advance
+covers: [optimise.tma-guards]
+kernel: |
+  @triton.jit
+  def kernel(a, b, limit, out, n):
+      i, first = tl.arange(0, 64), tl.load(limit)
+      rows, acc = i, tl.zeros((64, 64), tl.float32)
+      for step in range(n):
+          x = tl.load(a + rows[:, None] * 64 + i[None, :])
+          acc = tl.dot(x, tl.load(b + (step * 64 + i[:, None]) * 64 + i[None, :]), acc)
+          rows += tl.where(step * 64 + i >= first, 64, 0)
+      tl.store(out + i[:, None] * 64 + i[None, :], acc)
+params: {n: 5}
+inputs:
+  limit: np.array([100], int32)
+  a: rng.integers(-2, 3, (n * 64, 64)).astype(float16)
+  b: rng.integers(-2, 3, (n, 64, 64)).astype(float16)
+  steps: 64 * (np.arange(n * 64).reshape(n, 64) >= limit)
+outputs:
+  out: {expect: "(f64(a)[np.arange(64) + steps.cumsum(0) - steps] @ f64(b)).sum(0) + 0.0", dtype: float32}
+---
 title: A loaded page that is ordinary, negative, or so large that its offset wraps
 covers: [optimise.tma-guards]
 kernel: |

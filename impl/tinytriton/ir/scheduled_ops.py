@@ -115,6 +115,13 @@ BULK = {
         array=StridedArray,
         paired=FLAG,
     ),
+    "as_warps": action(
+        "",
+        "runs its region as that many `warps`, which the role's own stand for in turn. It takes "
+        "only scalars from outside",
+        regions=1,
+        warps=int,
+    ),
     "ring_submit": action("ring index", "the slot may be full once this thread's copies land"),
     "ring_stand_in": action(
         "ring index", "waits for every copy, and counts them as a bulk load of `bytes`", bytes=int

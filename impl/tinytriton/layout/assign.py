@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tinytriton.errors import KernelError
 from tinytriton.ir.core import Block, Kernel, Op, Value
-from tinytriton.layout.accesses import Pattern, Patterns
+from tinytriton.layout.accesses import Patterns
 from tinytriton.layout.anchors import Anchors, AnyLayout, operand_layout
 from tinytriton.layout.linear import Layout, blocked
 from tinytriton.layout.shared import SharedLayout
@@ -23,25 +23,24 @@ def assign_layouts(kernel: Kernel, context: Context) -> None:
         kernel.body = _laid_out(kernel.body, patterns, context)
         return
     for number, warps in enumerate(roles.attrs["warps"]):
-        own = replace(context, options=replace(context.options, num_warps=warps))
-        roles.regions[number] = _laid_out(roles.regions[number], patterns, own)
+        roles.regions[number] = _laid_out(roles.regions[number], patterns, context.on_warps(warps))
 
 
 def _laid_out(body: Block, finder: Patterns, context: Context) -> Block:
     patterns = finder.in_block(body)
-    rewriter = _Rewriter(Anchors(body, patterns, context), patterns)
+    rewriter = _Rewriter(Anchors(body, patterns, context), finder)
     rewriter.collect_demands(body)
     if undecided := rewriter.anchors.undecided:
         wanted = [(v, d) for v in undecided for d in rewriter.demands[v] if isinstance(d, Layout)]
         demands = dict(sorted(wanted, key=lambda pair: pair[1].count))  # the most copies win
-        rewriter = _Rewriter(Anchors(body, patterns, context, demands), patterns)
+        rewriter = _Rewriter(Anchors(body, patterns, context, demands), finder)
         rewriter.collect_demands(body)
     return rewriter.rewrite(body)
 
 
 class _Rewriter:
-    def __init__(self, anchors: Anchors, patterns: dict[Op, Pattern]) -> None:
-        self.anchors, self.patterns = anchors, patterns
+    def __init__(self, anchors: Anchors, finder: Patterns) -> None:
+        self.anchors, self.patterns, self.finder = anchors, anchors.patterns, finder
         self.demands: dict[Value, dict[AnyLayout, None]] = defaultdict(dict)
         self.versions: dict[tuple[Value, AnyLayout | None], Value] = {}
 
@@ -76,7 +75,7 @@ class _Rewriter:
 
     def collect_demands(self, block: Block) -> None:
         for op in reversed(block.ops):
-            if op.name not in ("reduce", "scan"):
+            if op.name not in ("reduce", "scan", "as_warps"):
                 for region in op.regions:
                     self.collect_demands(region)
             for layout in self.instances(op):
@@ -112,13 +111,20 @@ class _Rewriter:
         operands = [
             self.versions[v, need] if need else self.versions.get((v, None), v) for v, need in pairs
         ]
-        new = Op(op.name, operands, (), dict(op.attrs), map(self.rewrite, op.regions), op.location)
+        regions = [self.as_warps(op)] if op.name == "as_warps" else map(self.rewrite, op.regions)
+        new = Op(op.name, operands, (), dict(op.attrs), regions, op.location)
         if op in self.patterns:
             new.attrs["pattern"] = self.patterns[op]
         for result in op.results:
             own = layout if is_flexible else self.anchors.layouts.get(result)
             new.results.append(self.define(result, own, new))
         return new
+
+    def as_warps(self, op: Op) -> Block:
+        context = self.anchors.context.on_warps(op.attrs["warps"])
+        region = _laid_out(op.regions[0], self.finder, context)
+        region.substitute({v: self.versions.get((v, None), v) for v in op.inputs()})
+        return region
 
     def define(self, old: Value, layout: AnyLayout | None, op: Op | None) -> Value:
         type = old.type if layout is None else replace(old.type, layout=layout)

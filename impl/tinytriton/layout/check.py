@@ -29,6 +29,8 @@ def verify_layouts(kernel: Kernel, level: Level, warps: int) -> None:
         for inner in region.walk()
     }
     for op in kernel.body.walk():
+        if op.name == "as_warps":
+            own |= dict.fromkeys(op.inside(), op.attrs["warps"])
         if not all(
             _holds(value.type, own.get(op, warps)) for value in op.results if value.type.layout
         ):

@@ -15,6 +15,7 @@ from tinytriton.lowering.bulk import finish_bulk_stores
 from tinytriton.lowering.convert import convert
 from tinytriton.lowering.state import Lowering, Rule
 from tinytriton.lowering.turns import finish_turns
+from tinytriton.targets import WARP_SIZE
 
 
 def _elementwise(emit: Lowering, op: Op, *operands: Value) -> Value:
@@ -106,6 +107,16 @@ def _roles(emit: Lowering, op: Op) -> None:
     emit.op("roles", (), (), regions, **op.attrs)
 
 
+def _as_warps(emit: Lowering, op: Op) -> None:
+    own, threads, body = emit.thread, emit.warps * WARP_SIZE, Block([Type(I32)])
+    with emit.role(body):
+        emit.once("thread", lambda: emit.apply("add", own, body.args[0]))
+        emit.inline(op.regions[0])
+        emit.op("yield")
+    bounds = [emit.number(n) for n in (0, op.attrs["warps"] * WARP_SIZE, threads)]
+    emit.op("for", bounds, (), [body])
+
+
 RULES: dict[str, Rule] = {
     **dict.fromkeys(ELEMENTWISE, _elementwise),
     **dict.fromkeys(("const", "program_id", "num_programs", "assert", "barrier"), _unchanged),
@@ -121,4 +132,5 @@ RULES: dict[str, Rule] = {
     "asm": _asm,
     "print": _print,
     "roles": _roles,
+    "as_warps": _as_warps,
 }

@@ -32,8 +32,8 @@ from tinytriton.ir.types import I32, Type
 from tinytriton.layout.shared import is_vector
 from tinytriton.options import Context
 from tinytriton.passes.dce import remove_dead
-from tinytriton.passes.emit import copy_tiles
 from tinytriton.schedule.budget import producer_for, share_out
+from tinytriton.schedule.guarded import fill_guarded
 from tinytriton.schedule.rings import StagedLoad, pack, stages_of
 from tinytriton.schedule.structure import Structure
 from tinytriton.targets import WARP_SIZE, WARPGROUP
@@ -63,7 +63,7 @@ def specialise_warps(kernel: Kernel, context: Context) -> None:
             channel.ring.attrs["copiers"] = needs.warps * WARP_SIZE
     writes, producing = set(filter(may_write, structure.ops)), set[Op]()
     for channel in channels:
-        producing.update(_connect(channel, writes))
+        producing.update(_connect(channel, writes, needs.warps))
         slots, location = channel.ring.attrs["slots"], channel.staged[0].load.location
         context.applied("warp-specialize", location, "a producer warp issues this load")
         context.applied("pipeline", location, f"copied through a ring of {slots} slots")
@@ -155,13 +155,13 @@ def _spare_ring(channels: list[_Channel], block: Block, slots: int, size: int) -
     return None
 
 
-def _connect(channel: _Channel, writes: set[Op]) -> list[Op]:
-    """Replaces the loads by both roles' ops, and gives the producer's."""
+def _connect(channel: _Channel, writes: set[Op], warps: int) -> list[Op]:
+    """Replaces the loads by both roles' ops, and gives the producer's. It has that many warps."""
     block, loads = channel.block, [item.load for item in channel.staged]
     in_order = [op for op in block.ops if op in loads]
     deadline = _deadline(block.ops[block.ops.index(in_order[0]) + 1 :], loads, writes)
     consuming, views = _acquire(channel)
-    producing = _fill(channel)
+    producing = _fill(channel, warps)
     ops = []
     for op in block.ops:
         if op is deadline:
@@ -194,7 +194,7 @@ def _acquire(channel: _Channel) -> tuple[list[Op], dict[Value, Value]]:
     return builder.block.ops, views
 
 
-def _fill(channel: _Channel) -> list[Op]:
+def _fill(channel: _Channel, warps: int) -> list[Op]:
     builder, ring = Builder(Block(), channel.staged[0].load.location), channel.ring.result
     boxes = [item for item in channel.staged if item.load.name != "gathered_load"]
     size = sum(item.layout.bytes for item in boxes)
@@ -203,25 +203,13 @@ def _fill(channel: _Channel) -> list[Op]:
     index = builder.value("ring_reserve", [ring], Type(I32), bytes=size)
     for item in boxes + [item for item in channel.staged if item not in boxes]:
         load, builder.location = item.load, item.load.location
-        slot = item.view(builder, ring, index)
         if load.name == "box_load":
+            slot = item.view(builder, ring, index)
             builder.op("bulk_load", [slot, ring, index, *load.operands], **load.attrs)
         elif load.name == "gathered_load":
-            builder.op("copy_tile", [*load.operands, slot])
+            builder.op("copy_tile", [*load.operands, item.view(builder, ring, index)])
         else:
-            _fill_guarded(builder, load, slot, ring, index)
+            fill_guarded(builder, item, ring, index, warps)
     if channel.ring.attrs.get("copiers"):
         builder.op("ring_submit", [ring, index])
     return builder.block.ops
-
-
-def _fill_guarded(builder: Builder, load: Op, slot: Value, ring: Value, index: Value) -> None:
-    pointers, mask, is_box, *coordinates = load.operands
-    with builder.inside(Block()) as as_box:
-        builder.op("bulk_load", [slot, ring, index, *coordinates], **load.attrs)
-        builder.op("yield")
-    with builder.inside(Block()) as in_vectors:
-        builder.op("copy_tile", [*copy_tiles(builder, [pointers, mask]), slot])
-        builder.op("ring_stand_in", [ring, index], bytes=slot.type.layout.bytes)
-        builder.op("yield")
-    builder.op("if", [is_box], (), [as_box, in_vectors])

@@ -6,8 +6,6 @@ With one warp that is done once, and other programs fill the multiprocessor, if 
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from tinytriton.analysis.effects import may_share_block
 from tinytriton.analysis.flow import holds_dot
 from tinytriton.ir.core import Kernel
@@ -41,4 +39,4 @@ def with_fewer_warps(kernel: Kernel, context: Context) -> Context:
         return context
     context.applied("fewer-warps", loop.location, f"each program runs on {warps} of {asked} warps")
     kernel.require(min_programs=MIN_WARPS_IN_GRID // warps)
-    return replace(context, options=replace(context.options, num_warps=warps))
+    return context.on_warps(warps)
