@@ -215,3 +215,44 @@ def test_lanes_that_share_out_a_reduction_exchange_fewer_registers(disable, regi
 
 def test_the_tables_of_ops_list_exactly_what_is_lowered():
     assert set(_RULES) == set(TILE_OPS | SCHEDULED_OPS) - {*FETCHES, "yield"}
+
+
+def test_a_tile_that_fails_its_guard_is_copied_a_few_vectors_at_a_time():
+    numbers = aligned(np.int32)
+    variant = compiled(experts, F16, F16, numbers, numbers, F32, 512, num_warps=8)
+    [copy] = [op for arm in ops(variant, "if") for op in arm.inside() if op.name == "copy_async"]
+    assert copy.operands[0].type.size == 4
+
+
+@triton.jit
+def order_pairs(x, out):
+    i = tl.arange(0, 1024)
+    values, places = tl.reshape(tl.load(x + i), (512, 2)), tl.reshape(i, (512, 2))
+    both = tl.sum(places, 1, keep_dims=True)
+    moved = tl.where(values == tl.max(values, 1, keep_dims=True), both - places, places)
+    tl.store(out + i, tl.reshape(moved, (1024,)))
+
+
+def test_reshaped_indices_lie_as_the_vector_that_they_number():
+    variant = compiled(order_pairs, F32, aligned(np.int32))
+    assert not ops(variant, "shuffle") + ops(variant, "store_shared")
+
+
+@triton.jit
+def wide_heads(q, k, out, steps):
+    tile = tl.arange(0, 32)[:, None] * 512 + tl.arange(0, 512)[None, :]
+    first, second = tl.load(q + tile), tl.load(q + 16384 + tile)
+    total = tl.zeros((32, 512), tl.float32)
+    for step in range(steps):
+        keys = tl.load(k + step * 16384 + tile)
+        weights = tl.dot(first, keys.T) * tl.dot(second, keys.T)
+        total += tl.dot(weights.to(tl.float16), keys)
+    tl.store(out + tile, total)
+
+
+def test_wide_operands_do_not_spill_or_else_get_every_register():
+    reread, kept = (
+        compiled(wide_heads, F16, F16, F32, 9, num_warps=8, disable=off) for off in ([], ["reread"])
+    )
+    assert reread.n_spills == 0 < kept.n_spills
+    assert kept.n_regs == 168  # the most, beside a producer

@@ -10,13 +10,16 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tinytriton.analysis.pressure import registers_each
 from tinytriton.codegen.inline_asm import CLOSING, OPENING
 from tinytriton.codegen.toolchain import GET_PTXAS, find_ptxas, release_of
 from tinytriton.errors import CompilerBugError, KernelError, Location
 from tinytriton.options import Target
+from tinytriton.targets import WARP_SIZE
 
 __all__ = ["Assembled", "assemble"]
 
+_HEAVY_SPILL_BYTES = 512  # less may be a fair price for another block on the multiprocessor
 _ELF_TABLES = struct.Struct("<32x2Q6x4H")  # in the header of a 64-bit ELF file
 _STOPPING_SIGNALS = {2: "interrupted", 9: "killed, perhaps for lack of memory", 15: "terminated"}
 
@@ -29,7 +32,7 @@ class Assembled:
     spill_loads: int
     stack_bytes: int
     log: str
-    revised_ptx: str | None = None  # if inline assembly needed a later version
+    revised_ptx: str | None = None  # if it needed a later version, or leave to use more registers
 
 
 def assemble(ptx: str, target: Target) -> Assembled:
@@ -43,7 +46,8 @@ def assemble(ptx: str, target: Target) -> Assembled:
         # target's version, which older drivers read too.
         if error.kind != "syntax" or (revised := _at_newest_version(ptx, ptxas)) == ptx:
             raise
-        return replace(assemble(revised, target), revised_ptx=revised)
+        assembled = assemble(revised, target)
+        return replace(assembled, revised_ptx=assembled.revised_ptx or revised)
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
@@ -54,7 +58,22 @@ def assemble(ptx: str, target: Target) -> Assembled:
         return max(map(int, re.findall(rf"(\d+) {unit}", log)), default=0)
 
     spills = figure("bytes spill stores"), figure("bytes spill loads")
-    return Assembled(cubin, figure("registers"), *spills, figure("bytes stack frame"), log)
+    assembled = Assembled(cubin, figure("registers"), *spills, figure("bytes stack frame"), log)
+    return _with_every_register(ptx, target, assembled) or assembled
+
+
+def _with_every_register(ptx: str, target: Target, first: Assembled) -> Assembled | None:
+    """Where some spills cannot be avoided, ptxas may settle for as few as 32 registers."""
+    bound = re.search(r"^\.maxntid (\d+).*", ptx, re.MULTILINE)
+    is_limited = re.search(r"^\.(minnctapersm|maxnreg) ", ptx, re.MULTILINE)
+    if first.spill_stores < _HEAVY_SPILL_BYTES or is_limited or not bound:
+        return None
+    most = registers_each(int(bound[1]) // WARP_SIZE, target.limits)
+    if first.registers > most - target.limits.register_granule:
+        return None
+    revised = f"{ptx[: bound.end()]}\n.minnctapersm 1{ptx[bound.end() :]}"
+    second = replace(assemble(revised, target), revised_ptx=revised)
+    return second if second.spill_stores < first.spill_stores else None
 
 
 def _at_newest_version(ptx: str, ptxas: Path) -> str:

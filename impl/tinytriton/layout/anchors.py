@@ -6,6 +6,7 @@ is computed again in each layout that its users need.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
 
 from tinytriton.analysis.flow import control_flows
@@ -60,7 +61,8 @@ class Anchors:
 
     def usual(self, shape: Shape) -> Layout:
         """For a tile that needs a layout and has no reason to prefer one."""
-        return self._usual.get(shape) or blocked(shape, self.warps)
+        flat = self._usual.get((math.prod(shape),))  # it may be a vector that has been reshaped
+        return self._usual.get(shape) or flat or blocked(shape, self.warps)
 
     def contiguous_axis(self, value: Value) -> int:
         """The axis along which the tile, or the one that it is computed from, lies side by side."""
