@@ -98,6 +98,7 @@ def assert_equivalent(builder, base, axes, shape, coordinates, pointers, mask):
 
 
 MASKED = "r, c = p * 16 + i, q * 32 + j\ntl.load(x + r * stride + c, mask=(r < m) & (c < n))"
+BEFORE_Q = "tl.load(x + ((q - 1) * 16 + i) * stride + j)"
 GROUPED = """\
 span = 4 * tl.cdiv(n, 32)
 top = p // span * 4
@@ -153,6 +154,8 @@ tl.load(x + r % m * stride + c % n)"""
             (160,),
         ),
         ("tl.store(x + i * stride + j, 0.0, mask=j < shift)", {}, (8, 16), (160,)),
+        (f"if q >= 1:\n    {BEFORE_Q}", {}, (32, 32), (160,)),
+        (f"if q < 1:\n    return\n{BEFORE_Q}", {}, (32, 32), (160,)),
     ],
 )
 def test_box_equals_the_pointers(body, settings, extents, strides):
@@ -173,6 +176,14 @@ def test_box_equals_the_pointers(body, settings, extents, strides):
         ("tl.load(x + shift + i * stride + j)", {"shift": 4}, "tma: an offset of 8 bytes"),
         ("tl.load(x + p * 4 + i * stride + j)", {}, "tma: a tile's rows may start off"),
         ("tl.load(x + (i - p) * stride + j)", {}, "tma: a coordinate may be negative"),
+        (f"if q <= 1:\n    {BEFORE_Q}", {}, "tma: a coordinate may be negative"),
+        (f"if (q < 1) & (p < 1):\n    return\n{BEFORE_Q}", {}, "tma: a coordinate may be negative"),
+        (
+            "at = x + i * stride + j\nfor k in range(3):\n    if k >= 1:\n        tl.load(at)\n"
+            "    at += tl.where(k * 32 + j >= shift, 32, 0)",
+            {},
+            "tma: an index is replaced by `where`",
+        ),
         ("tl.load(x + i * stride + j, mask=j >= shift)", {}, "tma: the mask cuts a tile"),
         ("tl.load(x + p // shift * 32 + i * n + j)", {"shift": 0}, "tma: an index is divided"),
         ("tl.store(x + i * n + j, 0.0, mask=j < m)", {"m": 9}, "tma-store: the rows end off"),
@@ -241,10 +252,14 @@ def random_access(rng):
     row = rng.choice(["r", "r", "r", "r % m"])
     step = rng.choice(["0", "0", "32", "16 * stride", "batch", "-8"])
     mask = f"({limit('r', 'm')}) & ({limit('c', 'n')})"
+    tests = [f"{scalar()} {rng.choice(['<', '>='])} {scalar()} + p - m % 2" for _ in range(2)]
+    branch = rng.choice(["True", tests[0], f"({tests[0]}) & ({tests[1]})"])
+    arm = rng.choice(["", "        pass\n    else:\n"]) * (branch != "True")
     return (
         f"for k in range({loop}):\n"
         f"    r, c = ({scalar()} * 16 + i){wide}, {scalar()} * {rng.choice([32, 8])} + j\n"
-        f"    tl.load(x + {scalar()} * batch + {row} * stride + c, mask={mask})\n"
+        f"    if {branch}:\n{arm}"
+        f"        tl.load(x + {scalar()} * batch + {row} * stride + c, mask={mask})\n"
         f"    x += {step}"
     )
 

@@ -1,5 +1,9 @@
 """The kernels that Inductor writes, on our compiler."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 torch = pytest.importorskip("torch")
@@ -45,6 +49,16 @@ def test_a_matmul_template_with_an_epilogue(launched):
     a, b = randn(40, 32), randn(32, 24)
     assert_close(compiled(lambda a, b: (a @ b).relu(), options=options)(a, b), (a @ b).relu())
     assert launched[-1].startswith("triton_tem_")
+
+
+def test_flex_attention_trains_on_hoppers_schedules(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    script = Path(__file__).with_name("flex_on_host.py")
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    forward, backward = (set(line.split()) for line in done.stdout.splitlines())
+    assert {"tma", "tma-guards", "wgmma"} <= forward
+    assert {"tma", "tma-store", "producer-copies", "wgmma"} <= backward
 
 
 def test_an_index_out_of_range_is_reported():

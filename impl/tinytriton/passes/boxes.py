@@ -21,6 +21,7 @@ from tinytriton.analysis.affine import (
     not_negative,
 )
 from tinytriton.analysis.arrays import ALIGNMENT, MAX_COORDINATE, MAX_RANK, Dimension, ImpliedArray
+from tinytriton.analysis.branches import Branches
 from tinytriton.analysis.guards import Guard, GuardedForms, as_guards
 from tinytriton.analysis.polynomials import (
     ONE,
@@ -59,10 +60,10 @@ def match_boxes(
     """For each load or store, its box or the reason why it has none."""
     forms = GuardedForms(kernel) if with_guards else AffineForms(kernel)
     values = forms.values if isinstance(forms, GuardedForms) else ()
-    matches: dict[Op, Box | str] = {}
+    branches, matches = Branches(kernel), dict[Op, Box | str]()
     for op in ops:
         try:
-            matches[op] = Box(*_match(kernel, forms, op), values)
+            matches[op] = Box(*_match(kernel, forms, branches, op), values)
         except _NoBoxError as error:
             matches[op] = str(error)
     return matches
@@ -82,7 +83,9 @@ def apply_boxes(kernel: Kernel, boxes: Mapping[Op, Box]) -> dict[Op, Op]:
     return {op: op for op in boxes}
 
 
-def _match(kernel: Kernel, forms: AffineForms, op: Op) -> tuple[ImpliedArray, tuple[Guard, ...]]:
+def _match(
+    kernel: Kernel, forms: AffineForms, branches: Branches, op: Op
+) -> tuple[ImpliedArray, tuple[Guard, ...]]:
     if op.name not in ("load", "store") or op.attrs.get("volatile"):
         raise _NoBoxError("it is not a plain load or store")
     pointers, mask = Access(op).pointers, Access(op).mask
@@ -106,7 +109,8 @@ def _match(kernel: Kernel, forms: AffineForms, op: Op) -> tuple[ImpliedArray, tu
         guards, assumed = as_guards(each for each in conditions if is_dynamic(each.value))
     except NotAffineError as error:
         raise _NoBoxError(f"the address {error}") from None
-    conditions = all_conditions((c for c in conditions if not is_dynamic(c.value)), assumed)
+    assumed += [each for each in conditions if not is_dynamic(each.value)]
+    conditions = all_conditions(branches.where_reached(op, assumed))
     optimisation = "tma" if op.name == "load" else "tma-store"
     checks = Preconditions(optimisation, tuple(filter(_is_open, conditions)))
     dimensions = tuple(builder.dimensions)

@@ -31,6 +31,9 @@ class Producer(NamedTuple):
     registers: int = 24  # the fewest that it can work with
 
 
+ADDRESSING_PRODUCER = Producer(registers=_ADDRESS_REGISTERS)
+
+
 def producer_for(loads: list[Op]) -> Producer:
     """A load that is no box yet counts as gathered."""
     if all(op.name == "box_load" for op in loads):

@@ -21,7 +21,7 @@ from tinytriton.layout.shared import BANK_ROW_BYTES, CHUNK_BYTES, is_vector
 from tinytriton.options import Context
 from tinytriton.passes.boxes import Box, apply_boxes, match_boxes
 from tinytriton.schedule import running_ahead
-from tinytriton.schedule.budget import Producer
+from tinytriton.schedule.budget import ADDRESSING_PRODUCER, Producer
 from tinytriton.schedule.rings import copy_bytes, copy_obstacle
 from tinytriton.schedule.structure import Structure
 from tinytriton.targets import Feature
@@ -111,6 +111,8 @@ def _may_guard(op: Op, structure: Structure, patterns: Patterns, context: Contex
     if not (op.name == "load" and context.enabled("tma-guards") and structure.is_multiplied(op)):
         return False
     if copy_obstacle(op, patterns) or copy_bytes(op, patterns) < CHUNK_BYTES:
+        return False
+    if running_ahead.kernel_obstacle(structure, context, ADDRESSING_PRODUCER):
         return False
     return not running_ahead.address_obstacle(op, structure)
 

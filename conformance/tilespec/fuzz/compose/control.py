@@ -65,7 +65,7 @@ def _stream(draft: Draft, _: int) -> None:
 
 @part
 def _early_return(draft: Draft) -> None:
-    condition, arm = f"if {scalar(draft, 3)} == 0:", Block()
+    condition, arm = f"if {scalar(draft, 3)} {draft.pick(['== 0', '< 1'])}:", Block()
     with draft.inside(arm):
         for tile in draft.blocks[0].pending[: draft.pick([0, 1])]:
             memory.store(draft, tile)
@@ -85,7 +85,7 @@ def _branch(draft: Draft, dots: int) -> None:
         with draft.inside(other):
             body(draft, in_else)
     arms = tuple(taken.statements), tuple(other.statements)
-    _end_inner(draft, Statement(f"if {flag} != 0:", None, *arms))
+    _end_inner(draft, Statement(f"if {flag} {draft.pick(['!=', '>'])} 0:", None, *arms))
 
 
 @part
