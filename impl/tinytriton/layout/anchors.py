@@ -17,7 +17,7 @@ from tinytriton.ir.views import Access, Dot, Loop
 from tinytriton.layout import dots
 from tinytriton.layout.accesses import Pattern, coalesced_layouts, is_good_enough
 from tinytriton.layout.combining import combined_bits, shared_out
-from tinytriton.layout.linear import Layout, Shape, axis_bits, blocked, log2, renaming
+from tinytriton.layout.linear import Layout, Shape, axis_bits, blocked, log2, renaming, without
 from tinytriton.layout.patches import patch_layouts
 from tinytriton.layout.shared import SharedLayout
 from tinytriton.options import Context
@@ -129,9 +129,7 @@ class Anchors:
             return
         layout = self._settled(tiles)
         if (pack := op.attrs.get("pack", 1)) > 1:  # the assembly sees neighbours together
-            layout = layout.with_in_registers(
-                [1 << bit for bit in range(log2(min(pack, tiles[0].type.size)))]
-            )
+            layout = _with_neighbours(layout, min(pack, tiles[0].type.size))
         self._all_in(op, layout)
 
     def _access(self, op: Op) -> None:
@@ -172,11 +170,7 @@ class Anchors:
         self._anchor(op.result, layout, op.operands)
 
     def _split(self, op: Op) -> None:
-        layout = self._settled(op.operands)
-        if 1 in layout.threads and layout.registers:  # trade places rather than make copies
-            other = min(layout.registers)
-            layout = layout.renamed({bit: bit for bit in layout.bits} | {1: other, other: 1})
-        layout = layout.with_in_registers([1])
+        layout = _with_neighbours(self._settled(op.operands), 2)
         self.needs[op] = [layout]
         for result in op.results:
             self._anchor(result, layout.renamed({b: b >> 1 for b in layout.bits}), op.operands)
@@ -310,6 +304,15 @@ _RULES: dict[str, Callable[[Anchors, Op], None]] = {
     "for": Anchors._loop,
     "while": Anchors._loop,
 }
+
+
+def _with_neighbours(layout: Layout, count: int) -> Layout:
+    """Each thread has runs of that many elements. Bits trade places if they can, to save copies."""
+    low = [1 << bit for bit in range(log2(count))]
+    wanted = [bit for bit in low if bit in layout.threads]
+    trades = dict(zip(wanted, sorted(without(layout.registers, low)), strict=False))
+    names = {bit: bit for bit in layout.bits} | trades | {new: old for old, new in trades.items()}
+    return layout.renamed(names).with_in_registers(low)
 
 
 def _feeding_broadcasts(ops: list[Op]) -> set[Value]:

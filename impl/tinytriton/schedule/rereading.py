@@ -24,6 +24,7 @@ from tinytriton.schedule.structure import Structure
 from tinytriton.targets import WARP_SIZE
 
 _PASSING_REGISTERS = 32  # for the fragments of the other operands
+_MOST_KEPT_REGISTERS = 96  # beside more, ptxas spills whatever the accumulators take
 _FEW_REGISTERS = 16  # an operand this small is not the cause of a spill
 
 
@@ -36,7 +37,8 @@ def reread_operands(kernel: Kernel, context: Context) -> None:
         own, inner = loop.defined_inside(), [op for op in loop.inside() if op in dots]
         factors = dict.fromkeys(factor for op in inner for factor in Dot(op).factors)
         kept = sorted((factor for factor in factors if factor not in own), key=_registers)
-        room = _limit(kernel, context) - structure.registers - _PASSING_REGISTERS
+        left = _limit(kernel, context) - structure.registers - _PASSING_REGISTERS
+        room = min(left, _MOST_KEPT_REGISTERS)
         while kept and sum(map(_registers, kept)) > room and _registers(kept[-1]) > _FEW_REGISTERS:
             _reread(kept.pop(), inner, structure, context)
             has_moved = True
