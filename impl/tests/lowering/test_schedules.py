@@ -256,3 +256,26 @@ def test_wide_operands_do_not_spill_or_else_get_every_register():
     )
     assert reread.n_spills == 0 < kept.n_spills
     assert kept.n_regs == 168  # the most, beside a producer
+
+
+@triton.jit
+def unpacking(a, b, out, steps, BY_PTX: tl.constexpr):
+    i, pairs = tl.arange(0, 128), tl.arange(0, 64)
+    total = tl.zeros((128, 128), tl.float32)
+    for step in range(steps):
+        left = tl.load(a + step * 16384 + i[:, None] * 128 + i[None, :])
+        packed = tl.load(b + step * 8192 + i[:, None] * 64 + pairs[None, :])
+        if BY_PTX:
+            packed = tl.inline_asm_elementwise(
+                "not.b32 $0, $1;", "=r,r", [packed], tl.uint8, True, 4
+            )
+        total += tl.dot(left, tl.interleave(packed & 15, packed >> 4).to(tl.float16).T)
+    tl.store(out + i[:, None] * 128 + i[None, :], total)
+
+
+@pytest.mark.parametrize("by_ptx", [False, True])
+def test_each_packed_weight_is_unpacked_by_one_thread(by_ptx):
+    arguments = F16, aligned(np.uint8), F32, 9, by_ptx
+    variant = compiled(unpacking, *arguments, num_warps=8, disable=["swap-operands"])
+    shifts = [op.result.type for op in ops(variant, "shr") if op.result.type.element.bits == 8]
+    assert [type.size for type in shifts] == [128 * 64 // 256]

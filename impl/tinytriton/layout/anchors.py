@@ -73,6 +73,9 @@ class Anchors:
                 return layout.axis
             if layout is not None and layout.lanes[0]:
                 return next(a for a in range(len(shape)) if layout.lanes[0] in axis_bits(shape, a))
+            if source.op is not None and source.op.name == "permute":
+                order: tuple[int, ...] = source.op.attrs["order"]
+                return order.index(self.contiguous_axis(source.op.operands[0]))
             if source.op is not None and source.op.name in KEEPS_LAYOUT and source.op not in seen:
                 seen.add(source.op)
                 pending += [each for each in source.op.operands if each.type.shape == shape]
