@@ -21,21 +21,24 @@ HALVES = np.zeros(64, np.float16)
 SIZES = {"m": 100, "n": 72, "stride": 80, "batch": 8000, "shift": 8}
 
 
+def function_of(signature, lines):
+    """With the parameters of the function `signature`."""
+    function = KernelFunction(signature)
+    text = "\n".join([f"def kernel({', '.join(function.arg_names)}):", *lines])
+    function._unsafe_update_src(text.replace("\n", "\n    "))
+    return function
+
+
 def launch_of(body, grid=(2, 3), x=HALVES, **sizes):
     """`body` is lines of a kernel in which i and j are the indices of a 16x32 tile."""
-
-    def kernel(x, m, n, stride, batch, shift): ...
-
     lines = [
         "p, q = tl.program_id(0), tl.program_id(1)",
         "i, j = tl.arange(0, 16)[:, None], tl.arange(0, 32)[None, :]",
         *body.split("\n"),
     ]
-    function = KernelFunction(kernel)
-    function._unsafe_update_src(
-        "\n    ".join(["def kernel(x, m, n, stride, batch, shift):", *lines])
+    return Launch(
+        function_of(lambda x, m, n, stride, batch, shift: None, lines), grid, x=x, **SIZES | sizes
     )
-    return Launch(function, grid, x=x, **SIZES | sizes)
 
 
 def checked_shape(launch):
