@@ -49,6 +49,8 @@ OPTIMISATIONS = {
     "ping-pong": "let one warpgroup multiply while the other does the rest of the loop's work",
     "skip-masks": "branch around a `where` on indices in the tiles where it changes nothing",
 }
+# No GPU has run these yet, so they are off unless `Options.unproved` asks for them.
+UNPROVED = frozenset({"pass-atomics", "reread"})
 # Those that can change code for the CPU.
 CPU_OPTIMISATIONS = {
     **{name: OPTIMISATIONS[name] for name in ("fold", "cse", "dce", "licm", "unroll", "fma")},
@@ -99,6 +101,7 @@ class Options:
     language: str | None = None  # the one release whose rules are followed; None tries each
     libdevice: Library | None = None  # None is the toolchain's
     sanitize_overflow: bool = True  # whether `debug` asserts that integers do not wrap
+    unproved: bool = False
 
 
 @dataclass(frozen=True)
@@ -122,7 +125,8 @@ class Context:
 
     def enabled(self, optimisation: str) -> bool:
         assert optimisation in EVERY_OPTIMISATION, optimisation
-        return optimisation not in self.options.disabled
+        is_allowed = self.options.unproved or optimisation not in UNPROVED
+        return is_allowed and optimisation not in self.options.disabled
 
     def without(self, *optimisations: str) -> Context:
         """A fresh context with those optimisations off as well."""

@@ -35,7 +35,7 @@ CODE_VARIABLES = (
     *("TINYTRITON_BACKEND", "TINYTRITON_ARCH", "TINYTRITON_DISABLE", "TINYTRITON_VERIFY"),
     *("TRITON_INTERPRET", "TRITON_DEBUG", "TRITON_F32_DEFAULT", "TRITON_DEFAULT_FP_FUSION"),
     *("TRITON_OVERRIDE_ARCH", "TRITON_LIBDEVICE_PATH", "PTXAS_OPTIONS", "DISABLE_MMA_V3"),
-    "TINYTRITON_CPU",
+    *("TINYTRITON_CPU", "TINYTRITON_UNPROVED"),
 )
 _VARIABLES = (
     *CODE_VARIABLES,
@@ -76,6 +76,7 @@ class Settings:
     cpu_threads: int | None = None  # None: one for each core that the process may use
     forbids_fp_fusion: bool = False  # whatever the launch says
     language: str | None = None
+    unproved: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +105,7 @@ def configure(
     cpu: str | None = None,
     cpu_threads: int | None = None,
     language: str | None = None,
+    unproved: bool | None = None,
 ) -> Iterator[None]:
     """Override the environment inside a `with` block, for this thread alone."""
     items = dict(overrides.get().items)
@@ -139,6 +141,8 @@ def configure(
         items["cpu_threads"] = _positive(cpu_threads, "cpu_threads")
     if language is not None:
         items["language"] = _one_of(language, LANGUAGES, "language")
+    if unproved is not None:
+        items["unproved"] = bool(unproved)
     token = overrides.set(_intern(tuple(sorted(items.items()))))
     try:
         yield
@@ -200,6 +204,7 @@ def _resolve(overridden: _Overrides, values: tuple[str | None, ...]) -> Settings
         "ptxas_options": env["PTXAS_OPTIONS"],
         "libdevice": library(env["TRITON_LIBDEVICE_PATH"], "TRITON_LIBDEVICE_PATH"),
         "language": one("TINYTRITON_LANGUAGE", LANGUAGES),
+        "unproved": _switch(env["TINYTRITON_UNPROVED"], "TINYTRITON_UNPROVED"),
         "plain_globals": is_on(env["TRITON_ALLOW_NON_CONSTEXPR_GLOBALS"]),
         "cpu": one("TINYTRITON_CPU", CPUS) or "host",
         "cpu_threads": _positive(threads, "TINYTRITON_CPU_THREADS") if threads else None,

@@ -150,7 +150,7 @@ PASSES = SCHEDULING + LOWERING
 
 
 def run(step, text, arch="sm_90a"):
-    context = Context(Options(DEFAULT_TARGETS[arch], num_warps=8), verifies=True)
+    context = Context(Options(DEFAULT_TARGETS[arch], num_warps=8, unproved=True), verifies=True)
     printed = print_kernel(run_passes([step], parse_kernel(text), context))
     assert print_kernel(parse_kernel(printed)) == printed
     return printed
@@ -185,7 +185,8 @@ CASES = [
     ("half-sums", "cast|dot", (IN_HALVES,), "{ dot cast dot }", "{ dot dot }"),
     ("producer-copies", r"\w*load", (GATHERED,), "load { load load }",
      "load { gathered_load gathered_load }"),
-    ("reread", "convert|dot", (WIDE_QUERIES,), "{ dot }", "convert { convert dot }"),
+    ("reread", "convert|dot", (WIDE_QUERIES,), "{ dot }",
+     "convert convert { convert convert dot }"),
     ("deepen", r"slots=\d", (SHALLOW,),
      "slots=2 slots=2 slots=2 { { { } } } { { { } } }",
      "slots=3 slots=3 slots=2 { { { } } } { { { } } }"),

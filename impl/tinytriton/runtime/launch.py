@@ -243,6 +243,7 @@ class Call:
             f32_default=self.settings.f32_default,
             plain_globals=self.settings.plain_globals,
             language=self.settings.language,
+            unproved=self.settings.unproved,
             libdevice=settings.library(libdevice, "extern_libs") or self.settings.libdevice,
             **chosen,
         )
