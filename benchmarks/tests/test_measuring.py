@@ -112,7 +112,7 @@ def test_compare_names_the_optimisation_that_was_slowed(fake_gpu, tmp_path):
     for tree in ("old", "new"):
         shutil.copytree(Path(tinytriton.__file__).parent, tmp_path / tree / "impl/tinytriton")
     options = tmp_path / "new/impl/tinytriton/options.py"
-    line = "return optimisation not in self.options.disabled"
+    line = "optimisation not in self.options.disabled"
     assert line in options.read_text()
     options.write_text(options.read_text().replace(line, f"{line} | {{'vectorize'}}"))
     cases = write_cases(tmp_path, copy={"blocks": [512]})

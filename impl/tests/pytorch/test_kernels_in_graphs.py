@@ -210,6 +210,16 @@ def test_export(strict, launched):
     assert_close(program.run_decompositions().module()(x), 7 * x)
 
 
+def test_the_search_for_a_tables_arrays_passes_over_fake_tensors():
+    from tinytriton.runtime import arrays
+
+    with torch._subclasses.FakeTensorMode():
+        fake = torch.ones(4)
+    real = torch.ones(4)
+    assert real.data_ptr() in {array.address for array in arrays.live_host_arrays()}
+    assert type(fake) not in arrays.torch_classes  # or a warm launch would take it for real
+
+
 def test_meta_and_fake_tensors_run_nothing(launched):
     def function(x):
         accumulate[over(8)](x, x.clone(), 8)

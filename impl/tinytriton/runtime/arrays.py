@@ -169,6 +169,8 @@ def live_host_arrays() -> Iterator[Array]:
 
     found += gc.get_referents(*itertools.filterfalse(gc.is_tracked, of_types({tuple, dict})))
     classes = {each for each in set(map(type, found)) if issubclass(each, kinds)}
+    # What PyTorch's compiler traces with has no memory, and warns when asked for its address.
+    classes = {each for each in classes if not str(each.__module__).startswith("torch._subclasses")}
     for value in {id(each): each for each in of_types(classes)}.values():
         try:
             array = describe(value)
