@@ -54,8 +54,7 @@ def checked_shape(launch):
         return f"{error.optimisation}: {error}"
     pointers, mask = op.operands[0], op.operands[1 if op.results else 2]
     apply_boxes(launch.kernel, {op: box})
-    blocks = [launch.kernel.body, *(r for op in launch.kernel.body.walk() for r in op.regions)]
-    (block,) = (block for block in blocks if op in block.ops)
+    (block,) = (block for block in launch.kernel.body.blocks() if op in block.ops)
     builder, place = Builder(Block(), op.location), block.ops.index(op)
     coordinates = op.operands[-len(shape.extents) :]
     base = launch.kernel.body.args[box.array.parameter]

@@ -7,7 +7,7 @@ and vectors are cheap or computed where they are used, and operands wait in shar
 from __future__ import annotations
 
 from tinytriton.analysis.flow import control_flows
-from tinytriton.ir.core import Block, Kernel, Op, Value
+from tinytriton.ir.core import Block, Kernel, Value
 from tinytriton.ir.tile_ops import CONTROL
 from tinytriton.ir.types import Type
 from tinytriton.targets import WARP_SIZE, Limits
@@ -48,16 +48,12 @@ class Pressure:
             peak = max(peak, sum(self._weights[value] for value in live))
             live.difference_update(op.results)
             if op.regions:
-                outside = _used_from_outside(op) & self._weights.keys()
+                outside = op.used_from_outside() & self._weights.keys()
                 for region in op.regions:  # a loop needs those again in its next iteration
                     self._visit(region, live if op.name == "if" else live | outside)
                 live |= outside
             live.update(value for value in op.operands if value in self._weights)
         self.peaks[block] = max(peak, sum(self._weights[value] for value in live))
-
-
-def _used_from_outside(op: Op) -> set[Value]:
-    return {value for each in op.inside() for value in each.operands} - op.defined_inside()
 
 
 def _held(body: Block) -> set[Value]:

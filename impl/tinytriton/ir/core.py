@@ -61,6 +61,10 @@ class Op:
         results = {value for block in blocks for op in block.ops for value in op.results}
         return results.union(*(block.args for block in blocks))
 
+    def used_from_outside(self) -> set[Value]:
+        """What the ops inside it read, and do not define."""
+        return {value for op in self.inside() for value in op.operands} - self.defined_inside()
+
     def inputs(self) -> list[Value]:
         """Its operands, and those of the ops inside it."""
         return self.operands + [value for op in self.inside() for value in op.operands]
@@ -103,6 +107,10 @@ class Block:
             yield op
             for region in op.regions:
                 yield from region.walk()
+
+    def insert_before(self, op: Op, ops: Iterable[Op]) -> None:
+        at = self.ops.index(op)
+        self.ops[at:at] = ops
 
     def blocks(self) -> list[Block]:
         """It and all the blocks within it, outside in."""

@@ -100,10 +100,7 @@ class Patterns:
             if op.name in GLOBAL_ACCESSES and Access(op).pointers.type.shape:
                 is_steady = _moves_by_whole_tiles(Access(op).pointers, self.proved, changing)
                 patterns[op] = self.of(op)._replace(is_steady=is_steady)
-            defined = changing
-            if op.name in ("for", "while"):
-                defined = {value for inner in op.inside() for value in inner.results}
-                defined.update(argument for region in op.regions for argument in region.args)
+            defined = op.defined_inside() if op.name in ("for", "while") else changing
             for region in op.regions:
                 patterns |= self.in_block(region, defined)
         return patterns

@@ -54,7 +54,7 @@ def gather_in_producer(kernel: Kernel, context: Context) -> None:
         tiles = [builder.value("reshape", [v], Type(v.type.element, (1,))) for v in operands]
         tile = builder.value("gathered_load", tiles, Type(load.result.type.element, (1,)), axis=0)
         load.name, load.operands, load.attrs = "reshape", [tile], {}
-        block.ops[block.ops.index(load) : block.ops.index(load)] = builder.block.ops
+        block.insert_before(load, builder.block.ops)
 
 
 def _can_prefetch(load: Op, structure: Structure) -> bool:

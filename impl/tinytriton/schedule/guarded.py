@@ -35,7 +35,7 @@ def fill_guarded(builder: Builder, item: StagedLoad, ring: Value, index: Value, 
         builder.op("yield")
     loop = Op("as_warps", regions=[copying], location=builder.location)
     loop.attrs["warps"] = item.layout.bytes // _BYTES_PER_WARP
-    takes_tiles = any(value.type.shape for value in set(loop.inputs()) - loop.defined_inside())
+    takes_tiles = any(value.type.shape for value in loop.used_from_outside())
     is_looped = loop.attrs["warps"] > warps and not takes_tiles
     with builder.inside(Block()) as in_vectors:
         in_vectors.ops += [loop] if is_looped else copying.ops[:-1]

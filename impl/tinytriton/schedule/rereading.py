@@ -69,12 +69,13 @@ def _reread(factor: Value, dots: list[Op], structure: Structure, context: Contex
     before = Builder(Block(), users[0].location)
     tile = _in_shared(before, factor, int(factor is Dot(users[0]).a), context)
     around = structure.loops_around(users[0])
-    _insert(before, [op for op in around if factor not in op.defined_inside()][-1], structure)
+    outermost = [op for op in around if factor not in op.defined_inside()][-1]
+    structure.blocks[outermost].insert_before(outermost, before.block.ops)
     for dot in users:
         builder = Builder(Block(), dot.location)
         fragments = builder.value("convert", [tile], factor.type)
         dot.operands[:2] = [fragments if each is factor else each for each in Dot(dot).factors]
-        _insert(builder, dot, structure)
+        structure.blocks[dot].insert_before(dot, builder.block.ops)
         context.applied(
             "reread", dot.location, "each iteration reads an operand from shared memory"
         )
@@ -88,8 +89,3 @@ def _in_shared(builder: Builder, factor: Value, depth_axis: int, context: Contex
     layout = SharedLayout.along(type.shape, type.element.bytes, depth_axis, swizzle)
     source = op.operands[0] if op and op.name == "convert" else factor
     return builder.value("convert", [source], replace(type, layout=layout))
-
-
-def _insert(builder: Builder, before: Op, structure: Structure) -> None:
-    ops = structure.blocks[before].ops
-    ops[ops.index(before) : ops.index(before)] = builder.block.ops

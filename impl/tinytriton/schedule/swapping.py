@@ -44,8 +44,7 @@ def _swap_if_better(body: Block, op: Op, context: Context) -> None:
     if suits_already or not _is_loaded(dot.a):
         return
     op.name, op.operands, op.attrs = "permute", [swapped.result], {"order": (1, 0)}
-    at = body.ops.index(op)
-    body.ops[at:at] = builder.block.ops
+    body.insert_before(op, builder.block.ops)
     context.applied("swap-operands", op.location, "the product is computed transposed")
 
 

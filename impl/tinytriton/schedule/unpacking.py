@@ -48,8 +48,7 @@ class _Unpacker:
             builder = Builder(Block(), op.location)
             if _converts_integers(op) and (terms := self.terms(builder, op)):
                 op.name, op.operands, op.attrs = "sub", terms, {}
-                at = block.ops.index(op)
-                block.ops[at:at] = builder.block.ops
+                block.insert_before(op, builder.block.ops)
                 self.context.applied("unpack", op.location, "converts two integers at a time")
 
     def terms(self, builder: Builder, cast: Op) -> list[Value] | None:
