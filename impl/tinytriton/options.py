@@ -50,7 +50,7 @@ OPTIMISATIONS = {
     "skip-masks": "branch around a `where` on indices in the tiles where it changes nothing",
 }
 # No GPU has run these yet, so they are off unless `Options.unproved` asks for them.
-UNPROVED = frozenset({"pass-atomics", "reread"})
+UNPROVED: frozenset[str] = frozenset()
 # Those that can change code for the CPU.
 CPU_OPTIMISATIONS = {
     **{name: OPTIMISATIONS[name] for name in ("fold", "cse", "dce", "licm", "unroll", "fma")},

@@ -251,9 +251,8 @@ def wide_heads(q, k, out, steps):
 
 
 def test_wide_operands_do_not_spill_or_else_get_every_register():
-    kept = compiled(wide_heads, F16, F16, F32, 9, num_warps=8)  # `reread` is off unless asked for
-    with triton.configure(unproved=True):
-        reread = compiled(wide_heads, F16, F16, F32, 9, num_warps=8)
+    reread = compiled(wide_heads, F16, F16, F32, 9, num_warps=8)
+    kept = compiled(wide_heads, F16, F16, F32, 9, num_warps=8, disable=["reread"])
     assert reread.n_spills == 0 < kept.n_spills
     assert kept.n_regs == 168  # the most, beside a producer
 
