@@ -22,6 +22,8 @@ _SHUFFLES = {"idx": "idx", "xor": "bfly", "up": "up", "down": "down"}
 def _literal(value: Any, element: Element) -> Register:
     if element.kind != "float":
         return wrap(int(value), element.bits)
+    if element.bits < 32 and value == 0 and not np.signbit(value):  # which spares `ml_dtypes`
+        return 0
     with np.errstate(all="ignore"):
         number = np.array(value, np.float64).astype(numpy_dtype(element))
     return (

@@ -5,35 +5,40 @@ from __future__ import annotations
 from functools import cache
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
-from tinytriton.ir.types import BF16, F8E4, F8E5, F16, F32, F64, I1, SCALARS, Element, Scalar
+from tinytriton.ir.types import BF16, F8E4, F8E5, I1, SCALARS, Element, Scalar
 
 Array = np.ndarray[Any, np.dtype[Any]]
 
-_DTYPES: dict[Element, np.dtype[Any]] = {
-    I1: np.dtype(np.bool_),
-    F8E4: np.dtype(ml_dtypes.float8_e4m3fn),
-    F8E5: np.dtype(ml_dtypes.float8_e5m2),
-    F16: np.dtype(np.float16),
-    BF16: np.dtype(ml_dtypes.bfloat16),
-    F32: np.dtype(np.float32),
-    F64: np.dtype(np.float64),
-    **{s: np.dtype(f"{s.kind}{s.bits}") for s in SCALARS.values() if s.kind in ("int", "uint")},
-}
-_ELEMENTS = {dtype: element for element, dtype in _DTYPES.items()}
+_NOT_IN_NUMPY: dict[Element, str] = {BF16: "bfloat16", F8E4: "float8_e4m3fn", F8E5: "float8_e5m2"}
 _ADDRESS = np.dtype(np.int64)
 _SATURATES_AT: dict[Element, float] = {F8E4: 448.0, F8E5: 57344.0}
 
 
+@cache
 def numpy_dtype(element: Element) -> np.dtype[Any]:
     """A pointer is an int64 address."""
-    return _DTYPES[element] if isinstance(element, Scalar) else _ADDRESS
+    if not isinstance(element, Scalar):
+        return _ADDRESS
+    if element in _NOT_IN_NUMPY:
+        import ml_dtypes  # which takes a second, and most compilations do without
+
+        return np.dtype(getattr(ml_dtypes, _NOT_IN_NUMPY[element]))
+    return np.dtype(_dtype_name(element))
 
 
 def element_of(array: Array) -> Element:
-    return _ELEMENTS[array.dtype]
+    return _element_of(array.dtype)
+
+
+@cache
+def _element_of(dtype: np.dtype[Any]) -> Element:
+    return {_dtype_name(each): each for each in SCALARS.values()}[dtype.name]
+
+
+def _dtype_name(element: Scalar) -> str:
+    return "bool" if element is I1 else _NOT_IN_NUMPY.get(element, f"{element.kind}{element.bits}")
 
 
 def is_float(array: Array) -> bool:
@@ -49,7 +54,7 @@ def widen(array: Array) -> Array:
     """A float narrower than f32 as f32, which is exact. Anything else is unchanged."""
     if array.dtype.itemsize >= 4 or not is_float(array):
         return array
-    if array.size < 4096 or array.dtype == _DTYPES[BF16]:
+    if array.size < 4096 or element_of(array) is BF16:
         return array.astype(np.float32)
     return _widening_table(array.dtype).take(bits_of(array), mode="wrap")
 

@@ -136,7 +136,7 @@ def _optimised_for(call: Call, kernel: CompiledKernel, grid: Grid) -> CompiledKe
 
 
 def _pointer(array: Array) -> HostPointer:
-    # Imported late, as `compile` asks this module for a target and `ml_dtypes` takes a second.
+    # Imported late, as `compile` asks this module for no more than a target.
     from tinytriton.interpreter.memory import HostPointer
 
     return HostPointer(array.name, array.address, array.low, array.high)
