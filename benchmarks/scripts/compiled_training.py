@@ -3,7 +3,8 @@
     python benchmarks/scripts/compiled_training.py [MODEL ...] [--output FILE.json]
 
 Needs a GPU, transformers and upstream Triton. Each compiler gets a process of its own, with empty
-caches and the same weights and batches. They take turns, so that both meet the same clocks.
+caches and the same weights and batches. They take turns on the same cores, so that both meet the
+same clocks. Small models are compiled beforehand, or whoever went first would wait for the disk.
 The status is 1 if the losses differ by more than bf16 explains, if a kernel ran on the wrong
 compiler, if our step is under 0.99x as fast, or if our first step, which compiles, takes longer.
 """
@@ -24,7 +25,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-STEPS, TURNS, STEPS_PER_TURN = 20, 20, 4
+STEPS, TURNS, STEPS_PER_TURN = 20, 100, 4
+CORES = 4  # for the timed steps
 LOSS_TOLERANCE = 2**-7  # relative: one unit in bf16's last place
 LEAST_SPEED = 0.99
 LAUNCHERS = {"tinytriton": ["-m", "tinytriton", "run"], "triton": []}
@@ -169,10 +171,24 @@ class Worker:
         print(request, file=self.process.stdin, flush=True)
         return self
 
+    def confine(self, cores: list[int]) -> None:
+        for thread in Path(f"/proc/{self.process.pid}/task").iterdir():
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread.name), cores)
+
     def answer(self) -> Any:
         if not (line := self.process.stdout.readline()):
             raise ChildProcessError(f"training {self.name} failed")
         return json.loads(line)
+
+
+def rehearse(models: list[str]) -> None:
+    with contextlib.ExitStack() as stack:
+        workers = [Worker(model, name, 16, stack).send(1) for model in models for name in LAUNCHERS]
+        for worker in workers:
+            with contextlib.suppress(ChildProcessError):  # the real run reports it
+                worker.answer()  # it has its model
+                worker.answer()
 
 
 def measure(workers: dict[str, Worker], is_started: bool) -> dict[str, dict[str, Any]]:
@@ -183,9 +199,10 @@ def measure(workers: dict[str, Worker], is_started: bool) -> dict[str, dict[str,
         first = (worker if is_started else worker.send(1)).answer()
         losses = first["losses"] + worker.send(STEPS - 1).answer()["losses"]
         records[name] = {"first_step_s": first["seconds"], "losses": losses, "ms": []}
-    for _ in range(TURNS):
-        for name, worker in workers.items():
-            seconds = worker.send(STEPS_PER_TURN).answer()["seconds"]
+        worker.confine(sorted(os.sched_getaffinity(0))[-CORES:])
+    for turn in range(TURNS):
+        for name in sorted(workers, reverse=turn % 2 == 1):
+            seconds = workers[name].send(STEPS_PER_TURN).answer()["seconds"]
             records[name]["ms"].append(round(seconds * 1000 / STEPS_PER_TURN, 3))
     for worker in workers.values():
         worker.send("count")
@@ -234,6 +251,7 @@ def main() -> int:
             model: {name: Worker(model, name, arguments.scale, stack) for name in LAUNCHERS}
             for model in arguments.models or MODELS
         }
+        rehearse(list(teams))
         for team in teams.values() if arguments.together else ():
             for worker in team.values():
                 worker.send(1)

@@ -342,3 +342,20 @@ def test_warm_launches_notice_when_their_arguments_come_to_overlap(gpu, cold, vi
             assert x[first_row + 2].tolist() == [last] * 128
             assert bool(variant.options.disabled) == (first_row in (1, 2))
     assert len(cold) == 2  # apart, and overlapping
+
+
+@triton.jit
+def add_to_two(a, b, first, second, rows):
+    i = tl.arange(0, 128)
+    for row in range(rows):
+        total = tl.load(a + row * 128 + i) + tl.load(b + row * 128 + i)
+        tl.store(first + row * 128 + i, total)
+        tl.store(second + row * 128 + i, -total)
+
+
+def test_addresses_that_have_passed_vouch_for_no_others(gpu):
+    kernel, x = fresh(add_to_two), gpu.tensor([[1.0] * 128] * 16)
+    for starts in [(0, 4, 8, 12), (4, 0, 8, 12), (0, 4, 1, 12), (0, 4, 8, 12), (0, 4, 8, 5)] * 2:
+        for _ in range(3):
+            variant = kernel[(1,)](*(x[at : at + 3].as_subclass(type(x)) for at in starts), 3)
+            assert bool(variant.options.disabled) == any(at % 4 for at in starts)

@@ -327,7 +327,7 @@ class Binder:
         rest += [_condition(guard, quote) for guard in shortcut.guards]
         pairs = zip(self._parameters, given, strict=True)
         passed = [v for parameter, v in pairs if not parameter.is_constexpr and v is not None]
-        rest += shortcut.overlap_test.repeating(passed)
+        rest += shortcut.overlap_test.repeating(passed, quote)
         if shortcut.replay:
             rest.append(f"$replay(({self._fields['names']}))")
         x, y, z = (*grid, 1, 1)[:3]

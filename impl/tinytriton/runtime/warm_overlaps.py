@@ -5,7 +5,8 @@ The text is in the binder's notation, where `$value3` is the address of argument
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tinytriton.analysis.apart import has_fixed_footprint
@@ -15,6 +16,8 @@ from tinytriton.runtime.tensor_descriptor import TensorDescriptor
 
 if TYPE_CHECKING:
     from tinytriton.runtime.launch import Call
+
+_REMEMBERED = 256
 
 
 class OverlapTest:
@@ -41,7 +44,7 @@ class OverlapTest:
             conditions.append(f"not {apart}" if (i, j) in self._overlaps else apart)
         return conditions
 
-    def repeating(self, values: Sequence[Any]) -> list[str]:
+    def repeating(self, values: Sequence[Any], quote: Callable[[Any], str]) -> list[str]:
         """For a launch with the grid and the integers of the one with these tensors and numbers."""
 
         def distance(i: int, j: int) -> str:
@@ -54,11 +57,27 @@ class OverlapTest:
         if not self._watched or not self._kernel.derived(has_fixed_footprint):
             return conditions + self.conditions()
         # It touches the same offsets as this launch, so asking its tensors for sizes is wasted.
-        return conditions + [
+        conditions += [
             f"not {-spanned(values[j])} < {distance(i, j)} < {spanned(values[i])}"
             for i, j in self._watched
             if (i, j) not in self._overlaps
         ]
+        if len(conditions) <= len(self._tensors):
+            return conditions
+        # Pairs outnumber arrays, and an allocator gives a model the same addresses at every step.
+        addresses, passed = ", ".join(each.address for each in self._tensors.values()), _Passed()
+        afresh = " and ".join([*conditions, f"{quote(passed.note)}($addresses)"])
+        return [f"(($addresses := ({addresses})) in {quote(passed)} or {afresh})"]
+
+
+class _Passed(set[tuple[int, ...]]):
+    """The addresses of recent launches that passed a test."""
+
+    def note(self, addresses: tuple[int, ...]) -> bool:
+        if len(self) >= _REMEMBERED:
+            self.clear()
+        self.add(addresses)
+        return True
 
 
 class HostTest(OverlapTest):
@@ -67,8 +86,8 @@ class HostTest(OverlapTest):
     def conditions(self) -> list[str]:
         return self._on_host() + super().conditions()
 
-    def repeating(self, values: Sequence[Any]) -> list[str]:
-        return [*dict.fromkeys(self._on_host() + super().repeating(values))]
+    def repeating(self, values: Sequence[Any], quote: Callable[[Any], str]) -> list[str]:
+        return [*dict.fromkeys(self._on_host() + super().repeating(values, quote))]
 
     def _on_host(self) -> list[str]:
         return [f"({x.address} or {x.name}.is_cpu)" for x in self._tensors.values()]
@@ -76,10 +95,13 @@ class HostTest(OverlapTest):
 
 def spanned(tensor: Any) -> int:
     """The bytes from its first element to the end of its last."""
-    last = 0
-    for size, stride in zip(tensor.shape, tensor.stride(), strict=True):
-        last += (size - 1) * stride
-    return max(0, last + 1) * tensor.element_size()  # type: ignore[no-any-return]
+    return _elements_spanned(tensor.shape, tensor.stride()) * tensor.itemsize  # type: ignore[no-any-return]
+
+
+@functools.lru_cache(maxsize=1024)
+def _elements_spanned(shape: Sequence[int], strides: Sequence[int]) -> int:
+    last = sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
+    return max(0, last + 1)
 
 
 class _Expressions(NamedTuple):

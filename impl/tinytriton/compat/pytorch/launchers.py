@@ -138,6 +138,7 @@ def adapt_autotuner(module: Any) -> None:
     @for_ours("prepare_for_pickle")
     def _(original: Original, self: Any) -> Any:
         name = self.fn.__name__
+        vars(self).pop("run", None)
         self.fn = _Unloaded(__name__=name, arg_names=self.fn.arg_names, repr=lambda _: name)
         return original(self)
 
@@ -155,6 +156,27 @@ def adapt_autotuner(module: Any) -> None:
             changed = [x for x in arrays if any(each is None or x in each for each in written)]
             self.mutated_arg_names = [*self.mutated_arg_names, *changed]
         original(self)
+        if type(self) is module.CachingAutotuner and not hasattr(self, "_cached_launcher"):
+            self.run = _quick_run(self, module)
+
+
+def _quick_run(autotuner: Any, module: Any) -> Callable[..., Any]:
+    """Skips what `run` does before each launch, once it has chosen. Newer releases do so too."""
+    usual = functools.partial(module.CachingAutotuner.run, autotuner)
+    if autotuner.dump_launch_params or autotuner.dump_launch_tensors:
+        return usual
+    profiler, debug_mode = module.autograd_profiler, module.get_active_debug_mode
+    chosen: Any = None
+
+    def run(*args: Any, stream: Any, **named: Any) -> Any:
+        nonlocal chosen
+        if chosen and not (named or profiler._is_profiler_enabled or debug_mode()):
+            return chosen(*args, stream)
+        result = usual(*args, stream=stream, **named)
+        (chosen,) = autotuner.launchers
+        return result
+
+    return run
 
 
 def _variants(autotuner: Any, failure: type[Exception]) -> list[Variant]:
