@@ -46,6 +46,7 @@ OPTIMISATIONS = {
     "producer-copies": "let producer warps copy what is no box, such as gathered rows and scales",
     "persistent": "run many programs per block, so that one's loads overlap another's stores",
     "multicast": "fetch a tile once for two blocks that both need it",
+    "longest-first": "start the longest of a grid's last programs first",
     "ping-pong": "let one warpgroup multiply while the other does the rest of the loop's work",
     "skip-masks": "branch around a `where` on indices in the tiles where it changes nothing",
 }

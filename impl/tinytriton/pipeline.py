@@ -35,6 +35,7 @@ from tinytriton.schedule.hoisting import start_dots_early
 from tinytriton.schedule.induction import carry_scalars
 from tinytriton.schedule.instructions import choose_instructions
 from tinytriton.schedule.late_reductions import reduce_late
+from tinytriton.schedule.longest_first import start_longest_first
 from tinytriton.schedule.multicast import pair_blocks
 from tinytriton.schedule.overlap import overlap_dots
 from tinytriton.schedule.persistent import make_persistent
@@ -89,6 +90,7 @@ SCHEDULING = (
     Pass("hoisting", start_dots_early, "scheduled"),
     Pass("persistent", make_persistent, "scheduled"),
     Pass("multicast", pair_blocks, "scheduled"),
+    Pass("longest-first", start_longest_first, "scheduled"),
     Pass("pipeline", pipeline_loops, "scheduled"),
     Pass("warp-specialize", specialise_warps, "scheduled"),
     Pass("cleanup", drop_unused, "scheduled"),

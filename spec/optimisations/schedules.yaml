@@ -334,3 +334,25 @@ inputs:
 outputs:
   out: {expect: "f64(a) @ f64(b) * flags[:, None, None] + 0.0", dtype: float32}
   flags: {expect: 1 - flags}
+---
+title: A program's place along one axis decides how many dots it runs
+covers: [optimise.longest-first]
+kernel: |
+  @triton.jit
+  def kernel(a, out, AXIS: tl.constexpr, GROWS: tl.constexpr):
+      x, y, z, i = tl.program_id(0), tl.program_id(1), tl.program_id(2), tl.arange(0, 16)
+      place, acc = tl.program_id(AXIS), tl.zeros((16, 16), tl.float32)
+      for _ in range(0 if GROWS else place, place + 1 if GROWS else tl.num_programs(AXIS)):
+          tile = tl.load(a + i[:, None] * 16 + i[None, :])
+          acc = tl.dot(tile, tile, acc)
+      me = x + tl.num_programs(0) * (y + tl.num_programs(1) * z)
+      tl.atomic_add(out + me, tl.sum(acc), sem="relaxed")
+params: {sides: ["[3, 4, 2]"]}
+constexpr: {AXIS: [0, 1, 2], GROWS: [true, false], num_warps: 1}
+grid: ["sides[0]", "sides[1]", "sides[2]"]
+inputs:
+  a: rng.integers(0, 3, (16, 16)).astype(float16)
+  out: np.zeros(sides[::-1], float32)
+  place: np.indices(sides[::-1])[2 - AXIS]
+outputs:
+  out: {expect: "(f64(a) @ f64(a)).sum() * (place + 1 if GROWS else sides[AXIS] - place)"}

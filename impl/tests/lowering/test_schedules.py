@@ -8,6 +8,7 @@ import tinytriton.language as tl
 from tinytriton.ir.scheduled_ops import FETCHES, SCHEDULED_OPS
 from tinytriton.ir.tile_ops import TILE_OPS
 from tinytriton.lowering.lower import _RULES
+from tinytriton.schedule import longest_first
 
 
 def compiled(kernel, *arguments, arch="sm_90a", disable=(), **options):
@@ -278,3 +279,24 @@ def test_each_packed_weight_is_unpacked_by_one_thread(by_ptx):
     variant = compiled(unpacking, *arguments, num_warps=8, disable=["swap-operands"])
     shifts = [op.result.type for op in ops(variant, "shr") if op.result.type.element.bits == 8]
     assert [type.size for type in shifts] == [128 * 64 // 256]
+
+
+@triton.jit
+def triangular(a, order, AXIS: tl.constexpr):
+    i, acc = tl.arange(0, 16), tl.zeros((16, 16), tl.float32)
+    for _ in range(tl.program_id(AXIS) // 2):
+        acc = tl.dot(tl.load(a + i[:, None] * 16 + i), tl.load(a + i[:, None] * 16 + i), acc)
+    me = tl.program_id(2) * tl.num_programs(1) + tl.program_id(1)
+    me = me * tl.num_programs(0) + tl.program_id(0)
+    tl.atomic_add(order + me, 1 + tl.sum(acc).to(tl.int32), sem="relaxed")
+
+
+@pytest.mark.parametrize("grid", [(3, 4, 5), (1, 7, 1), (13, 1, 2), (2, 2, 9)])
+@pytest.mark.parametrize("axis", range(3))
+def test_sorting_only_the_last_rows_runs_each_program_once(grid, axis, monkeypatch):
+    monkeypatch.setattr(longest_first, "SORTED_PROGRAMS", 11)
+    runs = np.zeros(grid[::-1], np.int32)
+    with triton.configure(backend="simulator"):
+        variant = triangular[grid](np.zeros(256, np.float16), runs, axis, num_warps=1)
+    assert any(each.optimisation == "longest-first" and each.applied for each in variant.remarks)
+    assert (runs == 1).all()

@@ -92,6 +92,9 @@ SKIPPED = (
     )
     .replace("%sum, %true\n", "%sum, %true\n yield\n } {\n yield\n }\n")
 )
+CAUSAL = TWO_LAYERS.replace(
+    "%sum, %last = for %zero, %n,", "%id = program_id {axis=0} : i32\n%sum, %last = for %zero, %id,"
+)
 NIBBLES = """
 kernel k(%x: *i32, %out: *f16, %n: i32) {
   %xs = broadcast %x : *i32[1x16x128]
@@ -204,6 +207,8 @@ CASES = [
      "{ xor box_load { box_load paired box_load paired } }"),
     ("multicast", "load|in_step|if|paired", (SKIPPED,), "{ load if { { } } { } }",
      "{ load load in_step if { { paired paired } } { } }"),
+    ("longest-first", "program_id|num_programs", (CAUSAL,), "program_id { }",
+     "program_id program_id program_id num_programs num_programs num_programs program_id { }"),
     ("pipeline", r"load|ring\w*|copy_tile|copy_wait|dot", (TWO_LAYERS, "sm_80"),
      "load { load dot load dot }",
      "load ring { copy_tile copy_tile } { copy_wait copy_tile copy_tile dot dot } ring_close"),

@@ -103,6 +103,10 @@ def _loop(draft: Draft, dots: int) -> None:
     stop = draft.integer("n", extent)
     if draft.chance(0.2 * draft.oddity):  # programs differ in length, and some may have none
         stop = draft.let("n", f"{stop} - {scalar(draft, min(trips, 3))} * {size}")
+    elif draft.chance(0.08):  # as in causal attention
+        place = draft.pick(draft.grid)
+        fewer = draft.pick([place.text, f"({place.count - 1} - {place.text})"])
+        stop = draft.let("n", f"{stop} - {fewer} * {size}")
 
     counter, count = draft.name("k"), f"tl.cdiv({stop}, {size})"
     form = draft.pick({"offsets": 6, "tiles": 5, "backward": 0.8, "while": 0.6 * draft.oddity})
