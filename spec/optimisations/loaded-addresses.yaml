@@ -283,3 +283,33 @@ outputs:
     expect: f64(a)[rows] @ f64(b)[experts + 1].mT + 0.0
     dtype: float32
     mask: experts[:, None, None] != -1
+---
+title: Matrices are found through their addresses, and one of them is overwritten
+covers: [optimise.tma-guards, cast.pointer, order.overlap]
+kernel: |
+  @triton.jit
+  def kernel(a, b, distances, out, k, SHIFT: tl.constexpr):
+      me, i, inner = tl.program_id(0), tl.arange(0, 64), tl.arange(0, 64)
+      left = (a.to(tl.int64) + tl.load(distances + me)).to(a.dtype)
+      right = (b.to(tl.int64) + tl.load(distances + me)).to(b.dtype)
+      left, right = tl.multiple_of(left, 16), tl.multiple_of(right, 16)
+      acc = tl.zeros((64, 64), tl.float32)
+      for first in range(0, k, 64):
+          x = tl.load(left + SHIFT + i[:, None] * k + first + inner[None, :])
+          rows = first + inner[:, None]
+          acc = tl.dot(x, tl.load(right + rows * 64 + i[None, :], mask=rows < k - 5), acc)
+      tl.store(out + (me * 64 + i[:, None]) * 64 + i[None, :], acc)
+      tl.store(right + i[:, None] * 64 + i[None, :], tl.full((64, 64), 9, tl.float16))
+params: {k: [64, 320], order: ["[2, 0, 1]", "[0, 3, 1, 2]"]}
+constexpr: {SHIFT: [0, -64]}
+grid: [len(order)]
+inputs:
+  distances: (np.array(order, int64) * 64 * k - SHIFT) * 2
+  a: rng.integers(-3, 4, len(order) * 64 * k).astype(float16)
+  b: rng.integers(-3, 4, len(order) * 64 * k - SHIFT).astype(float16)
+  left: f64(a).reshape(-1, 64, k)[order]
+  right: f64(b)[-SHIFT:].reshape(-1, k, 64)[order]
+outputs:
+  out: {expect: "left[..., :-5] @ right[:, :-5] + 0.0", dtype: float32}
+  b:
+    expect: np.where((np.arange(b.size) >= -SHIFT) & ((np.arange(b.size) + SHIFT) % (64 * k) < 4096), 9, b)

@@ -359,3 +359,23 @@ def test_addresses_that_have_passed_vouch_for_no_others(gpu):
         for _ in range(3):
             variant = kernel[(1,)](*(x[at : at + 3].as_subclass(type(x)) for at in starts), 3)
             assert bool(variant.options.disabled) == any(at % 4 for at in starts)
+
+
+@triton.jit
+def square_from_table(table, x, out, steps):
+    base = tl.multiple_of(tl.load(table).to(x.dtype), 16)
+    tile, acc = tl.arange(0, 64)[:, None] * 64 + tl.arange(0, 64), tl.zeros((64, 64), tl.float32)
+    for step in range(steps):
+        acc = tl.dot(tl.load(base + step * 4096 + tile), tl.load(x + tile), acc)
+    tl.store(out + tile, acc)
+
+
+def test_the_map_for_a_loaded_address_follows_no_argument(gpu):
+    torch = pytest.importorskip("torch")
+    kernel, out = fresh(square_from_table), gpu.tensor([0] * 4096)
+    for value in range(1, 5):
+        x = gpu.tensor([value] * 8192, dtype=torch.float16)
+        kernel[(1,)](gpu.tensor([x.data_ptr()], dtype=torch.int64), x, out, 2)
+        assert {1024, x.data_ptr()} <= {*gpu.launches[-1].maps}
+        assert out.tolist() == [128 * value**2] * 4096
+    assert kernel.shortcuts.repeater

@@ -36,7 +36,7 @@ class Form(NamedTuple):
 
     value: Polynomial = ZERO  # for a pointer, its distance in elements from `parameter`
     conditions: frozenset[Condition] = frozenset()
-    parameter: int | None = None
+    parameter: int | Atom | None = None  # a position, or an address that only the kernel knows
     limits: tuple[Polynomial, ...] = ()  # a mask is true where none of these is negative
 
     @property

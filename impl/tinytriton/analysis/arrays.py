@@ -33,7 +33,7 @@ class Dimension(NamedTuple):
 class ImpliedArray:
     """A `StridedArray`. Its offset, strides and bounds depend only on the launch."""
 
-    parameter: int
+    parameter: int | None
     element: Element
     offset: Polynomial  # in elements
     dimensions: tuple[Dimension, ...]

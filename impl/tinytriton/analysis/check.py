@@ -97,7 +97,7 @@ class _Launch:
             if any(high < 0 for _, high in bounds) and array.any():
                 yield "only false elements"
             return
-        if form.parameter is not None:
+        if isinstance(form.parameter, int):
             array = (array - self.arguments[form.parameter].address) // value.type.pointee.bytes
         low, high = self.ranges.bounds(form.value)
         if not low <= int(array.min()) <= int(array.max()) <= high:

@@ -60,7 +60,7 @@ def may_write(op: Op) -> bool:
 def roots_of(access: Op, roots: Mapping[Value, Roots]) -> Roots:
     """The parameters that an access may go through."""
     if array := access.attrs.get("array"):
-        return frozenset({array.parameter})
+        return None if array.parameter is None else frozenset({array.parameter})
     return roots[Access(access).pointers]
 
 

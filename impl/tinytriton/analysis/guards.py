@@ -48,6 +48,7 @@ class GuardedForms(AffineForms):
         guarded = [each.value for each in form.conditions if is_dynamic(each.value)]
         parts = form.value, *form.limits, *guarded
         atoms = {atom for part in parts for atom in part.nested_atoms()}
+        atoms |= {form.parameter} if isinstance(form.parameter, Atom) else set()
         needed = {self.values[atom.number] for atom in atoms if atom.kind == "value"}
         counted = {atom.number for atom in atoms if atom.kind == "counter"}
         needed |= {Loop(loop).index for loop, number in self._numbers.items() if number in counted}
@@ -58,6 +59,9 @@ class GuardedForms(AffineForms):
             if self._needs_inside(value.op, form := super()._derive(value)):
                 raise NotAffineError("depends on a scalar that only one branch has")
             return form
+        if _is_made_pointer(value):
+            assert value.op is not None
+            return Form(parameter=self._atom_for(value.op.operands[0]))
         is_number = value.type.element.kind in ("int", "uint", "bool") and not value.type.shape
         if not is_number or constant_of(value) is not None:
             return super()._derive(value)
@@ -66,10 +70,13 @@ class GuardedForms(AffineForms):
                 return self._decomposed(self._plain, value)
         except NotAffineError:
             pass
-        atom = Polynomial.of(Atom("value", len(self.values), (), value.type.element.name))
-        self.values.append(value)
+        atom = Polynomial.of(self._atom_for(value))
         self._atoms[value] = Form(limits=(atom - 1,)) if value.type.element is I1 else Form(atom)
         return self._atoms[value]
+
+    def _atom_for(self, value: Value) -> Atom:
+        self.values.append(value)
+        return Atom("value", len(self.values) - 1, (), value.type.element.name)
 
     def _decomposed(self, plain: AffineForms, value: Value) -> Form:
         """Sums and products stay open, so that a stride can be found in them."""
@@ -85,6 +92,14 @@ class GuardedForms(AffineForms):
         """Whether a `for` carries it. Its own index is simpler as an atom."""
         loop = self._loop_of.get(argument)
         return loop is not None and argument is not loop.regions[0].args[0]
+
+
+def _is_made_pointer(value: Value) -> bool:
+    """Whether it is one pointer, made from a number such as a table's entry."""
+    if value.op is None or value.op.name != "bitcast" or value.type.shape:
+        return False
+    made_from = value.op.operands[0].type.element
+    return value.type.element.kind == "pointer" and made_from.kind != "pointer"
 
 
 class Guard(NamedTuple):

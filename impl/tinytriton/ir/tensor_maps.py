@@ -33,8 +33,8 @@ class StridedArray(Protocol):
     """An array that a kernel's address arithmetic implies. Hashable and picklable."""
 
     @property
-    def parameter(self) -> int:
-        """The position of the pointer argument that it lies in."""
+    def parameter(self) -> int | None:
+        """The position of the pointer argument that it lies in. None stands for null."""
 
     @property
     def element(self) -> Element: ...

@@ -24,7 +24,8 @@ def numpy_dtype(element: Element) -> np.dtype[Any]:
     if element in _NOT_IN_NUMPY:
         import ml_dtypes  # which takes a second, and most compilations do without
 
-        return np.dtype(getattr(ml_dtypes, _NOT_IN_NUMPY[element]))
+        scalar: type[np.generic] = getattr(ml_dtypes, _NOT_IN_NUMPY[element])
+        return np.dtype(scalar)
     return np.dtype(_dtype_name(element))
 
 

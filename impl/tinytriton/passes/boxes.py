@@ -26,6 +26,7 @@ from tinytriton.analysis.guards import Guard, GuardedForms, as_guards
 from tinytriton.analysis.polynomials import (
     ONE,
     ZERO,
+    Atom,
     Monomial,
     Polynomial,
     Term,
@@ -39,6 +40,9 @@ from tinytriton.ir.core import Kernel, Op, Value, constant_of
 from tinytriton.ir.types import I32
 from tinytriton.ir.views import Access
 from tinytriton.passes.scalars import ScalarBuilder
+
+_LOWEST_ADDRESS = 1024  # a tensor map cannot start at null
+_LONG_STRIDE = 1 << 32  # bytes
 
 
 @dataclass(frozen=True)
@@ -92,8 +96,9 @@ def _match(
     if op.name == "load" and not constant_of(mask) and not is_zero(Access(op).other):
         raise _NoBoxError("`other` is not zero")
     address, inside = _form(forms, pointers, "address"), _form(forms, mask, "mask")
-    assert address.parameter is not None
-    if kernel.divisors[address.parameter] < ALIGNMENT:
+    parameter, element = address.parameter, pointers.type.pointee
+    assert parameter is not None
+    if isinstance(parameter, int) and kernel.divisors[parameter] < ALIGNMENT:
         raise _NoBoxError("the array does not start on a 16-byte boundary")
 
     builder = _ArrayBuilder(address.value, pointers.type.shape)
@@ -101,7 +106,9 @@ def _match(
         builder.add_limit(limit)
     builder.place_varying_terms()
     builder.place_fixed_terms()
-    element = pointers.type.pointee
+    if isinstance(parameter, Atom):
+        builder.place_address(parameter, element.bytes)
+        parameter = None
     _check_layout(builder.dimensions, element.bytes)
 
     conditions = all_conditions(address.conditions, inside.conditions, builder.conditions())
@@ -114,7 +121,7 @@ def _match(
     optimisation = "tma" if op.name == "load" else "tma-store"
     checks = Preconditions(optimisation, tuple(filter(_is_open, conditions)))
     dimensions = tuple(builder.dimensions)
-    return ImpliedArray(address.parameter, element, builder.rest, dimensions, checks), (*guards,)
+    return ImpliedArray(parameter, element, builder.rest, dimensions, checks), (*guards,)
 
 
 def _form(forms: AffineForms, value: Value, role: str) -> Form:
@@ -158,6 +165,7 @@ class _ArrayBuilder:
         indexed, self.rest = address.partition(is_index)
         self.dimensions: list[Dimension] = []
         self.always_true: list[Polynomial] = []
+        self.zeros: list[Polynomial] = []
         for axis, size in reversed(list(enumerate(shape))):
             if size == 1:
                 continue
@@ -246,7 +254,25 @@ class _ArrayBuilder:
         if any(factor < 0 for _, factor in self.dimensions[0].coordinate.terms):
             self.move(0, self.rest)
 
+    def place_address(self, base: Atom, element_bytes: int) -> None:
+        """The array is all memory, and two more dimensions lead to where `base` points."""
+
+        def applied(name: str, value: Polynomial, number: int) -> Polynomial:
+            return Polynomial.of(Atom(name, 0, (value, Polynomial.of(number)), "i64"))
+
+        distance = Polynomial.of(base) + self.rest * element_bytes - _LOWEST_ADDRESS
+        for coordinate, stride in (
+            (applied("div", applied("rem", distance, _LONG_STRIDE), ALIGNMENT), ALIGNMENT),
+            (applied("div", distance, _LONG_STRIDE), _LONG_STRIDE),
+        ):
+            stride_in_elements = Polynomial.of(stride // element_bytes)
+            self.dimensions.append(Dimension(None, 1, stride_in_elements, coordinate))
+        self.rest = Polynomial.of(_LOWEST_ADDRESS // element_bytes)
+        self.zeros.append(applied("rem", distance, ALIGNMENT))
+
     def conditions(self) -> Iterable[Condition]:
+        for remainder in self.zeros:
+            yield Condition(remainder, 0, 0, "the array does not start on a 16-byte boundary")
         for limit in self.always_true:
             yield not_negative(limit, "the mask cuts a tile elsewhere than at the array's far edge")
         for _, size, _, coordinate, _ in self.dimensions:

@@ -17,9 +17,9 @@ rings at different slots from then on, so they part for good.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 
-from tinytriton.analysis.effects import is_plain_load, is_pure
+from tinytriton.analysis.effects import is_plain_load, is_pure, writes
 from tinytriton.analysis.slices import Slice, backward_slice
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value
@@ -50,7 +50,8 @@ def pair_blocks(kernel: Kernel, context: Context) -> None:
         return
     controls = [op for op in programs.inside() if not {*loads}.isdisjoint(op.inside())]
     compared = {op: steering(op) for op in controls} | {op: _placing(op) for op in large}
-    needed = backward_slice([v for values in compared.values() for v in values], _may_repeat)
+    wanted = [value for values in compared.values() for value in values]
+    needed = backward_slice(wanted, partial(_may_repeat, structure))
     given = {*structure.parameters, *(Loop(op).index for op in structure.ops if op.name == "for")}
     if any(op.name == "while" for op in controls) or not _follows_from(needed, given):
         reason = "a block cannot work out which tiles its neighbour loads"
@@ -70,9 +71,11 @@ def _placing(load: Op) -> list[Value]:
     return {"box_load": load.operands[:], "guarded_load": load.operands[2:]}.get(load.name, [])
 
 
-def _may_repeat(op: Op) -> bool:
-    """The producer repeats these loads too, so it is settled that nothing writes what they read."""
-    return is_pure(op) or is_plain_load(op)
+def _may_repeat(structure: Structure, op: Op) -> bool:
+    """The producer repeats these loads too, so the launch checks what the kernel cannot."""
+    if not is_plain_load(op):
+        return is_pure(op)
+    return not any(writes(other) and structure.share_argument(op, other) for other in structure.ops)
 
 
 def _follows_from(needed: Slice, given: set[Value]) -> bool:

@@ -6,7 +6,9 @@ whatever the load's address comes from.
 
 from __future__ import annotations
 
-from tinytriton.analysis.effects import is_pure, sees_its_block
+import math
+
+from tinytriton.analysis.effects import is_pure, roots_of, sees_its_block
 from tinytriton.analysis.slices import backward_slice
 from tinytriton.ir.core import Op
 from tinytriton.ir.views import Access
@@ -33,12 +35,13 @@ def kernel_obstacle(structure: Structure, context: Context, producer: Producer) 
 
 
 def load_obstacle(load: Op, structure: Structure) -> str | None:
-    overtaken = structure.obstacle(load, _overtaken(load, structure))
+    rivals = _unless_waited_for(load, load, _overtaken(load, structure), structure)
+    overtaken = structure.obstacle(load, rivals)
     return overtaken or _repeating(_steering(load, structure), structure, "whether it runs")
 
 
 def address_obstacle(load: Op, structure: Structure) -> str | None:
-    return _repeating(_addressing(load, structure), structure, "its address")
+    return _repeating(_addressing(load, structure), structure, "its address", load)
 
 
 def assume_order(optimisation: str, load: Op, structure: Structure) -> None:
@@ -58,11 +61,37 @@ def _overtaken(load: Op, structure: Structure) -> list[Op]:
     return ops + stores  # bulk copies use another memory proxy
 
 
-def _repeating(ops: list[Op], structure: Structure, what: str) -> str | None:
-    """The producer must get the consumers' values, though it may be far ahead or far behind."""
+def _unless_waited_for(access: Op, load: Op, ops: list[Op], structure: Structure) -> list[Op]:
+    """Leaves out some stores after the loops of `load`, which have waited for all its tiles.
+
+    It does so where a pointer may lead anywhere. Two arguments are compared at launch instead.
+    """
+    loops = structure.loops_around(load)
+    end = max(map(structure.position.__getitem__, loops[-1].inside())) if loops else math.inf
+    return [
+        op
+        for op in ops
+        if op.name != "store"
+        or structure.position[op] <= end
+        or None not in (roots_of(access, structure.roots), roots_of(op, structure.roots))
+    ]
+
+
+def _repeating(
+    ops: list[Op], structure: Structure, what: str, only_for: Op | None = None
+) -> str | None:
+    """The producer must get the consumers' values, though it may be far ahead or far behind.
+
+    A value that is `only_for` a load's address does not matter once no tile is left to load.
+    """
+    followed = [value for op in ops if op.name == "load" for value in op.operands]
+    leading = backward_slice(followed, lambda op: True, structure.flows).ops
     for op in ops:
         if op.name == "load":
-            if reason := structure.obstacle(op, structure.ops, may_lag=True):
+            rivals = structure.ops
+            if only_for and op not in leading:
+                rivals = _unless_waited_for(op, only_for, rivals, structure)
+            if reason := structure.obstacle(op, rivals, may_lag=True):
                 return f"{what} depends on a load, and {reason}"
         elif op.name in ("asm", "dot", "gather", "histogram") or op.regions or not is_pure(op):
             return f"{what} depends on the result of {op.name}"

@@ -63,7 +63,9 @@ def _load(
         if found := _locate(warpset, tensor, corner, storing=False):
             where, inside = found
             data.reshape(-1, where.size)[inside] = block.launch.memory.read(where)
-            block.log.record(op, where, np.full(len(where.addresses), warp))
+            own = find_mbarrier(block, bar, clocks.fenced[warp])
+            warps = np.full(len(where.addresses), warp)
+            block.log.record(op, where, warps, ends_with=(own.agent, own.phase + 1))
         # Warps' own loads and stores need a proxy fence. Asynchronous work needs only its wait.
         known = clocks.known[warp : warp + 1].copy()
         known[0, : clocks.warps] = clocks.fenced[warp, : clocks.warps]

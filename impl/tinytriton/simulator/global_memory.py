@@ -100,6 +100,7 @@ class _Entry(NamedTuple):
     warps: Array  # one per address
     epochs: Array  # one per warp of the block
     atomic: bool
+    ends_with: tuple[int, int] | None  # of a bulk load: the agent and the epoch of its mbarrier
 
 
 class AccessLog:
@@ -116,13 +117,14 @@ class AccessLog:
         warps: Array,
         changed: Array | None = None,
         atomic: bool = False,
+        ends_with: tuple[int, int] | None = None,
     ) -> None:
         """A read, or with `changed` a write. Storing what is already there races with nothing."""
         writes = changed is not None
         epochs = self.clocks.now.copy()
         if op.name == "tma_store":  # until a wait says that it has landed
             epochs[:] = NEVER
-        entry = _Entry(op, where, warps, epochs, atomic)
+        entry = _Entry(op, where, warps, epochs, atomic, ends_with)
         for (origin, wrote), entries in self.entries.items():
             is_near = origin is None or (origin.low < where.high and where.low < origin.high)
             for earlier in entries if is_near and (wrote or writes) else ():
@@ -140,10 +142,17 @@ class AccessLog:
                     entry.epochs[:] = self.clocks.now
 
     def forget_ordered(self) -> None:
-        known_to_all = self.clocks.known[:, : self.clocks.warps].min(axis=0)
         for entries in self.entries.values():
-            while entries and (entries[0].epochs <= known_to_all).all():
+            while entries and not self._behind(entries[0]).any():
                 entries.popleft()
+
+    def _behind(self, entry: _Entry) -> Array:
+        """For each warp, the warps whose part in the access it may not have waited for."""
+        known, warps = self.clocks.known, self.clocks.warps
+        if entry.ends_with is None:
+            return known[:, :warps] < entry.epochs
+        agent, epoch = entry.ends_with
+        return np.repeat(known[:, [agent]] < epoch, warps, axis=1)
 
     def _check(self, earlier: _Entry, wrote: bool, later: _Entry, changed: Array | None) -> None:
         granule = min(earlier.where.size, later.where.size)
@@ -155,7 +164,7 @@ class AccessLog:
         wanted, warps = _granules(later, granule, changed)
         index = np.searchsorted(cells, wanted).clip(max=len(cells) - 1)
         visitors = np.where(cells[index] == wanted, visitors[index], 0)
-        behind = self.clocks.known[:, : self.clocks.warps] < earlier.epochs
+        behind = self._behind(earlier)
         unordered = visitors & (behind @ (1 << np.arange(self.clocks.warps)))[warps]
         racing = unordered != 0
         if wrote and changed is None:  # several warps stored one value, so any of them will do

@@ -59,7 +59,7 @@ def simulate(
     executor = Executor(kernel)
     try:
         maps = [
-            TensorMap(spec, shape, numbers[spec.array.parameter])
+            TensorMap(spec, shape, 0 if (at := spec.array.parameter) is None else numbers[at])
             for spec, shape in zip(kernel.launch.tensor_maps, array_shapes, strict=True)
         ]
     except FaultError as fault:

@@ -17,8 +17,9 @@ _LARGEST_INPUT = 1 << 18  # elements, beyond which it gets no more planes
 
 @dataclass(frozen=True)
 class View:
-    """An array as one argument reaches it."""
+    """An array as one pointer reaches it."""
 
+    array: str
     pointer: str
     dtype: str
     axes: tuple[Axis, ...]
@@ -87,12 +88,22 @@ def allocate(
             size,
             fresh if role == "output" else random_values(draft, dtype, size, *values),
         )
-    view = View(name, dtype, axes, tuple(strides), contiguous, tuple(planes), aligned)
+    view = View(name, name, dtype, axes, tuple(strides), contiguous, tuple(planes), aligned)
     if role != "private":
+        if draft.chance(0.03 * draft.oddity):
+            view = replace(view, pointer=_through_a_number(draft, name, aligned))
         return view, view
     is_aligned = aligned and shift * DTYPES[dtype].itemsize % 16 == 0
     other = replace(view, pointer=alias(draft, name, shift), aligned=is_aligned)
     return draft.pick([(view, other), (other, view)])
+
+
+def _through_a_number(draft: Draft, array: str, aligned: bool) -> str:
+    """The same pointer, as if it came from a table."""
+    with draft.outside(0):
+        zero = f"tl.load({draft.argument('table', 'np.zeros(1, int64)')})"
+        pointer = f"({array}.to(tl.int64) + {zero}).to({array}.dtype)"
+        return draft.let("base", f"tl.multiple_of({pointer}, 16)" if aligned else pointer)
 
 
 def output(draft: Draft, dtype: str, size: int, expression: str) -> str:

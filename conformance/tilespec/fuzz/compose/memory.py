@@ -43,7 +43,7 @@ def store(draft: Draft, tile: Tile) -> None:
         dtype, error = draft.pick({"float32": 3} | narrow), 0
         tile = fit(draft, tile, dtype)
     view, _ = allocate(draft, tile.axes, dtype, "output")
-    draft.tolerances[view.pointer] = error
+    draft.tolerances[view.array] = error
     can_add = "32" in dtype and not error and tile.bound * draft.trips() < WHOLE[dtype]
     write(draft, view, tile, adding=draft.chance(0.08 * can_add))
 
@@ -229,7 +229,7 @@ def dequantise(draft: Draft, axes: Axes, dtype: str) -> Tile:
             packed = Axis(axis.size // 2, extent, index, start, None, axis.coordinate, draft.level)
         view, _ = allocate(draft, _with(axes, position, packed), word, "input", (-128, 127))
         if word == "int32":  # fill the high bits too
-            draft.arguments[view.pointer] = f"{draft.arguments[view.pointer]} * int32(0x9E3779)"
+            draft.arguments[view.array] = f"{draft.arguments[view.array]} * int32(0x9E3779)"
         words = draft.let("x", read(draft, view))
         if form == "shifted":
             nibbles = f"({words} >> {spread(axis.index, position, 2)} % {per_word} * 4) & 15"

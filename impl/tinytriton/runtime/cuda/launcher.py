@@ -103,7 +103,7 @@ class Launcher:
             plan = self._fallback(refusal).plan(grid, values)
         else:
             maps = [
-                tensor_maps(self._device, self._positions[spec.array.parameter], spec, shape)
+                tensor_maps(self._device, self._position_of(spec.array.parameter), spec, shape)
                 for spec, shape in zip(self._specs, shapes, strict=True)
             ]
             plan = Plan(self, grid, (), maps, [shape.offset for shape in shapes])
@@ -114,6 +114,9 @@ class Launcher:
             self._plans.clear()
         self._plans[key] = plan
         return plan
+
+    def _position_of(self, parameter: int | None) -> int | None:
+        return None if parameter is None else self._positions[parameter]
 
     def repeating(self, launch: Repeat) -> list[str]:
         """Packs only what varies. The rest of the parameters are written once, here."""
@@ -128,8 +131,9 @@ class Launcher:
         addresses.update(zip(varying, changing.addresses, strict=True))
         lines, maps = [], []
         for each, offset in zip(plan.maps, plan.offsets, strict=True):
-            maps.append(Block([f"{MAP_BYTES}s"]).holding(each[values[each.position]]))
-            lines += _readdressing(maps[-1], varying[each.position], offset, quote)
+            maps.append(Block([f"{MAP_BYTES}s"]).holding(each.of(values)))
+            if each.position is not None:
+                lines += _readdressing(maps[-1], varying[each.position], offset, quote)
         table = table_of([*addresses.values(), *(each.addresses[0] for each in maps)])
         function = chosen.function
         shape = function.handle, *plan.blocks, function.threads, 1, 1, function.shared
@@ -154,7 +158,7 @@ class Launcher:
         plan = self._plans.get((x, y, z, self._integers(values))) or self.plan((x, y, z), values)
         launcher, blocks, grid, maps, _ = plan
         try:
-            encoded = [each[values[each.position]] for each in maps] if maps else ()
+            encoded = [each.of(values) for each in maps] if maps else ()
         except UnqualifiedError as refusal:
             return launcher._fallback(refusal).start(x, y, z, stream, *values)
         return launcher._submit(*blocks, stream, *values, *grid, *encoded)

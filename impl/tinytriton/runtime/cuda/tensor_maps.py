@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 from tinytriton.ir.tensor_maps import ArrayShape, TensorMapSpec, UnqualifiedError
@@ -17,7 +18,9 @@ _REMEMBERED = 256
 class TensorMaps(dict[int, bytes]):
     """The encoded maps of one shape, by the address of their array."""
 
-    def __init__(self, device: Device, position: int, spec: TensorMapSpec, shape: ArrayShape):
+    def __init__(
+        self, device: Device, position: int | None, spec: TensorMapSpec, shape: ArrayShape
+    ):
         driver = api()
         self.position, self._offset, self._device = position, shape.offset, device
         self._replace = driver.cuTensorMapReplaceAddress
@@ -36,6 +39,10 @@ class TensorMaps(dict[int, bytes]):
             driver.CUtensorMapL2promotion.CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
             driver.CUtensorMapFloatOOBfill.CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
         )
+
+    def of(self, values: Sequence[Any]) -> bytes:
+        """For a launch with those values."""
+        return self[0 if self.position is None else values[self.position]]
 
     def __missing__(self, address: int) -> bytes:
         # Giving a map another address is several times quicker than encoding one.
