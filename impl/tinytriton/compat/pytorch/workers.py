@@ -19,7 +19,10 @@ from tinytriton.errors import KernelError
 
 Original = Callable[..., Any]
 
-_COMPILER = ("compat.compiler", "frontend.build", "pipeline", "codegen.emit", "codegen.ptx")
+_COMPILER = (
+    *("compat.compiler", "compat.pytorch.prelude", "runtime.autotuner", "runtime.cuda.backend"),
+    *("frontend.build", "pipeline", "codegen.emit", "codegen.ptx", "codegen.assemble"),
+)
 
 
 def adapt_pools(module: Any) -> None:
