@@ -356,3 +356,27 @@ inputs:
   place: np.indices(sides[::-1])[2 - AXIS]
 outputs:
   out: {expect: "(f64(a) @ f64(a)).sum() * (place + 1 if GROWS else sides[AXIS] - place)"}
+---
+title: Each block of a product has its own scales
+covers: [optimise.ping-pong]
+kernel: |
+  @triton.jit
+  def kernel(a, b, scales, out, blocks, STAGES: tl.constexpr):
+      i, j = tl.program_id(0) * 128 + tl.arange(0, 128), tl.arange(0, 64)
+      acc = tl.zeros((128, 64), tl.float32)
+      for block in tl.range(blocks, num_stages=STAGES):
+          k = block * 64 + j
+          product = tl.dot(tl.load(a + i[:, None] * 320 + k), tl.load(b + k[:, None] * 64 + j))
+          acc += product * tl.load(scales + i * 5 + block)[:, None]
+      tl.store(out + i[:, None] * 64 + j, acc)
+params: {blocks: [0, 2, 5]}
+constexpr: {STAGES: [1, 3], num_warps: 8}
+grid: [6]
+inputs:
+  a: rng.integers(-3, 4, (768, 320)).astype(float16)
+  b: rng.integers(-3, 4, (320, 64)).astype(float16)
+  scales: rng.integers(1, 4, (768, 5)).astype(float32)
+outputs:
+  out:
+    expect: "(f64(a) * scales.repeat(64, 1))[:, : 64 * blocks] @ f64(b)[: 64 * blocks] + 0.0"
+    dtype: float32

@@ -300,3 +300,24 @@ def test_sorting_only_the_last_rows_runs_each_program_once(grid, axis, monkeypat
         variant = triangular[grid](np.zeros(256, np.float16), runs, axis, num_warps=1)
     assert any(each.optimisation == "longest-first" and each.applied for each in variant.remarks)
     assert (runs == 1).all()
+
+
+@triton.jit
+def scaled_blocks(a, b, out, steps, SCALED: tl.constexpr):
+    i, acc = tl.arange(0, 128), tl.zeros((128, 128), tl.float32)
+    tile = i[:, None] * 128 + i
+    kept = tl.load(a + tile) + 1
+    for step in range(steps):
+        product = tl.dot(tl.load(b + step * 16384 + tile), kept)
+        acc += product * tl.load(a + step) if SCALED else product
+    tl.store(out + tile, acc)
+
+
+@pytest.mark.parametrize("scaled", [True, False])
+def test_warpgroups_take_turns_at_a_lone_dot_whose_product_is_scaled(scaled):
+    a, b = np.ones(16384, np.float16), np.ones(3 * 16384, np.float16)
+    out = np.zeros(16384, np.float32)
+    with triton.configure(backend="simulator"):
+        variant = scaled_blocks[(1,)](a, b, out, 3, scaled, num_warps=8)
+    assert bool(ops(variant, "named_barrier")) == scaled
+    assert (out == 3 * 256).all()
