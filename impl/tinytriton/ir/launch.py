@@ -43,6 +43,7 @@ class LaunchDescription(NamedTuple):
     preconditions: Checks | None = None
     apart: tuple[Apart, ...] = ()
     min_programs: int = 0  # in the grid, for its blocks of fewer warps to fill a GPU
+    reordered: bool = False  # a block may run another program than that of its own ids
 
     @property
     def has_checks(self) -> bool:

@@ -43,6 +43,7 @@ def start_longest_first(kernel: Kernel, context: Context) -> None:
         context.missed("longest-first", loops[0].location, reason)
         return
     context.applied("longest-first", loops[0].location, "the longest of the last programs go first")
+    kernel.require(reordered=True)
     builder = Builder(Block(), loops[0].location)
     ids = _sorted_ids(builder, axis, is_growing=growth > 0)
     kernel.body.substitute({op.result: ids[op.attrs["axis"]] for op in ops if _is_id(op)})

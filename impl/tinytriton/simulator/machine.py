@@ -45,7 +45,7 @@ def handles(*names: str) -> Callable[[AnyHandler], AnyHandler]:
 @dataclass
 class Simulation:
     grid: tuple[int, int, int]  # the hardware's
-    persistent: bool
+    block_name: str  # a template for its three ids
     warps: int
     shared_bytes: int
     shared_granule: int
@@ -70,7 +70,7 @@ class ThreadBlock:
         self, launch: Simulation, cluster: Cluster, rank: int, index: tuple[int, ...]
     ) -> None:
         self.launch, self.cluster, self.rank, self.index = launch, cluster, rank, index
-        self.name = f"persistent block {index[0]}" if launch.persistent else f"program {index}"
+        self.name = launch.block_name.format(*index)
         self.warps = range(rank * cluster.stride, rank * cluster.stride + launch.warps)
         self.clocks = cluster.clocks
         self.shared = SharedMemory(launch.shared_bytes, launch.shared_granule, self.clocks, rank)

@@ -48,7 +48,9 @@ def simulate(
     if not (programs := math.prod((x, y, z))):
         return
     together = kernel.launch.cluster
-    if persistent := bool(kernel.launch.persistent):
+    name = "block ({}, {}, {})" if kernel.launch.reordered else "program ({}, {}, {})"
+    if kernel.launch.persistent:
+        name = "persistent block {}"
         arguments = [*arguments, x, y, z]
         clusters = -(
             -min(PERSISTENT_BLOCKS, -(-programs // 2)) // together
@@ -66,7 +68,7 @@ def simulate(
         raise executor.bug(f"at launch: {fault}") from None
     warps, shared_bytes = kernel.launch.threads // WARP_SIZE, kernel.launch.shared_bytes
     granule = min(map(access_bytes, kernel.body.walk()))
-    launch = Simulation((x, y, z), persistent, warps, shared_bytes, granule, memory, maps, profile)
+    launch = Simulation((x, y, z), name, warps, shared_bytes, granule, memory, maps, profile)
     with np.errstate(all="ignore"):
         values = {
             parameter: constant(number, numpy_dtype(parameter.type.element))
