@@ -31,18 +31,20 @@ _RING_OPS = ("ring_acquire", "ring_release", "dot_wait", "yield")
 def take_turns(kernel: Kernel, context: Context) -> None:
     for op in kernel.body.ops:
         if op.name == "roles":
-            _visit(op.regions[0], context)
+            # A second block fills a lone dot's gaps, and so do producer warps that gather.
+            has_gaps = op.attrs["blocks"] == op.attrs["warps"][1] == 1
+            _visit(op.regions[0], has_gaps, context)
 
 
-def _visit(block: Block, context: Context) -> None:
+def _visit(block: Block, has_gaps: bool, context: Context) -> None:
     ops, block.ops = block.ops, []
     for op in ops:
         for region in op.regions:
-            _visit(region, context)
+            _visit(region, has_gaps, context)
         if op.name == "for" and _mark_chain(Loop(op).body, context):
             block.ops += [_turn("take", op), op, _turn("pass", op)]
             continue
-        if op.name == "for":
+        if op.name == "for" and has_gaps:
             _mark_lone_dot(op, context)
         block.ops.append(op)
 
