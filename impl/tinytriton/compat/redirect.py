@@ -19,7 +19,7 @@ from types import ModuleType
 from typing import Any
 
 import tinytriton
-from tinytriton.compat.pytorch import choice
+from tinytriton.compat.pytorch import choice, hooks
 
 __all__ = ["load_module", "redirect_imports"]
 
@@ -34,20 +34,15 @@ def redirect_imports() -> None:
     reach_children(os.environ)
     if hasattr(builtins.__import__, "redirects_triton"):
         return
-    previous = builtins.__import__
 
-    def redirected_import(
-        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
-    ) -> ModuleType:
+    @hooks.around_imports_of_triton
+    def _(previous: Any, name: str, importer: Any, locals: Any, fromlist: Any, level: int) -> Any:
         # C code passes an empty list, and then looks in sys.modules for the name that it gave.
-        # Every import statement that runs comes here, so the first test is the quickest.
-        if "triton" in name and level == 0 and _names_triton(name) and fromlist != []:
-            importer = globals or sys._getframe(1).f_globals
-            name = name if _keeps_upstream(importer) else _renamed(name, _OURS)
-        return previous(name, globals, locals, fromlist, level)
+        if level == 0 and _names_triton(name) and fromlist != [] and not _keeps_upstream(importer):
+            name = _renamed(name, _OURS)
+        return previous(name, importer, locals, fromlist, level)
 
-    redirected_import.redirects_triton = True  # type: ignore[attr-defined]
-    builtins.__import__ = redirected_import
+    vars(builtins.__import__)["redirects_triton"] = True
     _redirect(
         importlib, "import_module", lambda name: importlib.import_module(_renamed(name, _OURS))
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import functools
 import importlib.util
 import sys
@@ -63,10 +64,31 @@ def around(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
     return replace
 
 
+def around_imports_of_triton(wrapper: Callable[..., ModuleType]) -> None:
+    """It takes the former `__import__` first, and sees each name that has "triton" in it."""
+    previous: Any = builtins.__import__
+    # torch.compile runs 200,000 import statements, so the others pass through one function of ours.
+    owner, beneath = getattr(previous, "_passes_on", (None, previous))
+    plain = beneath if owner is previous else previous
+
+    def hooked(
+        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
+        if "triton" not in name:
+            return plain(name, globals, locals, fromlist, level)
+        importer = globals or sys._getframe(1).f_globals
+        return wrapper(previous, name, importer, locals, fromlist, level)
+
+    for each in (hooked, wrapper):  # `warnings` then skips them when it looks for the importer
+        each.__code__ = each.__code__.replace(co_filename="<importlib._bootstrap>")
+    vars(hooked).update(getattr(previous, "__dict__", {}), _passes_on=(hooked, plain))
+    builtins.__import__ = hooked
+
+
 def second_copy(name: str, importer: Callable[..., ModuleType]) -> ModuleType:
     """Runs a module's source again, with its imports going through `importer`."""
     spec: Any = importlib.util.find_spec(name)
     module = importlib.util.module_from_spec(spec)
-    vars(module)["__builtins__"] = vars(sys.modules["builtins"]) | {"__import__": importer}
+    vars(module)["__builtins__"] = vars(builtins) | {"__import__": importer}
     exec(spec.loader.get_code(name), vars(module))
     return module

@@ -45,12 +45,8 @@ def bare(kernel: Any) -> Any:
 
 
 def serve_pytorch() -> None:
-    previous = builtins.__import__
-
-    def serving_import(
-        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
-    ) -> Any:
-        importer = globals or sys._getframe(1).f_globals
+    @hooks.around_imports_of_triton
+    def _(previous: Any, name: str, importer: Any, locals: Any, fromlist: Any, level: int) -> Any:
         if not (name.startswith("triton") and str(importer.get("__name__")).startswith("torch.")):
             return previous(name, importer, locals, fromlist, level)
         if not has_upstream():
@@ -59,11 +55,6 @@ def serve_pytorch() -> None:
         # PyTorch imports these inside its functions, just before it looks at a kernel.
         is_for_checks = fromlist and not level and name in _KERNEL_MODULES and locals is None
         return _ForEither(module) if is_for_checks else module
-
-    # By that name, `warnings` skips the frame when it looks for the importer to blame.
-    serving_import.__code__ = serving_import.__code__.replace(co_filename="<importlib._bootstrap>")
-    vars(serving_import).update(getattr(previous, "__dict__", {}))
-    builtins.__import__ = serving_import
 
 
 def import_ours(
