@@ -13,6 +13,8 @@ from torch import nn  # noqa: E402
 from torch.testing import assert_close  # noqa: E402
 
 import tinytriton  # noqa: E402
+import tinytriton.language as tl  # noqa: E402
+from tinytriton.codegen.toolchain import find_ptxas  # noqa: E402
 
 
 def test_a_model_trains(launched):
@@ -90,3 +92,36 @@ def test_later_steps_stay_off_the_general_path(dynamic, monkeypatch):
     for rows in (6, 6, 6, 10, 14) if dynamic else (6, 6, 6):
         assert_close(fast(x := randn(rows, 50)), model(x))
     assert not general
+
+
+@tinytriton.jit
+def row_sums(in_ptr0, out_ptr0, xnumel, r0_numel, XBLOCK: tl.constexpr, R0_BLOCK: tl.constexpr):
+    rows = tl.program_id(0) * XBLOCK + tl.arange(0, XBLOCK)
+    total = tl.zeros((XBLOCK, R0_BLOCK), tl.float32)
+    for first in range(0, r0_numel, R0_BLOCK):
+        total += tl.load(in_ptr0 + rows[:, None] * r0_numel + first + tl.arange(0, R0_BLOCK))
+    tl.store(out_ptr0 + rows, tl.sum(total, 1))
+
+
+def test_a_worker_also_compiles_the_narrower_configs_that_many_registers_call_for():
+    from torch._inductor.runtime import hints, triton_heuristics
+
+    if not find_ptxas():
+        pytest.skip("needs ptxas")
+    limits = {"regs_per_multiprocessor": 65536, "max_threads_per_multi_processor": 2048}
+    h100 = hints.DeviceProperties("cuda", 0, 132, cc=90, major=9, warp_size=32, **limits)
+    types = dict(zip(row_sums.arg_names, ["*fp32"] * 2 + ["i32"] * 2, strict=False))
+    types |= dict.fromkeys(["XBLOCK", "R0_BLOCK"], "constexpr")
+    tuner = triton_heuristics.CachingAutotuner(
+        row_sums,
+        {"signature": types, "device": h100, "constants": {}, "configs": [{}]},
+        [tinytriton.Config({"XBLOCK": 1, "R0_BLOCK": 4096}, num_warps=4)],
+        save_cache_hook=None,
+        mutated_arg_names=[],
+        optimize_mem=False,
+        heuristic_type=hints.HeuristicType.REDUCTION,
+        size_hints={"x": 2**16, "r0_": 2**14},
+    )
+    tuner.precompile(warm_cache_only=True)
+    widths = [result.config.kwargs["R0_BLOCK"] for result in tuner.compile_results]
+    assert widths[:2] == [4096, 2048] and not tuner.launchers

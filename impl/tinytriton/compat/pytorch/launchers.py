@@ -135,6 +135,14 @@ def adapt_autotuner(module: Any) -> None:
         if not self.compile_results:
             self.compile_results, self.configs = _variants(self, module.NoTritonConfigsError), None
 
+    @for_ours("precompile")
+    def _(original: Original, self: Any, warm_cache_only: bool = False, **named: Any) -> None:
+        original(self, warm_cache_only, **named)
+        if warm_cache_only:  # Inductor adds these configs in its own process, one at a time
+            self._make_launchers = lambda: None
+            self._dynamic_scale_rblock()
+            del self._make_launchers
+
     @for_ours("prepare_for_pickle")
     def _(original: Original, self: Any) -> Any:
         name = self.fn.__name__
