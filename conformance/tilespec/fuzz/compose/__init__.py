@@ -70,13 +70,18 @@ def _compose(draft: Draft, seed: int, most: int) -> Program:
         "num_stages": draft.pick({3: 5, 1: 1, 2: 3, 4: 3, 5: 1, 7: 0.5}),
         "enable_fp_fusion": not draft.chance(0.05),
     }
+    variant = _variant(draft, is_small=math.prod(sizes) <= 128 * draft.threads)
+    # So that small tiles, too, run short of registers. `wgmma` cannot do with few.
+    is_on_mma = warps < 4 or sizes[0] < 64 or bool(variant.arch)
+    if draft.chance(0.5 if is_on_mma else 0.03):
+        launch["maxnreg"] = draft.pick([64, 96] if is_on_mma else [128])
     return Program(
         seed,
         (Statement(header, body=statements),) if header else statements,
         draft.arguments,
         grid,
         launch,
-        _variant(draft, is_small=math.prod(sizes) <= 128 * draft.threads),
+        variant,
         family="composed",
         derived=draft.derived,
         tolerances=draft.tolerances,
