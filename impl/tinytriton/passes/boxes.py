@@ -41,7 +41,7 @@ from tinytriton.ir.types import I32
 from tinytriton.ir.views import Access
 from tinytriton.passes.scalars import ScalarBuilder
 
-_LOWEST_ADDRESS = 1024  # a tensor map cannot start at null
+_LOWEST_ADDRESS = 1024  # so that no driver is asked for a tensor map at null
 _LONG_STRIDE = 1 << 32  # bytes
 
 

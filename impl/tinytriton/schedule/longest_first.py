@@ -46,12 +46,9 @@ def start_longest_first(kernel: Kernel, context: Context) -> None:
     kernel.require(reordered=True)
     builder = Builder(Block(), loops[0].location)
     ids = _sorted_ids(builder, axis, is_growing=growth > 0)
-    kernel.body.substitute({op.result: ids[op.attrs["axis"]] for op in ops if _is_id(op)})
+    asked = [op for op in ops if op.name == "program_id"]
+    kernel.body.substitute({op.result: ids[op.attrs["axis"]] for op in asked})
     kernel.body.ops = builder.block.ops + kernel.body.ops
-
-
-def _is_id(op: Op) -> bool:
-    return op.name == "program_id"
 
 
 def _names_its_block(op: Op) -> bool:

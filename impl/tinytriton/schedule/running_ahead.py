@@ -85,7 +85,7 @@ def _repeating(
     A value that is `only_for` a load's address does not matter once no tile is left to load.
     """
     followed = [value for op in ops if op.name == "load" for value in op.operands]
-    leading = backward_slice(followed, lambda op: True, structure.flows).ops
+    leading = backward_slice(followed, lambda op: True, structure.flows).ops if only_for else ()
     for op in ops:
         if op.name == "load":
             rivals = structure.ops
