@@ -531,3 +531,25 @@ inputs:
 outputs:
   large: {expect: a.astype(float32) @ b}
   small: {expect: "np.einsum('t,tki,kj->ij', times, b.reshape(-1, 16, 16), c)", dtype: float32}
+---
+title: A recurrence stores its state before each chunk, which is small or large
+covers: [optimise.warp-specialize, optimise.pipeline, optimise.deepen]
+kernel: |
+  @triton.jit
+  def kernel(k, v, states, n, CHUNK: tl.constexpr):
+      side, inner = tl.arange(0, 64), tl.arange(0, CHUNK)
+      tile, square = inner[:, None] * 64 + side[None, :], side[:, None] * 64 + side[None, :]
+      state = tl.zeros((64, 64), tl.float32)
+      for chunk in range(n):
+          tl.store(states + chunk * 4096 + square, state)
+          at = chunk * CHUNK * 64 + tile
+          state = tl.dot(tl.trans(tl.load(k + at)), tl.load(v + at), state)
+constexpr: {CHUNK: [32, 128]}
+launch: {num_warps: [1, 4], num_stages: 4}
+params: {n: 9}
+inputs:
+  k: rng.integers(-2, 3, (n, CHUNK, 64)).astype(float16)
+  v: rng.integers(-2, 3, (n, CHUNK, 64)).astype(float16)
+  products: f64(k).mT @ f64(v)
+outputs:
+  states: {expect: products.cumsum(0) - products + 0.0, dtype: float32}

@@ -109,6 +109,57 @@ def test_stages_that_do_not_fit_are_dropped_with_a_remark(arch, stages):
     assert any(f"num_stages is lowered to {stages}" in each.message for each in variant.remarks)
 
 
+@triton.jit
+def chunks(k, v, out, steps, DEPTH: tl.constexpr, STORES: tl.constexpr, SECOND: tl.constexpr):
+    side, inner = tl.arange(0, 64), tl.arange(0, DEPTH)
+    tile, square = inner[:, None] * 64 + side[None, :], side[:, None] * 64 + side[None, :]
+    state = tl.zeros((64, 64), tl.float32)
+    for step in range(steps):
+        if STORES == "state":
+            tl.store(out + step * 4096 + square, state)
+        keys, values = tl.load(k + step * tile.numel + tile), tl.load(v + step * tile.numel + tile)
+        if SECOND:
+            values = tl.dot(values, state.to(tl.float16)).to(tl.float16)
+        product = tl.dot(tl.trans(keys), values)
+        if STORES == "product":
+            tl.store(out + step * 4096 + square, product)
+        state += product
+    tl.store(out + steps * 4096 + square, state)
+
+
+@pytest.mark.parametrize(
+    ("warps", "steps", "depth", "second", "slots"),
+    [
+        (1, 64, 32, False, 2),
+        (2, 64, 128, False, 3),  # a lone dot in a long loop wants its depth
+        (2, tl.constexpr(2), 128, False, 2),
+        (2, 64, 128, True, 2),
+        (2, 64, 32, True, 3),  # enough warps fit anyway
+    ],
+)
+def test_a_ring_without_a_producer_leaves_memory_for_other_blocks(
+    warps, steps, depth, second, slots
+):
+    variant = compiled(chunks, F16, F16, F32, steps, depth, None, second, num_warps=warps)
+    assert ops(variant, "copy_wait")[0].attrs["pending"] == slots - 2
+    assert any("lowered to 2" in each.message for each in variant.remarks) == (slots == 2)
+
+
+@pytest.mark.parametrize(
+    ("depth", "stores", "has_producer"),
+    [(128, "state", False), (64, "state", True), (128, "product", True), (128, None, True)],
+)
+def test_a_large_recurrence_that_stores_its_state_gets_no_producer(depth, stores, has_producer):
+    variant = compiled(chunks, F16, F16, F32, 64, depth, stores, False, num_stages=4)
+    assert bool(ops(variant, "roles")) == has_producer
+
+
+@pytest.mark.parametrize(("disable", "blocks"), [((), 2), (("deepen",), 1)])
+def test_rings_give_slots_back_to_tiles_that_would_cost_a_block(disable, blocks):
+    variant = compiled(chunks, F16, F16, F32, 64, 128, None, True, disable=disable, num_warps=8)
+    assert 227 * 1024 // variant.metadata.shared == blocks
+
+
 def test_tiles_that_cannot_fit_are_refused_at_their_line():
     with pytest.raises(triton.KernelError, match="bytes of shared memory") as refusal:
         compiled(matmul, F16, F16, F16, 512, 256, 256, 512, num_warps=16)

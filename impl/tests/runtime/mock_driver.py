@@ -41,7 +41,7 @@ class MockDriver:
     def __init__(self):
         self.kernels = []  # every CompiledKernel that may be loaded
         self.blocks, self.launches, self.events, self.calls = {}, [], {}, []
-        self.recorded, self.copies = {}, []
+        self.recorded, self.copies, self.shared_percent = {}, [], None
         self.room, self.capturing, self.clock, self.fault = 1 << 24, False, 0.0, None
         self.version, self.attributes = 13000, dict(ATTRIBUTES)
         self.cost = lambda kernel: 1.0
@@ -147,7 +147,10 @@ class MockDriver:
         return ATTRIBUTES.get(attribute.name.removeprefix("CU_FUNC_ATTRIBUTE_"), 0)
 
     def _cuFuncSetAttribute(self, function, attribute, value):
-        self.shared_limit = value
+        if "CARVEOUT" in attribute.name:
+            self.shared_percent = value
+        else:
+            self.shared_limit = value
 
     def _cuOccupancyMaxActiveBlocksPerMultiprocessor(self, function, threads, shared):
         return 1

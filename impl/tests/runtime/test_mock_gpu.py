@@ -219,6 +219,21 @@ def test_persistent_blocks_are_as_few_as_need_no_more_rounds(gpu, monkeypatch, p
     assert gpu.launches[-1].grid == (blocks, 1, 1)
 
 
+@pytest.mark.parametrize(
+    ("tile", "warps", "blocks", "percent"),
+    [(16, 1, 25, 71), (16, 1, 16, None), (32, 1, 13, None), (16, 2, 25, None)],
+)
+def test_blocks_of_one_warp_leave_room_for_l1_if_enough_still_fit(
+    gpu, monkeypatch, tile, warps, blocks, percent
+):
+    torch = pytest.importorskip("torch")
+    monkeypatch.setattr(gpu, "_cuOccupancyMaxActiveBlocksPerMultiprocessor", lambda *_: blocks)
+    a, c = gpu.tensor(torch.zeros(64, 64), dtype=torch.half), gpu.tensor(torch.zeros(64, 64))
+    with triton.configure(disable=["fewer-warps"]):
+        fresh(matmul)[(1,)](a, a, c, 64, 64, 64, tile, num_warps=warps)
+    assert gpu.shared_percent == percent
+
+
 def test_the_repeater_points_its_tensor_maps_at_each_launchs_arrays(gpu, cold, monkeypatch):
     @triton.jit
     def shifted(a, b, c, M, N, K, TILE: tl.constexpr):

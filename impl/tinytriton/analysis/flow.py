@@ -33,3 +33,8 @@ def constant_range(loop: Op) -> range | None:
 
 def holds_dot(op: Op) -> bool:
     return any(inner.name == "dot" for inner in op.inside())
+
+
+def is_chain(loop: Op) -> bool:
+    """Whether each iteration has several dots."""
+    return sum(op.name == "dot" for op in loop.inside()) > 1

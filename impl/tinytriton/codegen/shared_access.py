@@ -87,7 +87,8 @@ def _store_matrix(e: Emitter, op: Op, addresses: Registers, words: Registers) ->
 @translates("copy_async")
 def _copy_async(e: Emitter, op: Op, *operands: Registers) -> None:
     size, count = op.attrs["bytes"], max(map(len, operands))
-    instruction = f"cp.async.{'cg' if size == 16 else 'ca'}.shared.global"
+    # As in a bulk copy, L2 fetches whole lines: the rest of a narrow row is soon wanted too.
+    instruction = f"cp.async.{'cg' if size == 16 else 'ca'}.shared.global.L2::128B"
     for address, pointer, mask, copies in zip(*(spread(xs, count) for xs in operands), strict=True):
         asm = e.asm()
         text = f"{instruction} {e.address(asm, address)}, {e.address(asm, pointer, 'i64')}, {size}"

@@ -49,6 +49,7 @@ class LaunchDescription(NamedTuple):
     offer: Checks | None = None
     shared_axis: int | None = None  # along which two programs share a block
     sharing: Checks | None = None  # what a launch must meet for that
+    wants_cache: bool = False  # more than it wants a multiprocessor's last few blocks
 
     @property
     def has_checks(self) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
+from tinytriton.analysis.flow import constant_range, is_chain
 from tinytriton.analysis.pressure import registers_each, rounded_down
 from tinytriton.ir.core import Op
 from tinytriton.layout.shared import CHUNK_BYTES, is_vector
@@ -17,7 +18,7 @@ _PRODUCER_SHARES = ((16, 32), (0, 0))  # its extra registers, if consumers can t
 _ADDRESS_REGISTERS = 40  # of a producer that computes addresses, beside those that it holds
 _MOST_PRODUCER_REGISTERS = 88
 _MBARRIER_BYTES = 512
-_ENOUGH_WARPS = 16
+_ENOUGH_WARPS, _FEW_WARPS = 16, 4  # on a multiprocessor
 
 
 class Budget(NamedTuple):
@@ -50,6 +51,25 @@ def bytes_per_block(blocks: int, context: Context) -> int:
     target = context.options.target
     reserved = target.limits.reserved_shared_bytes
     return (target.shared_bytes + reserved) // blocks - reserved - _MBARRIER_BYTES
+
+
+def blocks_with(size: int, context: Context) -> int:
+    """How many fit on a multiprocessor, if each takes that much shared memory."""
+    target = context.options.target
+    reserved = target.limits.reserved_shared_bytes
+    return (target.shared_bytes + reserved) // (size + reserved)
+
+
+def slots_without_producer(loop: Op, asked: int, slot_bytes: int, context: Context) -> int:
+    """Two, where other blocks or the L1 cache make better use of the memory than more slots."""
+    warps, indices = context.options.num_warps, constant_range(loop)
+    is_short = indices is not None and not indices[asked:]
+    is_starved = blocks_with(asked * slot_bytes, context) * warps <= _FEW_WARPS
+    if asked > 2 and (warps == 1 or (is_starved and (is_short or is_chain(loop)))):
+        reason = "num_stages is lowered to 2, which leaves memory for other blocks"
+        context.missed("pipeline", loop.location, reason)
+        return 2
+    return asked
 
 
 def crowds_out_a_block(structure: Structure, context: Context, producer: Producer) -> bool:

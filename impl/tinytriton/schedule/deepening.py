@@ -2,11 +2,13 @@
 
 %ring = ring {slots=2, bytes=16384}     ->      %ring = ring {slots=5, bytes=16384}
 
-It follows the layouts, which tell how much the rest of the kernel needs.
+It follows the layouts, which tell how much the rest of the kernel needs. Where that is more than
+was planned, and would cost a block, the rings give slots back.
 """
 
 from __future__ import annotations
 
+from tinytriton.analysis.flow import is_chain
 from tinytriton.ir.core import Block, Kernel, Op
 from tinytriton.ir.views import LOOPS, named
 from tinytriton.layout.linear import Layout
@@ -27,9 +29,30 @@ def deepen_rings(kernel: Kernel, context: Context) -> None:
     spare = bytes_per_block(roles.attrs["blocks"], context) - _other_bytes(roles)
     spare -= sum(ring.attrs["slots"] * ring.attrs["bytes"] for ring in rings)
     loops = _innermost_loops(roles.regions[0])
+    if spare >= 0:
+        _grow(spare, loops, context)
+    elif any(map(is_chain, loops)):  # a lone dot would rather have its slots
+        _give_back(-spare, rings, context)
+
+
+def _give_back(missing: int, rings: list[Op], context: Context) -> None:
+    deep = [ring for ring in rings if ring.attrs["slots"] > 2]
+    if missing > sum((ring.attrs["slots"] - 2) * ring.attrs["bytes"] for ring in deep):
+        return
+    before = {ring: ring.attrs["slots"] for ring in deep}
+    while missing > 0:
+        ring = max(reversed(deep), key=lambda ring: ring.attrs["slots"])
+        ring.attrs["slots"] -= 1
+        missing -= ring.attrs["bytes"]
+    for ring, slots in before.items():
+        if ring.attrs["slots"] < slots:
+            reason = f"the ring shrinks to {ring.attrs['slots']} slots, so that its blocks fit"
+            context.applied("deepen", ring.location, reason)
+
+
+def _grow(spare: int, loops: list[Op], context: Context) -> None:
     before = {ring: ring.attrs["slots"] for loop in loops for ring in _rings_of(loop)}
-    is_chained = any(sum(op.name == "dot" for op in loop.inside()) > 1 for loop in loops)
-    most = min(DEEPEST_FOR_CHAINS if is_chained else DEEPEST, context.max_stages)
+    most = min(DEEPEST_FOR_CHAINS if any(map(is_chain, loops)) else DEEPEST, context.max_stages)
     while growing := [r for r in before if r.attrs["slots"] < most and r.attrs["bytes"] <= spare]:
         ring = min(growing, key=lambda ring: ring.attrs["slots"])
         if ring.attrs["slots"] > min(each.attrs["slots"] for each in before):

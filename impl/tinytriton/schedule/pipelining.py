@@ -19,7 +19,7 @@ from __future__ import annotations
 
 from functools import cache
 
-from tinytriton.analysis.effects import is_plain_load, is_pure
+from tinytriton.analysis.effects import is_plain_load, is_pure, may_share_block
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.types import I1, I32, Type
@@ -29,6 +29,7 @@ from tinytriton.layout.dots import is_wgmma
 from tinytriton.options import Context
 from tinytriton.passes.emit import arithmetic, restrict_mask, unsigned
 from tinytriton.passes.rotation import Rotation
+from tinytriton.schedule.budget import slots_without_producer
 from tinytriton.schedule.rings import copy_obstacle, copy_pattern, pack, stages_of
 from tinytriton.schedule.structure import Structure
 
@@ -64,9 +65,10 @@ def pipeline_loops(kernel: Kernel, context: Context) -> None:
                 continue
             axes[load] = copy_pattern(load, patterns()).axis
             structure.assume_apart("pipeline", early, op.inside())
-            context.applied("pipeline", load.location, f"copied {stages - 1} iterations ahead")
         if axes:
             _Pipeliner(rotation, axes, stages, context).rewrite(structure.blocks[op])
+            # One warp's tiles have narrow rows, and each that is on its way may hold a line of L1.
+            kernel.require(wants_cache=context.options.num_warps == 1 and may_share_block(kernel))
 
 
 def _addressing(load: Op) -> list[Value]:
@@ -93,8 +95,10 @@ class _Pipeliner:
         self, rotation: Rotation, axes: dict[Op, int], stages: int, context: Context
     ) -> None:
         self.rotation, self.loop = rotation, rotation.loop
-        self.stages, self.context = stages, context
         self.staged, slot_bytes = pack(axes, context)
+        self.stages = stages = slots_without_producer(self.loop.op, stages, slot_bytes, context)
+        for load in axes:
+            context.applied("pipeline", load.location, f"copied {stages - 1} iterations ahead")
         self.addressing = [value for load in axes for value in _addressing(load)]
         self.following = rotation.following(rotation.needed_for(self.addressing, ever=True))
         self.builder = Builder(Block(), self.loop.op.location)

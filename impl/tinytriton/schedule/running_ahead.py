@@ -9,11 +9,15 @@ from __future__ import annotations
 import math
 
 from tinytriton.analysis.effects import is_pure, roots_of, sees_its_block
+from tinytriton.analysis.flow import is_chain
 from tinytriton.analysis.slices import backward_slice
 from tinytriton.ir.core import Op
-from tinytriton.ir.views import Access
+from tinytriton.ir.types import Type
+from tinytriton.ir.views import Access, Loop
+from tinytriton.layout.shared import is_vector
 from tinytriton.options import Context
-from tinytriton.schedule.budget import Producer, crowds_out_a_block
+from tinytriton.schedule.budget import Producer, blocks_with, crowds_out_a_block
+from tinytriton.schedule.rings import stages_of
 from tinytriton.schedule.structure import Structure
 from tinytriton.targets import WARPGROUP
 
@@ -31,7 +35,28 @@ def kernel_obstacle(structure: Structure, context: Context, producer: Producer) 
         return "4 warps with accumulators this large get no producer warp; try num_warps=8"
     if any(map(sees_its_block, structure.ops)):
         return "the kernel's inline PTX would notice an extra warp or a persistent block"
+    if any(_is_large_recurrence(op, structure, context) for op in structure.ops):
+        return "a loop stores its state and fills a multiprocessor, so the memory is busy already"
     return None
+
+
+def _is_large_recurrence(op: Op, structure: Structure, context: Context) -> bool:
+    """A loop that stores a matrix as it was carried in, and whose rings leave no second block."""
+    if op.name != "for":
+        return False
+    loop, inside = Loop(op), set(op.inside())
+    stored = [Access(each).values for each in inside if each.name == "store"]
+    sources = backward_slice(stored, lambda each: each in inside and each.name != "load").values
+    if not any(value in sources and _is_float_matrix(value.type) for value in loop.carried):
+        return False
+    loads = [each for each in loop.body.ops if each.name == "load"]
+    tiles = [each.result.type for each in loads if structure.is_multiplied(each)]
+    slots = 2 if is_chain(op) else stages_of(op, context)
+    return blocks_with(slots * sum(t.size * t.element.bytes for t in tiles), context) < 2
+
+
+def _is_float_matrix(type: Type) -> bool:
+    return type.element.kind == "float" and bool(type.shape) and not is_vector(type.shape)
 
 
 def load_obstacle(load: Op, structure: Structure) -> str | None:

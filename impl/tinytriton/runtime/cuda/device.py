@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from tinytriton.options import Target
 from tinytriton.runtime.errors import CudaError
+from tinytriton.targets import Limits
 
 if TYPE_CHECKING:
     from tinytriton.runtime.compiling import Binary
@@ -28,6 +29,7 @@ _PROPERTIES = {
     "mem_bus_width": "GLOBAL_MEMORY_BUS_WIDTH",
     "l2_bytes": "L2_CACHE_SIZE",
 }
+_ENOUGH_BLOCKS, _SHARED_PERCENT = 16, 71  # on an H100 that is 164 KB, beside 92 KB of L1
 
 
 @functools.cache
@@ -179,9 +181,20 @@ class Function:
             self.resident_blocks, self._cluster = 0, binary.launch.cluster
             self._multiprocessors = device.properties["multiprocessor_count"]
             if binary.launch.persistent:
-                query = "cuOccupancyMaxActiveBlocksPerMultiprocessor"
-                each = max(1, call(query, self.handle, self.threads, self.shared))
-                self.resident_blocks = each * self._multiprocessors
+                self.resident_blocks = self._blocks_each() * self._multiprocessors
+            if binary.launch.wants_cache:
+                self._leave_room_for_cache(device.properties["max_shared_mem"])
+
+    def _blocks_each(self) -> int:
+        query = "cuOccupancyMaxActiveBlocksPerMultiprocessor"
+        return max(1, int(call(query, self.handle, self.threads, self.shared)))
+
+    def _leave_room_for_cache(self, most_shared: int) -> None:
+        """L1 gets what shared memory leaves, and the driver would make room for every block."""
+        size = self.shared + Limits().reserved_shared_bytes
+        if _ENOUGH_BLOCKS <= most_shared * _SHARED_PERCENT // (100 * size) < self._blocks_each():
+            share = api().CUfunction_attribute.CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT
+            call("cuFuncSetAttribute", self.handle, share, _SHARED_PERCENT)
 
     def persistent_blocks(self, programs: int) -> int:
         """As few to a multiprocessor as need no more rounds, so that the last round is not thin."""
