@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tinytriton.errors import CompilerBugError, KernelError
-from tinytriton.ir.core import Kernel
+from tinytriton.ir.core import Kernel, Op
 from tinytriton.ir.levels import Level
 from tinytriton.ir.verifier import verify
+from tinytriton.ir.views import Dot
 from tinytriton.layout.assign import assign_layouts
 from tinytriton.layout.check import verify_layouts
 from tinytriton.lowering.allocate import allocate_shared
@@ -126,7 +127,8 @@ def lower(kernel: Kernel, context: Context, observe: Observer | None = None) -> 
     """Thread IR. While it needs too much shared memory, it is scheduled again more frugally."""
     optimised = _optimised(kernel, TILE_PASSES, context, observe)
     limit = context.options.target.shared_bytes
-    attempt = replace(with_fewer_warps(optimised, context), remarks=[])
+    first = with_fewer_warps(optimised, context)
+    attempt = replace(first, remarks=[])
     while True:
         lowered = run_passes(SCHEDULING, optimised.clone(), attempt, observe)
         rings = [op for op in lowered.body.walk() if op.name == "ring"]
@@ -142,6 +144,9 @@ def lower(kernel: Kernel, context: Context, observe: Observer | None = None) -> 
             attempt = attempt.without("tma", "tma-store", "producer-copies")
         elif attempt.enabled("reread"):
             attempt = attempt.without("reread")
+        elif (wgmma := _first_wgmma(lowered)) and _operands_fit(optimised, limit):
+            context.missed("wgmma", wgmma.location, "its operands do not fit in shared memory")
+            attempt = first.without("wgmma")  # `mma` keeps computed operands in registers
         else:
             raise _too_large(lowered, limit)
     if attempt.max_stages < MAX_STAGES:
@@ -178,6 +183,16 @@ def _verify(kernel: Kernel, level: Level, context: Context, maker: str) -> None:
             verify_layouts(kernel, level, context.options.num_warps)
         except CompilerBugError as error:
             raise CompilerBugError(f"{maker} leaves {error}") from None
+
+
+def _first_wgmma(kernel: Kernel) -> Op | None:
+    return next((op for op in kernel.body.walk() if op.name == "wgmma"), None)
+
+
+def _operands_fit(kernel: Kernel, limit: int) -> bool:
+    """One dot's at a time. Larger ones would spill from any registers, and compile slowly."""
+    dots = [Dot(op) for op in kernel.body.walk() if op.name == "dot"]
+    return all(sum(x.type.size * x.type.element.bytes for x in d.factors) <= limit for d in dots)
 
 
 def _too_large(kernel: Kernel, limit: int) -> KernelError:

@@ -553,3 +553,35 @@ inputs:
   products: f64(k).mT @ f64(v)
 outputs:
   states: {expect: products.cumsum(0) - products + 0.0, dtype: float32}
+---
+title: The halves of two large fp32 operands would not all fit in shared memory
+covers: [optimise.wgmma, launch.resources]
+kernel: |
+  @triton.jit
+  def kernel(a, b, out):
+      i = tl.arange(0, 128)
+      square = i[:, None] * 128 + i[None, :]
+      left, right = tl.trans(tl.load(a + square)), tl.load(b + square) * 2
+      tl.store(out + square, tl.dot(left, right, input_precision="tf32x3"))
+launch: {num_warps: 8}
+inputs:
+  a: rng.integers(-2, 3, (128, 128)).astype(float32)
+  b: rng.integers(-2, 3, (128, 128)).astype(float32)
+outputs:
+  out: {expect: 2 * a.T @ b + 0.0}
+---
+title: A limit on registers that leaves none for further warps
+covers: [optimise.warp-specialize, launch.options]
+kernel: kernels.py:matmul
+params: {m: 128, n: 256, k: 192}
+constexpr: {BM: 128, BN: [128, 256], BK: 64}
+launch: {num_warps: [8, 16], maxnreg: [192, 255]}
+grid: [1, n // BN]
+inputs:
+  a: rng.integers(-3, 4, (m, k)).astype(float16)
+  b: rng.integers(-3, 4, (k, n)).astype(float16)
+  a_strides: strides(a)
+  b_strides: strides(b)
+  out_strides: (n, 1)
+outputs:
+  out: {expect: "f64(a) @ f64(b) + 0.0", dtype: float32}

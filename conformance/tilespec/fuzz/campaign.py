@@ -139,6 +139,8 @@ class Campaign:
             if self.statuses.total() % 500 == 0:
                 self.report(self.summary())
                 self._save()
+            if outcome.status == "too large":
+                self.report(f"{program.name} is too large: {outcome.message.splitlines()[0]}")
             if outcome.status != "failed":
                 return False
             seeds = self.failures.setdefault((outcome.backend, outcome.cause), [])

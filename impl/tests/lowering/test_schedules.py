@@ -93,6 +93,21 @@ def test_hopper_gets_a_producer_warp_and_keeps_a_wgmma_running():
     assert variant.thread_ir.attrs["persistent"]
 
 
+@pytest.mark.parametrize(
+    ("warps", "maxnreg", "at_launch", "by_role"),
+    [
+        (8, 255, 168, (232, 40)),
+        (8, 192, 168, None),
+        (8, 160, 160, None),
+        (16, 128, 96, (112, 24)),
+    ],
+)
+def test_maxnreg_leaves_registers_for_a_producer(warps, maxnreg, at_launch, by_role):
+    variant = compiled(matmul, F16, F16, F16, 512, 128, 256, 64, num_warps=warps, maxnreg=maxnreg)
+    assert variant.thread_ir.launch.max_registers == at_launch
+    assert ops(variant, "roles")[0].attrs.get("registers") == by_role
+
+
 def test_sm_80_gets_asynchronous_copies_and_ldmatrix():
     variant = compiled(matmul, F16, F16, F16, 512, 128, 128, 32, arch="sm_80", num_stages=4)
     assert {op.attrs["bytes"] for op in ops(variant, "copy_async")} == {16}

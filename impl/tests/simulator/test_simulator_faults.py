@@ -215,6 +215,11 @@ def test_a_fault_is_a_compiler_bug(program, old, new, message):
         run(program.replace(old, new), **launch)
 
 
+def test_a_blocks_registers_must_fit_on_a_multiprocessor():
+    with pytest.raises(CompilerBugError, match="17 warps cannot all have"):
+        run(WGMMA, threads=544, attrs={"max_registers": 128})
+
+
 def test_a_tensor_map_must_meet_the_drivers_limits():
     shapes = [ArrayShape(0, (20, 9), (260,))] * 2
     with pytest.raises(CompilerBugError, match="strides that are multiples of 16"):

@@ -10,6 +10,7 @@ from tinytriton.analysis.slices import flows_of, forward_slice
 from tinytriton.ir.core import Block, Kernel, Value
 from tinytriton.ir.tile_ops import CONTROL
 from tinytriton.ir.types import Type
+from tinytriton.options import Options
 from tinytriton.targets import WARP_SIZE, Limits
 
 _LIGHT = ("broadcast", "reduce")
@@ -25,6 +26,12 @@ def registers_each(warps: int, limits: Limits) -> int:
     threads = -(-warps // limits.schedulers) * WARP_SIZE
     share = rounded_down(limits.registers_per_scheduler // threads, limits)
     return min(limits.registers_per_thread, share)
+
+
+def register_limit(warps: int, options: Options) -> int:
+    """Per thread, in a block of that many warps. `maxnreg` may not allow for a producer's."""
+    most = registers_each(warps, options.target.limits)
+    return min(most, options.maxnreg or most)
 
 
 def rounded_down(registers: int, limits: Limits) -> int:

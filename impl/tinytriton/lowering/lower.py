@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tinytriton.analysis.pressure import register_limit
 from tinytriton.ir.core import Block, Kernel, Value
 from tinytriton.lowering import basic, bulk, combine, convert, dots, memory, rings, turns
 from tinytriton.lowering.state import Lowering
@@ -16,10 +17,10 @@ _RULES = {
 
 
 def lower_to_threads(kernel: Kernel, context: Context) -> None:
-    kernel.require(
-        threads=kernel.launch.threads or context.options.num_warps * WARP_SIZE,
-        max_registers=kernel.launch.max_registers or context.options.maxnreg or None,
-    )
+    options = context.options
+    kernel.require(threads=kernel.launch.threads or options.num_warps * WARP_SIZE)
+    if options.maxnreg and not kernel.launch.max_registers:
+        kernel.require(max_registers=register_limit(kernel.launch.threads // WARP_SIZE, options))
     emit, body = Lowering(kernel, _RULES, context), Block()
     body.args = [Value(parameter.type, name=parameter.name) for parameter in kernel.body.args]
     kernel.body = basic.lower_role(emit, kernel.body, body)

@@ -16,7 +16,7 @@ from tinytriton.analysis.effects import (
     writes,
 )
 from tinytriton.analysis.flow import constant_range
-from tinytriton.analysis.pressure import registers_each, registers_for
+from tinytriton.analysis.pressure import register_limit, registers_for
 from tinytriton.analysis.slices import forward_slice
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value, constant_of
@@ -102,7 +102,7 @@ class _Prefetcher:
     def room_in(self, loop: Loop, loads: list[Op]) -> int:
         """The registers for tiles in flight: few, and no more than the loop's own tiles leave."""
         options = self.context.options
-        limit = options.maxnreg or registers_each(options.num_warps, options.target.limits)
+        limit = register_limit(options.num_warps, options)
         held = [value for value in loop.carried if value.type.element.kind == "float"]
         taken = sum(registers_for(value.type, options.num_warps) for value in held)
         casts = [op for op in loop.body.ops if op.name == "cast"]

@@ -136,7 +136,7 @@ def _with_handover(
 ) -> Budget | None:
     """The producer gives registers to the consumers, if that gets them more than `plain`."""
     options, groups = context.options, context.options.num_warps // WARPGROUP
-    if not options.target.has(Feature.REGISTER_HANDOVER) or options.maxnreg:
+    if not options.target.has(Feature.REGISTER_HANDOVER):
         return None
     if not groups or blocks * groups > max(2, groups):
         return None
@@ -145,6 +145,7 @@ def _with_handover(
         left = at_launch * (groups + 1) - producer.registers - extra
         consumer = rounded_down(left // groups, options.target.limits)
         is_last_resort = blocks == 1 and not margin
-        if consumer > plain and (registers + margin <= consumer or is_last_resort):
+        is_allowed = consumer <= (options.maxnreg or consumer)
+        if is_allowed and consumer > plain and (registers + margin <= consumer or is_last_resort):
             return Budget(blocks, at_launch, (consumer, producer.registers + extra))
     return None

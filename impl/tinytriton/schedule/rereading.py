@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tinytriton.analysis.pressure import registers_each
+from tinytriton.analysis.pressure import register_limit
 from tinytriton.ir.builder import Builder
 from tinytriton.ir.core import Block, Kernel, Op, Value
 from tinytriton.ir.views import Dot
@@ -61,7 +61,7 @@ def _limit(kernel: Kernel, context: Context) -> int:
         if op.name == "roles" and op.attrs.get("registers"):
             return int(op.attrs["registers"][0])
     warps = kernel.launch.threads // WARP_SIZE or options.num_warps
-    return options.maxnreg or registers_each(warps, options.target.limits)
+    return register_limit(warps, options)
 
 
 def _reread(factor: Value, dots: list[Op], structure: Structure, context: Context) -> None:

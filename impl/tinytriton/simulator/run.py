@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tinytriton.analysis.pressure import registers_each
 from tinytriton.errors import KernelError
 from tinytriton.interpreter.memory import HostPointer
 from tinytriton.ir.core import Kernel, Op
@@ -22,7 +23,7 @@ from tinytriton.simulator.profile import Profile
 from tinytriton.simulator.registers import constant
 from tinytriton.simulator.shared_access import access_bytes
 from tinytriton.simulator.tensor_map import TensorMap
-from tinytriton.targets import WARP_SIZE
+from tinytriton.targets import WARP_SIZE, Limits
 
 __all__ = ["Profile", "simulate"]
 
@@ -67,6 +68,8 @@ def simulate(
     except FaultError as fault:
         raise executor.bug(f"at launch: {fault}") from None
     warps, shared_bytes = kernel.launch.threads // WARP_SIZE, kernel.launch.shared_bytes
+    if (kernel.launch.max_registers or 0) > registers_each(warps, Limits()):
+        raise executor.bug(f"at launch: {warps} warps cannot all have that many registers")
     granule = min(map(access_bytes, kernel.body.walk()))
     launch = Simulation((x, y, z), name, warps, shared_bytes, granule, memory, maps, profile)
     with np.errstate(all="ignore"):

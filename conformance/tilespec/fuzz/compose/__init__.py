@@ -74,7 +74,7 @@ def _compose(draft: Draft, seed: int, most: int) -> Program:
     # So that small tiles, too, run short of registers. `wgmma` cannot do with few.
     is_on_mma = warps < 4 or sizes[0] < 64 or bool(variant.arch)
     if draft.chance(0.5 if is_on_mma else 0.03):
-        launch["maxnreg"] = draft.pick([64, 96] if is_on_mma else [128])
+        launch["maxnreg"] = draft.pick([64, 96] if is_on_mma else [128, 192, 255])
     return Program(
         seed,
         (Statement(header, body=statements),) if header else statements,
