@@ -5,9 +5,9 @@ import re
 import pytest
 
 from tinytriton.codegen.assemble import assemble
-from tinytriton.codegen.emit import emit_llvm, entry_name
+from tinytriton.codegen.emit import TRIPLE, emit_llvm, entry_name
 from tinytriton.codegen.emitter import TRANSLATIONS
-from tinytriton.codegen.ptx import compile_to_ptx
+from tinytriton.codegen.ptx import _libdevice, compile_to_ptx
 from tinytriton.codegen.toolchain import find_libdevice, find_ptxas
 from tinytriton.errors import KernelError
 from tinytriton.ir.parser import parse_kernel
@@ -94,6 +94,22 @@ def test_math_is_inlined(type):
     for name in MATH_FUNCTIONS:
         body += f"%{name} = math %a {{function='{name}'}} : {type}[1]\n" + store(name, type)
     assert "__nv_" not in re.sub(r"//.*|\$L__.*", "", ptx_of(kernel_of(body)))
+
+
+@needs_libdevice
+def test_kernels_keep_their_launch_bounds_after_libdevice_is_optimised():
+    """LLVM 20 lost those of a kernel at a freed routine's address. Of many kernels, some are."""
+    numbers = range(200)
+    lines = [f'target triple = "{TRIPLE}"']
+    for n in numbers:
+        lines.append(f"define ptx_kernel void @k{n}() {{ ret void }}")
+        lines.append(f'!{n} = !{{ptr @k{n}, !"maxntidx", i32 128}}')
+    lines.append("!nvvm.annotations = !{" + ", ".join(f"!{n}" for n in numbers) + "}")
+    routines = frozenset(f"__nv_{name}f" for name in ("exp", "log", "sqrt", "erf", "tanh"))
+    for _ in range(20):
+        _libdevice.__wrapped__(routines, "sm_90a", None)
+        ptx = compile_to_ptx("\n".join(lines), Options(DEFAULT_TARGETS["sm_90a"]))
+        assert ptx.count(".maxntid 128") == len(numbers)
 
 
 def test_halves_stay_packed_through_a_loop_and_share_one_address():

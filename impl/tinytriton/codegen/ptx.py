@@ -130,4 +130,9 @@ def _libdevice(symbols: frozenset[str], arch: str, chosen: Library | None) -> by
             machine, llvm.create_pipeline_tuning_options(speed_level=2)
         )
         builder.getModulePassManager().run(library, builder)
-        return bytes(library.as_bitcode())
+        bitcode = bytes(library.as_bitcode())
+        if llvm.llvm_version_info < (22,):
+            # LLVM remembers a function's annotations by its address, until its module is emitted.
+            # A later kernel at a routine's address would seem to have no launch bounds.
+            machine.emit_assembly(library)
+        return bitcode
