@@ -53,6 +53,38 @@ def test_the_one_liner_in_conftest_reaches_xdist_workers(tmp_path):
     )
 
 
+IMPORTORSKIP = """
+    import pytest, torch.library, tinytriton.language
+    from unittest import mock
+
+    def test_present():
+        assert pytest.importorskip("triton", minversion="3.9") is tinytriton
+        assert pytest.importorskip(modname="triton.language") is tinytriton.language
+        assert pytest.importorskip("torch.library") is torch.library
+
+    def test_patched_by_name(monkeypatch):
+        monkeypatch.setattr("triton.language.exp", 1)
+        with mock.patch("triton.language.log", 2):
+            assert (tinytriton.language.exp, tinytriton.language.log) == (1, 2)
+
+    def test_absent():
+        pytest.importorskip("triton.inner")
+"""
+
+
+@pytest.mark.parametrize("installed", [True, False])
+@pytest.mark.parametrize("command", [RUN, ()])
+def test_pytest_finds_ours_by_name(tmp_path, installed, command):
+    files = {"test_it.py": IMPORTORSKIP, "torch/__init__.py": "", "torch/library.py": LIBRARY}
+    files |= UPSTREAM if installed else {"triton.py": "raise ImportError"}
+    if not command:
+        files["conftest.py"] = "import tinytriton; tinytriton.redirect_imports()"
+    arguments = *command, "-m", "pytest", "-rs"
+    said = python(tmp_path, *arguments, files=files, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    assert "2 passed, 1 skipped" in said
+    assert "SKIPPED [1] test_it.py:16" in said
+
+
 def test_load_module_redirects_one_file_and_its_siblings(tmp_path):
     (tmp_path / "kernels.py").write_text("import triton\nimport helper")
     (tmp_path / "helper.py").write_text("import triton")

@@ -48,6 +48,7 @@ def redirect_imports() -> None:
     )
     _redirect(importlib.util, "find_spec", _find_spec)
     _redirect(importlib.metadata, "version", lambda _: tinytriton.__version__)
+    hooks.when_imported("pytest", _redirect_importorskip)
     choice.update_default()
 
 
@@ -101,6 +102,19 @@ def _redirect(module: ModuleType, attribute: str, answer: Callable[[str], Any]) 
         return original(*args, **kwargs)
 
     setattr(module, attribute, redirected)
+
+
+def _redirect_importorskip(pytest: ModuleType) -> None:
+    """It imports a name, and then returns what `sys.modules` has there, which is upstream's."""
+    original = pytest.importorskip
+
+    @functools.wraps(original)
+    def redirected(modname: str, *args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True  # so that a skip is reported at the caller's line
+        name = _renamed(modname, _OURS) if _names_triton(modname) else modname
+        return original(name, *args, **kwargs)
+
+    vars(pytest)["importorskip"] = redirected
 
 
 def _find_spec(name: str) -> Any:
