@@ -135,3 +135,22 @@ def test_sixteen_processes_share_a_cache_and_survive_being_killed(tmp_path, own_
     said = python(tmp_path, "-c", CROWD, PYTHONPATH=here, CUDA_VISIBLE_DEVICES="")
     assert said.split() == ["[0]", "[-9]", "[0]"]
     assert len(list(own_cache.glob("*/*.entry"))) == 5
+
+
+class Manager(cache.FileCacheManager):
+    pass
+
+
+def test_a_library_gets_the_cache_manager_that_it_names(monkeypatch):
+    assert type(cache.get_cache_manager("key")) is cache.FileCacheManager
+    monkeypatch.setenv("TRITON_CACHE_MANAGER", f"{__name__}:Manager")
+    manager = cache.get_cache_manager("key")
+    assert type(manager) is Manager
+    assert Path(manager.put("text", "file")).read_text() == "text"
+
+
+@pytest.mark.parametrize("name", ["absent:Manager", "os:Absent", "no such thing"])
+def test_a_cache_manager_that_cannot_be_imported_is_named(monkeypatch, name):
+    monkeypatch.setenv("TRITON_CACHE_MANAGER", name)
+    with pytest.warns(RuntimeWarning, match=f"TRITON_CACHE_MANAGER={name} is ignored"):
+        assert type(cache.get_cache_manager("key")) is cache.FileCacheManager

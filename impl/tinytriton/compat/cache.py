@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import pkgutil
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +37,16 @@ class FileCacheManager:
 
 
 def get_cache_manager(key: str) -> FileCacheManager:
-    return FileCacheManager(key)
+    """An instance of the class that `TRITON_CACHE_MANAGER` names as `module:Class`, or of ours."""
+    manager = FileCacheManager
+    if name := os.environ.get("TRITON_CACHE_MANAGER"):
+        try:
+            manager = pkgutil.resolve_name(name)
+        except (ImportError, AttributeError, ValueError) as error:
+            # It may have been set for upstream, whose remote cache we lack.
+            message = f"TRITON_CACHE_MANAGER={name} is ignored, as it cannot be imported: {error}"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+    return manager(key)
 
 
 def triton_key() -> str:
