@@ -211,10 +211,11 @@ class Autotuner(_Wrapper):
         timings = None
         try:
             completed = self._completed(config, args, kwargs, hook=False)
-            self.fn.run(*args, grid=grid, warmup=True, **completed)
             call = self.fn.plan(*args, **completed) if _plans(self.fn) else None
             if call and not warmup and _can_be_timed(call):
                 timings = self._time([config], call, args, kwargs, grid)
+            else:
+                self.fn.run(*args, grid=grid, warmup=True, **self._completed(config, args, kwargs))
         except KernelError as error:
             _raise_unless_unfit(error)
             timings = {}
@@ -223,7 +224,10 @@ class Autotuner(_Wrapper):
     def _completed(
         self, config: Config, args: Sequence[Any], kwargs: dict[str, Any], hook: bool = True
     ) -> dict[str, Any]:
-        """The keywords of a launch with `config`, whose hook this runs."""
+        """The keywords of a launch with `config`, whose hook this runs.
+
+        Without its hook, a call must not be traced: a descriptor's block may be a placeholder.
+        """
         chosen = config.all_kwargs()
         if not kwargs.keys().isdisjoint(chosen):
             names = ", ".join(f"`{name}`" for name in kwargs if name in chosen)
@@ -360,16 +364,21 @@ class Autotuner(_Wrapper):
         args: Sequence[Any],
         kwargs: dict[str, Any],
     ) -> str | None:
-        """The tile IR of the first config that has any stands for the kernel. None if none has."""
+        """The tile IR of the first config that has any stands for the kernel. None if none has.
+
+        Hooks write arrays, so they wait for a trial or a launch. The call's types stand in then.
+        """
+        has_hooks = any(config.pre_hook for config in configs)
         for config in configs:
             call = self.fn.plan(*args, **self._completed(config, args, kwargs, hook=False))
             try:
-                tile_ir, options = call.kernel.tile_ir, call.kernel.options
+                kernel = call.binding.signature() if has_hooks else _body_of(call)
             except KernelError as error:
                 _raise_unless_unfit(error)
                 continue
+            options = call.compile_options
             return cache.make_key(
-                print_kernel(tile_ir).partition("\n")[2],  # the first line has the divisors
+                kernel,
                 call.function.cache_key,  # for callees that only other configs reach
                 [_spell(config) for config in self.configs],
                 constant_key(key[: len(self.keys)]),
@@ -404,6 +413,10 @@ def _plans(kernel: Any) -> bool:
 def _can_be_timed(call: Call) -> bool:
     backend = get_backend(call.backend)
     return bool(backend.timing_device(call)) and not backend.is_capturing(call)
+
+
+def _body_of(call: Call) -> str:
+    return print_kernel(call.kernel.tile_ir).partition("\n")[2]  # the first line has the divisors
 
 
 def _spell(config: Config) -> str:

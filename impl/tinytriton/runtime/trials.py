@@ -69,11 +69,13 @@ class Trials(ABC):
             if post_hook:
                 self._run_hook(post_hook, named, exception=None)
 
+        before()  # the grid may read what a hook sets
         sizes = call.resolve_grid(grid)
         if 0 not in sizes:
-            trial = _Trial(before, self._bare_launch(call, sizes), after)
-            _run(trial)
-            self._trials[candidate] = trial
+            launch = self._bare_launch(call, sizes)
+            launch()
+            self._trials[candidate] = _Trial(before, launch, after)
+        after()
 
     def measure(self) -> dict[Any, float]:
         """Median milliseconds. Candidates take turns, so that a drifting clock favours none."""
