@@ -191,8 +191,7 @@ def _first_wgmma(kernel: Kernel) -> Op | None:
 
 def _operands_fit(kernel: Kernel, limit: int) -> bool:
     """One dot's at a time. Larger ones would spill from any registers, and compile slowly."""
-    dots = [Dot(op) for op in kernel.body.walk() if op.name == "dot"]
-    return all(sum(x.type.size * x.type.element.bytes for x in d.factors) <= limit for d in dots)
+    return all(Dot(op).factor_bytes <= limit for op in kernel.body.walk() if op.name == "dot")
 
 
 def _too_large(kernel: Kernel, limit: int) -> KernelError:

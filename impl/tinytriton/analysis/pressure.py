@@ -18,7 +18,7 @@ _LIGHT = ("broadcast", "reduce")
 
 def registers_for(type: Type, warps: int) -> int:
     """Per thread, for a tile that is spread evenly and packed."""
-    return -(-type.size * type.element.bytes // (4 * WARP_SIZE * warps))
+    return -(-type.bytes // (4 * WARP_SIZE * warps))
 
 
 def registers_each(warps: int, limits: Limits) -> int:

@@ -72,6 +72,10 @@ class Type:
         return math.prod(self.shape)
 
     @property
+    def bytes(self) -> int:
+        return self.size * self.element.bytes
+
+    @property
     def pointee(self) -> Element:
         assert isinstance(self.element, Pointer)
         return self.element.pointee

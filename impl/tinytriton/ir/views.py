@@ -50,6 +50,10 @@ class Dot(_View):
     def factors(self) -> list[Value]:
         return [self.a, self.b]
 
+    @property
+    def factor_bytes(self) -> int:
+        return self.a.type.bytes + self.b.type.bytes
+
 
 class Branch(_View):
     """An `if`."""

@@ -51,7 +51,7 @@ class Buffer(NamedTuple):
 
 
 def bytes_of(type: Type) -> int:
-    return max(CACHE_LINE, 1 << log2(type.size * type.element.bytes))
+    return max(CACHE_LINE, 1 << log2(type.bytes))
 
 
 class Scratch:

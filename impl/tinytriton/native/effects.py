@@ -27,7 +27,7 @@ class Site(NamedTuple):
         """Of each operand in a `Printed`, and of its end."""
         offsets = [8 * Printed.OPERANDS]
         for type in self.types:
-            offsets.append(offsets[-1] + max(8, type.size * type.element.bytes))
+            offsets.append(offsets[-1] + max(8, type.bytes))
         return offsets
 
 

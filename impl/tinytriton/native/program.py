@@ -156,7 +156,7 @@ class Program:
         for argument, value in zip(loop.carried, loop.following, strict=True):
             if value.type.shape and value not in self._plan.owners:
                 ends = (("ptr", buffers[each].start) for each in (argument, value))
-                size = "i64", value.type.size * value.type.element.bytes
+                size = "i64", value.type.bytes
                 self._code.call("void", "llvm.memcpy.p0.p0.i64", *ends, size, ("i1", 0))
         if self._is_waiting:
             status = call(self._code, self._thread[Thread.WAIT], "ptr %launch", "ptr %thread")

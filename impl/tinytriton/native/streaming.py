@@ -36,5 +36,5 @@ def should_stream(elements: Elements, store: Op) -> Vector | None:
         return None
     context.applied("streaming-stores", store.location, "a large output goes past the caches")
     x, y, z = (size.resize(I64) for size in elements.grid)
-    is_large = x * y * z >= math.ceil(_LARGE_BYTES / (tile.size * tile.element.bytes))
+    is_large = x * y * z >= math.ceil(_LARGE_BYTES / tile.bytes)
     return is_large & elements.at(access.mask, fixed(tile.size - 1, log2(tile.size)))

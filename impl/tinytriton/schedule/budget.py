@@ -40,7 +40,7 @@ def producer_for(loads: list[Op]) -> Producer:
     if all(op.name == "box_load" for op in loads):
         return Producer()
     tiles = [op.result.type for op in loads if op.name in ("load", "gathered_load")]
-    gathered = sum(t.size * t.element.bytes for t in tiles if t.shape and not is_vector(t.shape))
+    gathered = sum(t.bytes for t in tiles if t.shape and not is_vector(t.shape))
     pointers = -(-gathered // (CHUNK_BYTES * WARPGROUP * WARP_SIZE))  # of each thread
     registers = _ADDRESS_REGISTERS + -(-pointers // 4) * 8
     return Producer(WARPGROUP if gathered else 1, min(registers, _MOST_PRODUCER_REGISTERS))

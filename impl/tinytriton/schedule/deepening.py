@@ -89,5 +89,5 @@ def _other_bytes(roles: Op) -> int:
             if isinstance(target, SharedLayout):
                 tiles += target.bytes
             elif isinstance(source.layout, Layout) and source.layout.threads != target.threads:
-                scratch = max(scratch, min(MAX_SCRATCH_BYTES, source.size * source.element.bytes))
+                scratch = max(scratch, min(MAX_SCRATCH_BYTES, source.bytes))
     return tiles + scratch + staging

@@ -48,7 +48,7 @@ class _Candidate(NamedTuple):
 
     @property
     def bytes(self) -> int:
-        return sum(op.result.type.size * op.result.type.element.bytes for op in self.patterns)
+        return sum(op.result.type.bytes for op in self.patterns)
 
 
 def look_ahead(kernel: Kernel, context: Context) -> None:

@@ -41,9 +41,7 @@ def pair_blocks(kernel: Kernel, context: Context) -> None:
     programs = next(op for op in kernel.body.ops if op.attrs.get("over_programs"))
     loads = [op for op in structure.ops if op.name in FETCHES]
     looped = [op for op in loads if _placing(op) and len(structure.loops_around(op)) > 1]
-    large = [
-        op for op in looped if op.result.type.size * op.result.type.element.bytes >= MIN_TILE_BYTES
-    ]
+    large = [op for op in looped if op.result.type.bytes >= MIN_TILE_BYTES]
     if not large:
         reason = f"it has no boxes of {MIN_TILE_BYTES} bytes"
         context.missed("multicast", loads[0].location, reason)

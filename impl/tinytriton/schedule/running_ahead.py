@@ -52,7 +52,7 @@ def _is_large_recurrence(op: Op, structure: Structure, context: Context) -> bool
     loads = [each for each in loop.body.ops if each.name == "load"]
     tiles = [each.result.type for each in loads if structure.is_multiplied(each)]
     slots = 2 if is_chain(op) else stages_of(op, context)
-    return blocks_with(slots * sum(t.size * t.element.bytes for t in tiles), context) < 2
+    return blocks_with(slots * sum(t.bytes for t in tiles), context) < 2
 
 
 def _is_float_matrix(type: Type) -> bool:

@@ -54,7 +54,7 @@ def share_block(kernel: Kernel, context: Context) -> None:
         return
     if max(Pressure(kernel, warps).peaks[structure.blocks[op]] for op in dots) > MAX_PRESSURE:
         return
-    if (operand_bytes := max(map(_operand_bytes, dots))) > MAX_OPERAND_BYTES:
+    if (operand_bytes := max(Dot(dot).factor_bytes for dot in dots)) > MAX_OPERAND_BYTES:
         return
     location = dots[0].location
     saving = partial(_saving, dots=dots, structure=structure)
@@ -81,10 +81,6 @@ def share_block(kernel: Kernel, context: Context) -> None:
     context.applied("share-block", location, "two programs run in one block, and share an operand")
     kernel.require(shared_axis=pairing.axis, sharing=checks, reordered=True)
     _Merger(pairing).merge(kernel.body)
-
-
-def _operand_bytes(dot: Op) -> int:
-    return sum(factor.type.size * factor.type.element.bytes for factor in Dot(dot).factors)
 
 
 def _saving(pairing: Pairing, dots: list[Op], structure: Structure) -> int:

@@ -58,7 +58,7 @@ def repeated_loads(subject: Subject) -> Iterator[Finding]:
 
 def _within_a_tile(load: Op, access: Access) -> float:
     """Threads that hold the same element of a tile also repeat a load, but the user did not."""
-    tile = load.result.type.size * load.result.type.element.bytes
+    tile = load.result.type.bytes
     asked = sum(visit.asked / max(1, visit.lanes / tile) for visit in access.visits)
     return asked / sum(len(visit.addresses) * visit.size for visit in access.visits)
 
