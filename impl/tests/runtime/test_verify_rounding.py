@@ -127,6 +127,30 @@ def by_rows(kind, x=None):
     return launch
 
 
+@triton.jit
+def equal_sums(x, out, KIND: tl.constexpr):
+    """Subtracts sums that are equal but for their order, which `coalesce` changes here."""
+    i = tl.arange(0, 64)
+    terms = tl.load(x + tl.program_id(0) + i * tl.num_programs(0))
+    if KIND == "sum less scan":
+        result = tl.sum(terms) - tl.cumsum(terms)
+    else:
+        sums = tl.cumsum(terms)
+        result = sums - tl.gather(sums, i ^ 4, 0)
+    finish(out, result + tl.where(i == 0, 1.0, 0.0), i ^ 1)
+
+
+def subtracting(kind):
+    def launch():
+        data = normal(64, 32 * PROGRAMS)
+        data[36:] = 0  # as behind a mask
+        data[35] -= data.sum(0)
+        arrays = placed(data, np.empty_like(data))
+        return fresh(equal_sums)[(data.shape[1],)](*arrays, kind, num_warps=1)
+
+    return launch
+
+
 LAUNCHES = {
     "fp16": dots(np.float16),
     "positive bf16, added": dots(BF16, add=True, sign=np.abs),
@@ -142,6 +166,7 @@ LAUNCHES = {
     ),
     "fp16 sum": by_rows("cancelling sum", lambda x: x.astype(np.float16)),
     **{kind: by_rows(kind) for kind in ("norm", "recurrence", "residue", "argmax")},
+    **{kind: subtracting(kind) for kind in ("sum less scan", "scan less scan")},
 }
 
 

@@ -1,11 +1,13 @@
 """Rewrites tile IR so that each op that may round differently errs by about as much as it may.
 
 The rewritten kernel takes one more argument, a seed. Its errors are a hash of the seed and of the
-values, so equal computations stay equal, as they do under any optimisation.
+values, so what one op makes of equal values stays equal. Two loose ops err independently, even
+where their results are equal: a shared error would cancel in their difference.
 """
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import defaultdict
 from typing import Any
@@ -40,6 +42,7 @@ class _Nudger:
         self.trace = Trace(kernel.body, options, statements.call)
         self._rounding = Rounding(kernel, options.enable_fp_fusion)
         self._seed = _tensor(kernel.body.args[-1])
+        self._salts, self._salt = itertools.count(1), 0
         self._replaced: dict[Value, Value] = {}
         self._users: dict[Value, set[str]] = defaultdict(set)
         ops = tile_ops(kernel)
@@ -62,11 +65,29 @@ class _Nudger:
             if op in self._rounding.loose and op.name in ("add", "sub"):
                 depth = self._rounding.fused_depth(op)
             op.operands = [self._replaced.get(value, value) for value in op.operands]
-            for at, unit in units.items():
-                op.operands[at] = self._scaled(op.operands[at], unit, drifts=op.name == "atomic")
-            block.ops.append(op)
-            for result in op.results:
-                self._replaced[result] = self._result(op, result, depth)
+            is_loose = op in self._rounding.loose
+            twin = op.clone({}) if is_loose and op.name == "scan" else None
+            self._append(op, units, is_loose)
+            results = op.results
+            if twin:
+                self._append(twin, units, is_loose)
+                results = self._interleaved(op, twin)
+            for old, result in zip(op.results, results, strict=True):
+                self._replaced[old] = self._result(op, result, depth)
+
+    def _append(self, op: Op, units: dict[int, float], is_loose: bool) -> None:
+        self._salt = next(self._salts) if is_loose else 0
+        for at, unit in units.items():
+            op.operands[at] = self._scaled(op.operands[at], unit, drifts=op.name == "atomic")
+        self.trace.block.ops.append(op)
+
+    def _interleaved(self, scan: Op, twin: Op) -> list[Value]:
+        """Each place takes the result of either, since each may sum its terms in its own order."""
+        shape, axis = scan.results[0].type.shape, scan.attrs["axis"]
+        along_axis = [size if at == axis else 1 for at, size in enumerate(shape)]
+        takes_twin = self._random(tl.reshape(tl.arange(0, shape[axis]), along_axis)) > 0
+        pairs = zip(twin.results, scan.results, strict=True)
+        return [_handle(tl.where(takes_twin, _tensor(x), _tensor(y))) for x, y in pairs]
 
     def _operand_units(self, op: Op) -> dict[int, float]:
         """By what share of itself to move which operand."""
@@ -130,6 +151,8 @@ class _Nudger:
     def _random(self, *keys: tensor) -> Any:
         """A half to one, of either sign. Without keys, it is the same throughout a run."""
         mixed = self._seed.to(tl.uint32)
+        if keys:
+            mixed ^= self._salt * 0x9E3779B1 % 2**31
         for key in keys:
             mixed = (mixed ^ key.to(tl.float32).to(tl.uint32, bitcast=True)) * 0x2C1B3C6D
             mixed ^= mixed >> 15
