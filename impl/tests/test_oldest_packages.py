@@ -50,6 +50,5 @@ def test_the_runtime():
 
 
 def test_code_for_the_cpu():
-    python(
-        "-m", "pytest", "-q", "native/test_native_launches.py", "-k", "prints or vectors or disk"
-    )
+    files = "native/test_native_launches.py", "native/test_native_loading.py"
+    python("-m", "pytest", "-q", *files, "-k", "prints or vectors or disk or loading")

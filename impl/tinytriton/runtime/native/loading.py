@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import itertools
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -21,7 +22,9 @@ _numbers = itertools.count()
 def _linker() -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    return llvm.create_lljit_compiler()
+    # Code must lie within 2 GiB of its constants. JITLink maps them as one block, and the default
+    # linker wherever each fits. llvmlite has no JITLink on Windows.
+    return llvm.create_lljit_compiler(use_jit_link=sys.platform != "win32")
 
 
 def link(object_file: bytes, exports: Sequence[str], imports: Mapping[str, int]) -> Any:
