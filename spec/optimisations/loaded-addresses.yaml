@@ -313,3 +313,48 @@ outputs:
   out: {expect: "left[..., :-5] @ right[:, :-5] + 0.0", dtype: float32}
   b:
     expect: np.where((np.arange(b.size) >= -SHIFT) & ((np.arange(b.size) + SHIFT) % (64 * k) < 4096), 9, b)
+---
+title: A matrix is found through its address, and its mask leaves nothing of some tiles
+covers: [optimise.tma-guards, cast.pointer]
+kernel: |
+  @triton.jit
+  def kernel(a, b, distance, out, n, k):
+      i, inner = tl.arange(0, 64), tl.arange(0, 16)
+      j = tl.program_id(0) * 128 + tl.arange(0, 128)
+      right = tl.multiple_of((b.to(tl.int64) + tl.load(distance)).to(b.dtype), 16)
+      acc = tl.zeros((64, 128), tl.float32)
+      for first in range(0, 96, 16):
+          rows = first + inner[:, None]
+          x = tl.load(a + i[:, None] * 96 + first + inner[None, :])
+          y = tl.load(right + rows * n + j[None, :], mask=(rows < k) & (j[None, :] < n))
+          acc = tl.dot(x, y, acc)
+      tl.store(out + i[:, None] * n + j[None, :], acc, mask=j[None, :] < n)
+params: {n: [192, 256], k: [96, 40]}
+grid: [2]
+inputs:
+  distance: np.zeros(1, int64)
+  a: rng.integers(-3, 4, (64, 96)).astype(float16)
+  b: rng.integers(-3, 4, (k, n)).astype(float16)
+outputs:
+  out: {expect: "f64(a)[:, :k] @ f64(b) + 0.0", dtype: float32}
+---
+title: An argument takes back a loaded offset, and the mask leaves nothing of some tiles
+covers: [optimise.tma-guards]
+kernel: |
+  @triton.jit
+  def kernel(a, b, start, out, back, k):
+      i, inner = tl.arange(0, 64), tl.arange(0, 16)
+      j = tl.load(start) * 64 + i
+      acc = tl.zeros((64, 64), tl.float32)
+      for first in range(0, 96, 16):
+          rows = first + inner[:, None]
+          x = tl.load(a + i[:, None] * 96 + first + inner[None, :])
+          acc = tl.dot(x, tl.load(b - back + rows * 256 + j[None, :], mask=rows < k), acc)
+      tl.store(out + i[:, None] * 64 + i[None, :], acc)
+params: {back: [0, 64], k: [96, 40]}
+inputs:
+  start: np.ones(1, int32)
+  a: rng.integers(-3, 4, (64, 96)).astype(float16)
+  b: rng.integers(-3, 4, (k, 256)).astype(float16)
+outputs:
+  out: {expect: "f64(a)[:, :k] @ f64(b)[:, 64 - back:128 - back] + 0.0", dtype: float32}

@@ -1,5 +1,9 @@
 """On mock machines: the code that each GPU gets, and what is said of an old driver."""
 
+import ctypes
+import struct
+from types import SimpleNamespace
+
 import pytest
 from mock_driver import MockDriver, Refusal
 from runtime_support import fresh, put
@@ -7,6 +11,10 @@ from runtime_support import fresh, put
 import tinytriton as triton
 from tinytriton.cli import checkup
 from tinytriton.codegen.toolchain import Release
+from tinytriton.ir.tensor_maps import ArrayShape, TensorMapSpec
+from tinytriton.ir.types import F16
+from tinytriton.runtime.cuda import device
+from tinytriton.runtime.cuda.tensor_maps import TensorMaps
 from tinytriton.runtime.errors import CudaError
 
 
@@ -50,6 +58,19 @@ def test_a_dependent_launch_starts_early_where_the_code_can_wait(gpu, capability
     become(gpu, *capability)
     fresh(put)[(1,)](gpu.tensor([0]), 2, launch_pdl=True)
     assert hasattr(gpu.launches[-1], "attribute") == early
+
+
+@pytest.mark.parametrize(("major", "second_word"), [(9, 3 << 20), (10, 1 << 20), (12, 1 << 20)])
+def test_a_map_on_blackwell_claims_no_room_after_its_base(gpu, monkeypatch, major, second_word):
+    def replace_address(self, encoded, address):
+        ctypes.memmove(encoded.getPtr(), struct.pack("QQ", address, 3 << 20), 16)
+
+    monkeypatch.setattr(MockDriver, "_cuTensorMapReplaceAddress", replace_address)
+    become(gpu, major, 0)
+    spec = TensorMapSpec(SimpleNamespace(element=F16), (64, 64), 128)
+    maps = TensorMaps(device.Device(0), 0, spec, ArrayShape(0, (64, 2**31), (128,)))
+    for address in (4096, 8192):  # the first is encoded, and the second replaces it
+        assert struct.unpack_from("QQ", maps[address]) == (address, second_word)
 
 
 @pytest.mark.parametrize("reads_ptx", [True, False])

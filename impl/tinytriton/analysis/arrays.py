@@ -58,6 +58,9 @@ class ImpliedArray:
             self._require_aligned(stride, f"a stride of {stride} bytes is not a multiple of 16")
         offset = ranges.value(self.offset) * size
         self._require_aligned(offset, f"an offset of {offset} bytes is not a multiple of 16")
+        if any(dimension.bounds for dimension in self.dimensions):
+            # For a box that lies outside, the hardware goes to the base, and may fault there.
+            self._require(offset >= 0, "the masked array would start before its argument")
         starts = ranges.divisor(self.dimensions[0].coordinate) * size
         if not is_dynamic(self.dimensions[0].coordinate):  # or else the compiler has proved it
             self._require_aligned(starts, "a tile's rows may start off a 16-byte boundary")

@@ -102,7 +102,9 @@ def _match(
         raise _NoBoxError("the array does not start on a 16-byte boundary")
 
     builder = _ArrayBuilder(address.value, pointers.type.shape)
-    for limit in inside.limits:
+    # A box may leave its array only if the base is in memory, and `_LOWEST_ADDRESS` is not.
+    limits, tested = ((), inside.limits) if isinstance(parameter, Atom) else (inside.limits, ())
+    for limit in limits:
         builder.add_limit(limit)
     builder.place_varying_terms()
     builder.place_fixed_terms()
@@ -112,8 +114,10 @@ def _match(
     _check_layout(builder.dimensions, element.bytes)
 
     conditions = all_conditions(address.conditions, inside.conditions, builder.conditions())
+    guarded = [each for each in conditions if is_dynamic(each.value)]
+    guarded += [not_negative(limit, "the mask cuts the tile") for limit in tested]
     try:
-        guards, assumed = as_guards(each for each in conditions if is_dynamic(each.value))
+        guards, assumed = as_guards(guarded)
     except NotAffineError as error:
         raise _NoBoxError(f"the address {error}") from None
     assumed += [each for each in conditions if not is_dynamic(each.value)]

@@ -39,13 +39,16 @@ def _locate(
 ) -> tuple[Located, Array] | None:
     """The box's accesses and their mask, in whole chunks if no chunk crosses the array's edge."""
     pointers, inside = tensor.elements(corner, storing)
+    launch = warpset.block.launch
+    if not inside.all() and not launch.memory.holds(tensor.base):
+        # An H100 faults only if the box is wholly outside, but nothing promises that.
+        raise FaultError(f"the box at {corner} leaves an array whose base is not in memory")
     if not inside.any():
         return None
     vector = CHUNK // tensor.element
     if (inside[::vector] != inside[vector - 1 :: vector]).any():
         vector = 1
     pointers, inside = pointers[::vector], inside[::vector]
-    launch = warpset.block.launch
     where = launch.memory.locate(pointers[inside], tensor.element, vector)
     if launch.profile:
         launch.profile.see_bulk_copy(where.addresses, where.size)

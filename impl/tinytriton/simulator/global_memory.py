@@ -51,6 +51,12 @@ class GlobalMemory:
     def tagged(self, origin: HostPointer) -> int:
         return origin.address + (self.tags[origin] << TAG_SHIFT)
 
+    def holds(self, pointer: int) -> bool:
+        """Whether it leads into the argument that it comes from."""
+        tag = int(tag_of(np.array(pointer)))
+        origin = self.origins.get(tag)
+        return origin is not None and origin.low <= pointer - (tag << TAG_SHIFT) < origin.high
+
     def locate(self, pointers: Array, element: int, vector: int) -> Located:
         """Checks a flat, non-empty array of pointers. Raises AccessError for a user's mistake."""
         size, low, high = element * vector, int(pointers.min()), int(pointers.max())

@@ -13,6 +13,9 @@ from tinytriton.runtime.errors import CudaError
 
 MAP_BYTES = 128
 _REMEMBERED = 256
+# On Blackwell this bit lets a box that leaves its array touch the 128 KiB after the base.
+# The driver sets it by the extents, and ours may reach beyond the allocation.
+_ROOMY_BIT, _BLACKWELL = 85, range(10, 13)
 
 
 class TensorMaps(dict[int, bytes]):
@@ -55,9 +58,13 @@ class TensorMaps(dict[int, bytes]):
                 spare = self._encode(address)
         if len(self) >= _REMEMBERED:
             self.clear()
-        data = self[address] = spare[1].raw
+        data: bytes = spare[1].raw
         self._spare.append(spare)
-        return data  # type: ignore[no-any-return]
+        if self._device.capability[0] in _BLACKWELL:
+            bits = int.from_bytes(data, "little") & ~(1 << _ROOMY_BIT)
+            data = bits.to_bytes(MAP_BYTES, "little")
+        self[address] = data
+        return data
 
     def _encode(self, address: int) -> tuple[Any, Any]:
         """The driver's object, and a view of its bytes."""
