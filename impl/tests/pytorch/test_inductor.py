@@ -32,6 +32,24 @@ def test_a_model_trains(launched):
     assert len(launched) > forward > 2
 
 
+def test_deep_calls_take_no_new_pages_while_inductor_compiles():
+    resource, faults = pytest.importorskip("resource"), []
+
+    def descend(depth):
+        return depth and descend(depth - 1)
+
+    def probe(_graph):
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+        for _ in range(1000):
+            descend(300)  # more than one of CPython's blocks holds
+        faults.append(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
+
+    x = randn(8).requires_grad_()
+    compiled(torch.sin, options={"post_grad_custom_post_pass": probe})(x).sum().backward()
+    assert_close(x.grad, x.cos())
+    assert len(faults) == 2 and max(faults) < 500  # forward and backward
+
+
 @pytest.mark.parametrize("backend", ["interpreter", "simulator"])
 def test_reductions_scans_and_sorts_with_dynamic_shapes(backend, launched):
     def function(x):

@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from tinytriton.compat.pytorch import hooks, imports, option, versions
+from tinytriton.compat.pytorch.frames import call_with_room
 
 OPTION = "use_tinytriton"
 VARIABLE = "TINYTRITON_UPSTREAM_INDUCTOR"
@@ -79,7 +80,14 @@ def adapt_compile(module: Any) -> None:
         if is_chosen() and module.config.cpp_wrapper and imports.has_upstream():
             warnings.warn(f"{NO_CPP_WRAPPER}, so upstream compiles them", RuntimeWarning, 1)
             kwargs["config_patches"] = {**(kwargs.get("config_patches") or {}), OPTION: False}
-        return compile(*args, **kwargs)
+        return _roomy_if_chosen(compile, *args, **kwargs)
+
+    # A backward pass reaches only this one, and on another thread.
+    hooks.around(module, "fx_codegen_and_compile")(_roomy_if_chosen)
+
+
+def _roomy_if_chosen(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    return call_with_room(function, *args, **kwargs) if is_chosen() else function(*args, **kwargs)
 
 
 def warn_of_version(_: ModuleType) -> None:
