@@ -53,9 +53,9 @@ class GlobalMemory:
 
     def holds(self, pointer: int) -> bool:
         """Whether it leads into the argument that it comes from."""
-        tag = int(tag_of(np.array(pointer)))
-        origin = self.origins.get(tag)
-        return origin is not None and origin.low <= pointer - (tag << TAG_SHIFT) < origin.high
+        tagged = np.array(pointer)
+        origin = self.origins.get(int(tag_of(tagged)))
+        return origin is not None and origin.low <= int(untagged(tagged)) < origin.high
 
     def locate(self, pointers: Array, element: int, vector: int) -> Located:
         """Checks a flat, non-empty array of pointers. Raises AccessError for a user's mistake."""
